@@ -1,0 +1,1 @@
+//! Samovar's pipeline model, loaders, planner and scheduler.

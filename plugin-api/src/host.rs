@@ -1,0 +1,87 @@
+//! All that a step can ask of the run.
+
+use std::path::{Path, PathBuf};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::database::{Dialect, Session};
+use crate::{Batch, Result};
+
+/// How much a message matters. A run shows those up to its own level.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum LogLevel {
+    Error,
+    Warning,
+    #[default]
+    Info,
+    Detail,
+    Debug,
+}
+
+/// How a file is to be written.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Staging {
+    /// Start from what the file holds now.
+    pub append: bool,
+    /// Make the missing folders. Otherwise a missing folder is an error.
+    pub create_folders: bool,
+}
+
+/// One step's view of the run. Any thread may call it. While planning, calls that would change anything fail.
+pub trait Host: Send + Sync {
+    /// Writes to the run's log, under the step's name.
+    fn log(&self, level: LogLevel, message: &str);
+
+    /// A variable or parameter as it was set. [`substitute`](crate::substitute) fills in those that it refers to.
+    fn variable(&self, name: &str) -> Option<String>;
+
+    /// Which of the step's logical copies this is, from 0, and how many there are.
+    fn copy(&self) -> (usize, usize);
+
+    /// The file that a user's text names: relative paths, `file:` URLs and backslashes are settled here.
+    fn path(&self, text: &str) -> Result<PathBuf>;
+
+    /// Where to write the file `target`. The returned file exists, is to be opened for appending, and becomes `target`
+    /// when the run succeeds. The target `-` is standard output.
+    fn stage_file(&self, target: &Path, staging: Staging) -> Result<PathBuf>;
+
+    /// Where to read the file `path`: its staged copy if a finished step has written it, and otherwise itself.
+    fn readable(&self, path: &Path) -> PathBuf;
+
+    /// A new name in a private folder that the host removes when the run ends.
+    fn temporary_path(&self) -> Result<PathBuf>;
+
+    /// Takes `bytes` from the run's memory budget. On `false` nothing was taken, and the step should spill.
+    fn reserve(&self, bytes: usize) -> bool;
+
+    /// Gives back what [`reserve`](Self::reserve) took.
+    fn release(&self, bytes: usize);
+
+    /// How many threads the run has. Results must not depend on it.
+    fn threads(&self) -> usize;
+
+    /// Calls `task` with each number below `count`, on all threads. It returns the error of the lowest that fails.
+    fn parallel(&self, count: usize, task: &(dyn Fn(usize) -> Result<()> + Sync)) -> Result<()>;
+
+    /// Whether the user has stopped the run. Long loops ask now and then, and return an error if so.
+    fn cancelled(&self) -> bool;
+
+    /// The next batch of a side input, in order, or `None` at its end. Side inputs are the named inputs of a row-wise,
+    /// ordered or global step, and all inputs of a source.
+    fn next_batch(&self, input: usize) -> Result<Option<Batch>>;
+
+    /// Leaves a value for the next step that [shares](crate::Plan::sharing) `name`.
+    fn remember(&self, name: &str, value: &str);
+
+    /// What the step before left under `name`.
+    fn recall(&self, name: &str) -> Option<String>;
+
+    /// The dialect of a named connection. It connects to nothing.
+    fn dialect(&self, connection: &str) -> Result<Dialect>;
+
+    /// The run's session on a named connection, in the transaction that all steps share. While planning it can only
+    /// describe tables.
+    fn database(&self, connection: &str) -> Result<Box<dyn Session>>;
+}

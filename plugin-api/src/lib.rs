@@ -1,0 +1,50 @@
+//! The contract between Samovar's engine and its steps.
+//!
+//! A step is a documented config struct that implements [`Step`]. It is used in three phases:
+//!
+//! 1. **Load.** The config is read from TOML, or mapped from Kettle's XML by [`Step::from_kettle`].
+//! 2. **Plan.** [`Step::plan`] looks at the input fields through a [`Planner`], names the columns that it reads, and
+//!    returns a [`Plan`]: the output [`Layout`] and how to start the work. No row flows yet.
+//! 3. **Run.** The work, one of [`Source`], [`RowWise`], [`Ordered`], [`Global`] or [`Merging`], takes [`Batch`]es
+//!    and puts [`Rows`] into an [`Output`]. All that it needs of the run comes through the [`Host`].
+//!
+//! A step gets only the columns that it reads and returns only those that it makes; the engine carries the rest.
+
+pub mod database;
+pub mod kettle;
+
+mod batch;
+mod error;
+mod field;
+mod host;
+mod layout;
+mod output;
+mod per_thread;
+mod plan;
+mod planner;
+mod plugin;
+mod setting;
+mod step;
+mod work;
+
+/// The Arrow crates that columns are made of, so that a plugin cannot be built against other versions.
+pub mod arrow {
+    pub use arrow_array as array;
+    pub use arrow_buffer as buffer;
+    pub use arrow_data as data;
+    pub use arrow_schema as schema;
+}
+
+pub use batch::Batch;
+pub use error::{Error, ErrorDetails, Excerpt, Result, closest};
+pub use field::{Field, Fields, Format, SortMarks, Trim, Type};
+pub use host::{Host, LogLevel, Staging};
+pub use layout::{Layout, Origin, OutputField};
+pub use output::{Locate, Output, Place, Reject, Rows, Taken};
+pub use per_thread::PerThread;
+pub use plan::{Equivalent, Kind, NamedOutput, Outline, Plan, Read, Start, Starter};
+pub use planner::{Column, Input, MAIN, Planner};
+pub use plugin::Plugin;
+pub use setting::{Setting, Template, substitute};
+pub use step::{Category, Descriptor, Example, MainInput, Step, StepType};
+pub use work::{Global, Merging, Need, Ordered, Prepared, RowWise, Source, Split, Work};

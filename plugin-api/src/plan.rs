@@ -1,0 +1,194 @@
+//! What planning a step gives: an [`Outline`] for the engine to reason about, and the way to start the work.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::database::Table;
+use crate::work::adapt;
+use crate::{Global, Host, Layout, Merging, Ordered, Result, RowWise, Source, Work};
+
+/// How the engine runs a step's work. Each kind has a trait of the same name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Kind {
+    Source,
+    RowWise,
+    Ordered,
+    Global,
+    Merging,
+}
+
+/// An input column that a step reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct Read {
+    #[serde(default)]
+    pub input: usize,
+    pub field: usize,
+    /// A lazy column is wanted as its text, not as values.
+    #[serde(default)]
+    pub as_text: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct NamedOutput {
+    /// What follows the step's name in `from = "step.name"`. The first output is also reached with no name.
+    #[serde(default)]
+    pub name: String,
+    pub layout: Layout,
+}
+
+/// Another step that gives the same rows for these input fields, and reads better. `samovar convert` writes it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Equivalent {
+    #[serde(rename = "type")]
+    pub step_type: String,
+    pub config: serde_json::Value,
+}
+
+/// All that the engine knows of a planned step.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct Outline {
+    pub kind: Kind,
+    pub outputs: Vec<NamedOutput>,
+    #[serde(default)]
+    pub reads: Vec<Read>,
+    /// It changes something outside the run, so a preview does not run it, and an early stop does not starve it.
+    #[serde(default)]
+    pub side_effects: bool,
+    /// Steps that must have finished before it starts.
+    #[serde(default)]
+    pub waits_for: Vec<String>,
+    /// Names of things that it shares with other steps, such as a counter. Those steps run one after the other.
+    #[serde(default)]
+    pub shares: Vec<String>,
+    /// Files that must exist when it starts.
+    #[serde(default)]
+    pub needs_files: Vec<PathBuf>,
+    /// Tables that it writes, for `samovar sql`.
+    #[serde(default)]
+    pub tables: Vec<Table>,
+    /// What `samovar check` tells the user about how it will run.
+    #[serde(default)]
+    pub remarks: Vec<String>,
+    #[serde(default)]
+    pub equivalent: Option<Equivalent>,
+}
+
+/// What a step is told when it starts. Its side inputs are complete by then.
+#[derive(Clone)]
+pub struct Start {
+    pub host: Arc<dyn Host>,
+    /// For each output and each of its fields, whether anything needs the column.
+    pub wanted: Vec<Vec<bool>>,
+}
+
+impl Start {
+    /// Whether anything needs the main output's field at `index`. If not, the step need not build the column, but it
+    /// must still reject the rows that it would have rejected.
+    pub fn wants(&self, index: usize) -> bool {
+        self.wanted.first().and_then(|fields| fields.get(index)).is_some_and(|wanted| *wanted)
+    }
+}
+
+pub type Starter = Box<dyn FnOnce(Start) -> Result<Box<dyn Work>> + Send>;
+
+/// A planned step. `start` is called at most once, and never by `check`: files are opened there, not in planning.
+pub struct Plan {
+    pub outline: Outline,
+    pub start: Starter,
+}
+
+impl Plan {
+    pub fn source<S: Source>(layout: Layout, start: impl FnOnce(Start) -> Result<S> + Send + 'static) -> Self {
+        Self::new(Kind::Source, layout, Box::new(|run| Ok(adapt::source(start(run)?))))
+    }
+
+    pub fn row_wise<S: RowWise>(layout: Layout, start: impl FnOnce(Start) -> Result<S> + Send + 'static) -> Self {
+        Self::new(Kind::RowWise, layout, Box::new(|run| Ok(adapt::row_wise(start(run)?))))
+    }
+
+    /// `start` gives the part that threads share and the state that they take turns with.
+    pub fn ordered<S: Ordered>(
+        layout: Layout,
+        start: impl FnOnce(Start) -> Result<(S, S::State)> + Send + 'static,
+    ) -> Self {
+        Self::new(Kind::Ordered, layout, Box::new(|run| start(run).map(|(step, state)| adapt::ordered(step, state))))
+    }
+
+    pub fn global<S: Global>(layout: Layout, start: impl FnOnce(Start) -> Result<S> + Send + 'static) -> Self {
+        Self::new(Kind::Global, layout, Box::new(|run| Ok(adapt::global(start(run)?))))
+    }
+
+    pub fn merging<S: Merging>(layout: Layout, start: impl FnOnce(Start) -> Result<S> + Send + 'static) -> Self {
+        Self::new(Kind::Merging, layout, Box::new(|run| Ok(adapt::merging(start(run)?))))
+    }
+
+    fn new(kind: Kind, layout: Layout, start: Starter) -> Self {
+        let outline = Outline {
+            kind,
+            outputs: vec![NamedOutput { name: String::new(), layout }],
+            reads: Vec::new(),
+            side_effects: false,
+            waits_for: Vec::new(),
+            shares: Vec::new(),
+            needs_files: Vec::new(),
+            tables: Vec::new(),
+            remarks: Vec::new(),
+            equivalent: None,
+        };
+        Self { outline, start }
+    }
+
+    /// Gives the main output a name of its own, such as `true`.
+    pub fn main_output_named(mut self, name: &str) -> Self {
+        self.outline.outputs[0].name = name.to_owned();
+        self
+    }
+
+    /// Adds an output. They are numbered from 1, in the order of these calls.
+    pub fn with_output(mut self, name: &str, layout: Layout) -> Self {
+        self.outline.outputs.push(NamedOutput { name: name.to_owned(), layout });
+        self
+    }
+
+    /// See [`Outline::side_effects`].
+    pub fn with_side_effects(mut self) -> Self {
+        self.outline.side_effects = true;
+        self
+    }
+
+    /// See [`Outline::shares`].
+    pub fn sharing(mut self, name: impl Into<String>) -> Self {
+        self.outline.shares.push(name.into());
+        self
+    }
+
+    /// See [`Outline::needs_files`].
+    pub fn needing_files(mut self, files: impl IntoIterator<Item = PathBuf>) -> Self {
+        self.outline.needs_files.extend(files);
+        self
+    }
+
+    /// See [`Outline::tables`].
+    pub fn writing_table(mut self, table: Table) -> Self {
+        self.outline.tables.push(table);
+        self.with_side_effects()
+    }
+
+    /// See [`Outline::remarks`].
+    pub fn with_remark(mut self, remark: impl Into<String>) -> Self {
+        self.outline.remarks.push(remark.into());
+        self
+    }
+
+    /// See [`Equivalent`]. The config must not depend on the values of variables.
+    pub fn same_as(mut self, step_type: &str, config: &impl Serialize) -> Result<Self> {
+        let config = serde_json::to_value(config).map_err(crate::Error::new)?;
+        self.outline.equivalent = Some(Equivalent { step_type: step_type.to_owned(), config });
+        Ok(self)
+    }
+}

@@ -1,0 +1,31 @@
+//! What one plugin offers.
+
+use std::sync::Arc;
+
+use crate::database::Driver;
+use crate::step::Declared;
+use crate::{Step, StepType};
+
+/// A named family of steps and database drivers, built in or loaded from a shared library.
+#[derive(Clone)]
+pub struct Plugin {
+    pub name: String,
+    pub steps: Vec<Arc<dyn StepType>>,
+    pub drivers: Vec<Arc<dyn Driver>>,
+}
+
+impl Plugin {
+    pub fn new(name: &str) -> Self {
+        Self { name: name.to_owned(), steps: Vec::new(), drivers: Vec::new() }
+    }
+
+    pub fn step<S: Step>(mut self) -> Self {
+        self.steps.push(Arc::new(Declared::<S>::new()));
+        self
+    }
+
+    pub fn driver(mut self, driver: impl Driver + 'static) -> Self {
+        self.drivers.push(Arc::new(driver));
+        self
+    }
+}

@@ -1,0 +1,217 @@
+//! The declaration of a step, from which its parser, its help, its schema and its tests all come.
+
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::kettle::{Element, Mapped, Wiring};
+use crate::{Error, Host, Input, Plan, Planner, Result};
+
+/// A step, as its config. The doc comments of the struct and its fields are the step's reference.
+///
+/// Option names are kebab-case. The engine refuses keys that the schema lacks, and `convert` leaves out values that
+/// equal the schema's defaults. The engine keeps these keys for itself: `type`, `from`, `description`, `copies`,
+/// `distribute`, `after`, `errors`, `keep-on-failure`, `disabled`, and the names in [`INPUTS`](Self::INPUTS).
+pub trait Step: Serialize + DeserializeOwned + JsonSchema + 'static {
+    /// The `type` in a pipeline, such as `csv-input`.
+    const TYPE: &'static str;
+    const CATEGORY: Category;
+    /// The Kettle step ids that it stands in for.
+    const KETTLE: &'static [&'static str] = &[];
+    const MAIN_INPUT: MainInput = MainInput::Required;
+    /// The keys of its named inputs, which are numbered from 1 and must all be connected.
+    const INPUTS: &'static [&'static str] = &[];
+
+    /// Small uses of the step. They are shown in its reference and run as tests.
+    fn examples() -> Vec<Example>;
+
+    /// Reads Kettle's `<step>` element, and refuses options that would change the result and are not supported.
+    fn from_kettle(_step: &Element, _wiring: &mut Wiring) -> Result<Self> {
+        Err(Error::new(format!("`{}` has no Kettle form", Self::TYPE)))
+    }
+
+    /// Checks the config against the input fields. It reads no rows and changes nothing.
+    fn plan(self, planner: &mut Planner) -> Result<Plan>;
+}
+
+/// The group in which a step is listed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Category {
+    Input,
+    Output,
+    Transform,
+    Flow,
+    Scripting,
+    Lookup,
+    Statistics,
+    Utility,
+}
+
+/// What a step does with the hops in `from`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum MainInput {
+    /// It takes none.
+    None,
+    /// It takes them as one stream, and also works without.
+    Optional,
+    /// It takes them as one stream.
+    #[default]
+    Required,
+    /// It takes each as an input of its own, numbered after the named inputs.
+    Separate,
+}
+
+/// A step's options, with the rows that go in and come out.
+///
+/// Rows are lines with `|` between the values, under a line of field names. An input field that is no String is
+/// written `name: Type`, and may be followed by a mask. An empty value is null.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Example {
+    /// What it shows, as a sentence.
+    pub about: String,
+    /// The step's options, in TOML.
+    pub config: String,
+    /// The rows of each input, by key: `from`, or the name of a named input.
+    pub inputs: Vec<(String, String)>,
+    /// Files beside the pipeline, by name.
+    pub files: Vec<(String, String)>,
+    /// The rows of the main output, each value under its field's format.
+    pub output: Option<String>,
+    /// Files that the run writes, by name.
+    pub writes: Vec<(String, String)>,
+}
+
+impl Example {
+    pub fn new(about: &str, config: &str) -> Self {
+        Self { about: about.to_owned(), config: dedent(config), ..Self::default() }
+    }
+
+    pub fn given(self, rows: &str) -> Self {
+        self.given_to("from", rows)
+    }
+
+    pub fn given_to(mut self, input: &str, rows: &str) -> Self {
+        self.inputs.push((input.to_owned(), dedent(rows)));
+        self
+    }
+
+    /// `content` is taken as it is.
+    pub fn given_file(mut self, name: &str, content: &str) -> Self {
+        self.files.push((name.to_owned(), content.to_owned()));
+        self
+    }
+
+    pub fn gives(self, rows: &str) -> Self {
+        Self { output: Some(dedent(rows)), ..self }
+    }
+
+    /// `content` is taken as it is.
+    pub fn writes(mut self, name: &str, content: &str) -> Self {
+        self.writes.push((name.to_owned(), content.to_owned()));
+        self
+    }
+}
+
+/// Takes off the empty lines at both ends, and the indentation that all lines share.
+fn dedent(text: &str) -> String {
+    let lines: Vec<&str> = text.trim_end().lines().skip_while(|line| line.trim().is_empty()).collect();
+    let indents = lines.iter().filter(|line| !line.trim().is_empty());
+    let shared = indents.map(|line| line.len() - line.trim_start_matches(' ').len()).min().unwrap_or(0);
+    lines.iter().map(|line| line.get(shared..).unwrap_or("")).collect::<Vec<_>>().join("\n")
+}
+
+/// What the engine needs to know of a step type before it meets one. See the constants of [`Step`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct Descriptor {
+    #[serde(rename = "type")]
+    pub name: String,
+    pub category: Category,
+    #[serde(default)]
+    pub kettle: Vec<String>,
+    #[serde(default)]
+    pub main_input: MainInput,
+    #[serde(default)]
+    pub inputs: Vec<String>,
+}
+
+/// A type of step with its config as JSON, as the engine and the C ABI see it. Steps implement [`Step`] instead.
+pub trait StepType: Send + Sync {
+    fn descriptor(&self) -> &Descriptor;
+
+    /// The JSON Schema of the config. Its `description` is the step's.
+    fn schema(&self) -> Result<Value>;
+
+    fn examples(&self) -> Result<Vec<Example>>;
+
+    fn map_kettle(&self, step: &Element) -> Result<Mapped>;
+
+    fn plan(&self, config: &Value, inputs: Vec<Input>, host: Arc<dyn Host>) -> Result<Plan>;
+}
+
+pub(crate) struct Declared<S> {
+    descriptor: Descriptor,
+    step: PhantomData<fn() -> S>,
+}
+
+impl<S: Step> Declared<S> {
+    pub fn new() -> Self {
+        let owned = |names: &[&str]| names.iter().map(|&name| name.to_owned()).collect();
+        let descriptor = Descriptor {
+            name: S::TYPE.to_owned(),
+            category: S::CATEGORY,
+            kettle: owned(S::KETTLE),
+            main_input: S::MAIN_INPUT,
+            inputs: owned(S::INPUTS),
+        };
+        Self { descriptor, step: PhantomData }
+    }
+}
+
+impl<S: Step> StepType for Declared<S> {
+    fn descriptor(&self) -> &Descriptor {
+        &self.descriptor
+    }
+
+    fn schema(&self) -> Result<Value> {
+        let settings = SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true);
+        Ok(settings.into_generator().into_root_schema_for::<S>().to_value())
+    }
+
+    fn examples(&self) -> Result<Vec<Example>> {
+        Ok(S::examples())
+    }
+
+    fn map_kettle(&self, step: &Element) -> Result<Mapped> {
+        let mut wiring = Wiring::default();
+        let config = serde_json::to_value(S::from_kettle(step, &mut wiring)?).map_err(Error::new)?;
+        Ok(Mapped { config, wiring })
+    }
+
+    fn plan(&self, config: &Value, inputs: Vec<Input>, host: Arc<dyn Host>) -> Result<Plan> {
+        let step: S = serde_path_to_error::deserialize(config)
+            .map_err(|cause| Error::new(cause.inner()).with_key(cause.path().to_string()))?;
+        let mut planner = Planner::new(inputs, host);
+        let planned = step.plan(&mut planner);
+        finish_planning(planner, planned)
+    }
+}
+
+fn finish_planning(mut planner: Planner, planned: Result<Plan>) -> Result<Plan> {
+    let planned = planner.note(planned);
+    match (Error::all(planner.errors), planned) {
+        (Some(error), _) => Err(error),
+        (None, Some(mut plan)) => {
+            plan.outline.reads = planner.reads;
+            Ok(plan)
+        }
+        (None, None) => unreachable!("a failed plan was noted as an error"),
+    }
+}

@@ -1,0 +1,7 @@
+//! Database steps, and the SQLite driver.
+
+use samovar_plugin_api::Plugin;
+
+pub fn plugin() -> Plugin {
+    Plugin::new("database")
+}

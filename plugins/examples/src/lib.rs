@@ -1,0 +1,1 @@
+//! An example plugin, which is only ever loaded as a shared library.

@@ -1,0 +1,3 @@
+//! End-to-end tests: each runs the `samovar` binary in a folder of its own.
+
+mod project;

@@ -1,0 +1,95 @@
+//! A scratch folder with pipelines and data, and the binary run in it.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use tempfile::TempDir;
+
+pub struct Project(TempDir);
+
+#[derive(Debug)]
+pub struct Outcome {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Project {
+    pub fn new() -> Self {
+        Self(TempDir::new().unwrap())
+    }
+
+    /// A project whose `p.toml` is `pipeline`.
+    pub fn with(pipeline: &str) -> Self {
+        Self::new().file("p.toml", pipeline)
+    }
+
+    pub fn file(self, name: &str, content: impl AsRef<[u8]>) -> Self {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), content).unwrap();
+        self
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap_or_else(|cause| panic!("{name}: {cause}"))
+    }
+
+    /// The names in the project's folder, hidden ones too.
+    pub fn listing(&self) -> Vec<String> {
+        let entries = fs::read_dir(self.0.path()).unwrap();
+        let mut names: Vec<_> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        names.sort();
+        names
+    }
+
+    pub fn command(&self, args: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_samovar"));
+        command.args(args).current_dir(self.0.path()).env("TZ", "UTC").env_remove("SAMOVAR_PLUGINS");
+        command
+    }
+
+    pub fn samovar(&self, args: &[&str]) -> Outcome {
+        Outcome::of(&mut self.command(args))
+    }
+
+    /// `samovar run p.toml`.
+    pub fn run(&self) -> Outcome {
+        self.samovar(&["run", "p.toml"])
+    }
+
+    /// The rows that leave a step of `p.toml`: the field names, then a line a row, with `|` between the values.
+    #[track_caller]
+    pub fn rows(&self, step: &str) -> Vec<String> {
+        let preview = self.samovar(&["preview", "p.toml", step, "--rows", "10000000", "--plain"]).succeeded();
+        preview.stdout.lines().map(str::to_owned).collect()
+    }
+}
+
+impl Outcome {
+    pub fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        Self { code: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+    }
+
+    #[track_caller]
+    pub fn succeeded(self) -> Self {
+        assert_eq!(self.code, Some(0), "{}", self.stderr);
+        self
+    }
+
+    /// Asserts exit 1, with messages that hold each of `words`.
+    #[track_caller]
+    pub fn failed_with(self, words: &[&str]) -> Self {
+        assert_eq!(self.code, Some(1), "{}", self.stderr);
+        for word in words {
+            assert!(self.stderr.contains(word), "{word:?} is not in:\n{}", self.stderr);
+        }
+        self
+    }
+}

@@ -1,0 +1,1 @@
+//! Rhai scripts, compiled to column operations with the interpreter behind them.

@@ -1,0 +1,3 @@
+//! What Samovar's steps share: masks, conversions, row keys and spilling.
+
+pub mod columns;
