@@ -82,11 +82,17 @@ pub struct Outline {
 #[derive(Clone)]
 pub struct Start {
     pub host: Arc<dyn Host>,
-    /// For each output and each of its fields, whether anything needs the column.
+    /// For each output and each of its fields, whether anything needs the column. The list of a further output that
+    /// nothing takes is empty, and no other is.
     pub wanted: Vec<Vec<bool>>,
 }
 
 impl Start {
+    /// Whether anything takes the rows of `output`. If not, the step need not emit them.
+    pub fn is_taken(&self, output: usize) -> bool {
+        self.wanted.get(output).is_some_and(|fields| !fields.is_empty())
+    }
+
     /// Whether anything needs the main output's field at `index`. If not, the step need not build the column, but it
     /// must still reject the rows that it would have rejected.
     pub fn wants(&self, index: usize) -> bool {
