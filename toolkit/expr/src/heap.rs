@@ -1,0 +1,177 @@
+//! The bytes behind the views in registers: the buffers of the input, which are never copied, and new text.
+
+use std::fmt;
+
+use samovar_plugin_api::arrow::buffer::Buffer;
+use samovar_plugin_api::{Error, Result};
+
+/// The longest text that a script may make, in bytes.
+pub const MAX_TEXT: usize = 64 << 20;
+
+/// The longest value that lies in its view.
+pub(crate) const INLINE: usize = 12;
+
+#[derive(Default)]
+pub struct Heap {
+    pub buffers: Vec<Buffer>,
+    /// What the script has made. Views know it as the buffer after the last.
+    pub made: Vec<u8>,
+}
+
+impl Heap {
+    #[inline(always)]
+    pub fn bytes<'a>(&'a self, view: &'a u128) -> &'a [u8] {
+        let len = *view as u32 as usize;
+        if len <= INLINE {
+            return &bytes_of(view)[4..4 + len];
+        }
+        let (buffer, start) = ((*view >> 64) as u32 as usize, (*view >> 96) as usize);
+        &self.buffers.get(buffer).map_or(&self.made[..], Buffer::as_slice)[start..start + len]
+    }
+
+    /// As [`bytes`](Self::bytes), for a view in a selected lane of a String register.
+    #[inline(always)]
+    pub(crate) fn text<'a>(&'a self, view: &'a u128) -> &'a str {
+        let bytes = self.bytes(view);
+        debug_assert!(str::from_utf8(bytes).is_ok());
+        // SAFETY: such a view comes from a `StringViewArray`, from a `&str` or from a `Text`, which are all UTF-8.
+        unsafe { str::from_utf8_unchecked(bytes) }
+    }
+}
+
+#[inline(always)]
+fn bytes_of(view: &u128) -> &[u8] {
+    samovar_plugin_api::arrow::buffer::ToByteSlice::to_byte_slice(view)
+}
+
+/// The view of at most [`INLINE`] bytes. Loads that overlap take the place of a copy of varying length.
+#[inline(always)]
+pub(crate) fn inline_view(bytes: &[u8]) -> u128 {
+    let len = bytes.len();
+    let word = |at: usize| u128::from(u32::from_le_bytes([bytes[at], bytes[at + 1], bytes[at + 2], bytes[at + 3]]));
+    let byte = |at: usize| u32::from(bytes[at]) << (8 * at);
+    let content = match len {
+        0 => 0,
+        1 => u128::from(bytes[0]),
+        2..4 => u128::from(byte(0) | byte(1) | byte(len - 1)),
+        4..8 => word(0) | word(len - 4) << (8 * (len - 4)),
+        _ => word(0) | word(4) << 32 | word(len - 4) << (8 * (len - 4)),
+    };
+    content << 32 | len as u128
+}
+
+/// Where a function writes its text. It starts empty for each row, and allocates nothing once it is warm.
+#[derive(Default)]
+pub struct Text {
+    /// The values of the rows so far, which will follow [`Heap::made`].
+    pub(crate) bytes: Vec<u8>,
+    /// Where this row's value starts.
+    start: usize,
+}
+
+impl Text {
+    #[inline]
+    pub fn push(&mut self, character: char) {
+        match u8::try_from(character) {
+            Ok(byte) if byte.is_ascii() => self.bytes.push(byte),
+            _ => self.push_str(character.encode_utf8(&mut [0; 4])),
+        }
+    }
+
+    #[inline]
+    pub fn push_str(&mut self, text: &str) {
+        self.bytes.extend_from_slice(text.as_bytes());
+    }
+
+    /// Lets `write` append bytes, as a formatter does. What is not UTF-8 is replaced.
+    #[inline]
+    pub fn push_with<R>(&mut self, write: impl FnOnce(&mut Vec<u8>) -> R) -> R {
+        let result = write(&mut self.bytes);
+        let written = &self.bytes[self.start..];
+        if !written.is_ascii() && str::from_utf8(written).is_err() {
+            let mended = String::from_utf8_lossy(written).into_owned();
+            self.clear();
+            self.push_str(&mended);
+        }
+        result
+    }
+
+    /// The count of bytes written for this row.
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.bytes.len() - self.start
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    #[inline]
+    pub fn clear(&mut self) {
+        self.bytes.truncate(self.start);
+    }
+
+    /// Fails if `more` bytes would pass [`MAX_TEXT`]. Call it before writing as much as an argument says.
+    #[inline]
+    pub fn make_room(&self, more: usize) -> Result<()> {
+        if self.len().saturating_add(more) > MAX_TEXT { Err(too_long()) } else { Ok(()) }
+    }
+
+    /// Ends the row's value and gives its view.
+    #[inline(always)]
+    pub(crate) fn finish(&mut self, heap: &Heap) -> Result<u128> {
+        self.make_room(0)?;
+        let value = &self.bytes[self.start..];
+        match value.first_chunk() {
+            Some(&prefix) if value.len() > INLINE => {
+                let place = ((heap.made.len() + self.start) as u128) << 32 | heap.buffers.len() as u128;
+                let view = place << 64 | u128::from(u32::from_le_bytes(prefix)) << 32 | value.len() as u128;
+                self.start = self.bytes.len();
+                Ok(view)
+            }
+            _ => {
+                let view = inline_view(value);
+                self.clear();
+                Ok(view)
+            }
+        }
+    }
+
+    /// The view of a whole value.
+    #[inline(always)]
+    pub(crate) fn keep(&mut self, value: &[u8], heap: &Heap) -> Result<u128> {
+        if value.len() <= INLINE { Ok(inline_view(value)) } else { self.keep_long(value, heap) }
+    }
+
+    fn keep_long(&mut self, value: &[u8], heap: &Heap) -> Result<u128> {
+        self.make_room(value.len())?;
+        self.bytes.extend_from_slice(value);
+        self.finish(heap)
+    }
+
+    /// Moves the finished values to where their views point.
+    pub(crate) fn flush(&mut self, heap: &mut Heap) {
+        heap.made.extend_from_slice(&self.bytes[..self.start]);
+        self.bytes.clear();
+        self.start = 0;
+    }
+}
+
+#[cold]
+fn too_long() -> Error {
+    Error::new(format!("the text grows past {} MiB", MAX_TEXT >> 20))
+}
+
+impl fmt::Write for Text {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.push_str(text);
+        Ok(())
+    }
+}
+
+impl Extend<char> for Text {
+    fn extend<I: IntoIterator<Item = char>>(&mut self, characters: I) {
+        characters.into_iter().for_each(|character| self.push(character));
+    }
+}

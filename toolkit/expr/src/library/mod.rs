@@ -1,0 +1,199 @@
+//! How a function of scripts is declared: once, as plain Rust on values.
+//!
+//! ```ignore
+//! library.function("upper", "The text in capitals.").with(|text: &str, out: &mut Text| {
+//!     out.extend(text.chars().flat_map(char::to_uppercase));
+//! });
+//! ```
+//!
+//! - **Parameters** (up to five; closures must name their types) are `&str`, `i64`, `f64`, `bool`, `&BigDecimal`,
+//!   [`Date`], [`Timestamp`] and `&[u8]`. A null argument makes the result null, unless its parameter is an `Option`.
+//! - **Results** are `i64`, `f64`, `bool`, `BigDecimal`, `Date`, `Timestamp` and `Vec<u8>`. Text is written to a last
+//!   parameter `&mut` [`Text`], with `()` as the result; or it is a `&str` that is part of an argument (only from a
+//!   `fn`, since a closure cannot say so); or, where speed is no concern, a `String`. Any result may be inside an
+//!   `Option`, for null, and inside a `Result`, which fails the row. The excerpt and the field are added to the error.
+//! - **Overloads** are told apart by their types. If none fits exactly, an Integer widens to a Number or a BigNumber,
+//!   a Number to a BigNumber, and a Date to a Timestamp.
+//! - A script may write `f(x, y)` as `x.f(y)`, and `f(x)` as `x.f`.
+//!
+//! Declaring costs nothing at start-up: the declarations are run through for each name that a script calls, and those
+//! of other names do nothing.
+
+pub(crate) mod lift;
+
+use std::cell::Cell;
+use std::sync::Arc;
+
+use bigdecimal::BigDecimal;
+use samovar_plugin_api::{Error, Field, Host, Result, Type};
+
+pub use crate::heap::{MAX_TEXT, Text};
+use lift::Kernel;
+pub use lift::Lift;
+
+/// An instant, in milliseconds since 1970 UTC.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Date(pub i64);
+
+/// An instant, in nanoseconds since 1970 UTC.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Timestamp(pub i128);
+
+/// The most digits that a BigNumber from a function may have on either side of the point.
+pub const MAX_DIGITS: u64 = 100_000;
+
+fn within_limits(value: BigDecimal) -> Result<BigDecimal> {
+    let (digits, scale) = value.as_bigint_and_scale();
+    if digits.bits() > MAX_DIGITS * 10 / 3 || scale.unsigned_abs() > MAX_DIGITS {
+        return Err(Error::new(format!("the BigNumber grows past {MAX_DIGITS} digits")));
+    }
+    Ok(value)
+}
+
+/// Collects the declarations of one function, or of all.
+pub struct Library<'a> {
+    wanted: Option<&'a str>,
+    pub(crate) functions: Vec<Function>,
+}
+
+pub(crate) struct Function {
+    pub name: &'static str,
+    pub about: &'static str,
+    pub overloads: Vec<Arc<Overload>>,
+}
+
+type Prepare = Box<dyn Fn(&Call) -> Result<Kernel> + Send + Sync>;
+
+pub(crate) struct Overload {
+    /// The type of each parameter that takes a value of the row, and whether it sees null.
+    pub parameters: &'static [(Type, bool)],
+    /// The types of the parameters after those, which the function is prepared for.
+    pub settings: &'static [Type],
+    pub result: Type,
+    pub volatile: bool,
+    pub prepare: Prepare,
+}
+
+impl<'a> Library<'a> {
+    /// The declarations of the function `wanted`, or of all.
+    pub(crate) fn of(wanted: Option<&'a str>) -> Self {
+        let mut library = Self { wanted, functions: Vec::new() };
+        crate::functions::declare(&mut library);
+        library
+    }
+
+    /// Starts the function `name`. `about` is its line in the reference, and says what null gives if that is not null.
+    pub fn function(&mut self, name: &'static str, about: &'static str) -> Declaration<'_> {
+        if self.wanted.is_some_and(|wanted| wanted != name) {
+            return Declaration { function: None, volatile: false };
+        }
+        self.functions.push(Function { name, about, overloads: Vec::new() });
+        Declaration { function: self.functions.last_mut(), volatile: false }
+    }
+}
+
+/// Takes the overloads of one function.
+pub struct Declaration<'a> {
+    function: Option<&'a mut Function>,
+    volatile: bool,
+}
+
+impl Declaration<'_> {
+    /// Says that the overloads after this must be called for each row, even with the same arguments, as for a random
+    /// number or a line in the log.
+    pub fn volatile(self) -> Self {
+        Self { volatile: true, ..self }
+    }
+
+    /// Adds an overload.
+    pub fn with<Shape, F: Lift<Shape>>(self, function: F) -> Self {
+        if self.function.is_none() {
+            return self;
+        }
+        let kernel: Kernel = Arc::new(move |task| function.run(task));
+        self.add(F::PARAMETERS, &[], F::RESULT, Box::new(move |_| Ok(kernel.clone())))
+    }
+
+    /// Adds an overload that is prepared once for its last arguments, the `settings`, such as a pattern or a mask.
+    /// `prepare` gives the function of the arguments before those. It is also the way to the host and to the formats
+    /// of fields, for which `settings` may be empty.
+    ///
+    /// With constant settings an error is one of the plan. Settings that vary by row work too: the function is then
+    /// prepared for each distinct value, and an error fails the row. A null setting makes the result null.
+    pub fn prepared<Shape, F: Lift<Shape>>(
+        self,
+        settings: &'static [Type],
+        prepare: impl Fn(&Call) -> Result<F> + Send + Sync + 'static,
+    ) -> Self {
+        if self.function.is_none() {
+            return self;
+        }
+        let prepare = move |call: &Call| -> Result<Kernel> {
+            let function = prepare(call)?;
+            Ok(Arc::new(move |task| function.run(task)))
+        };
+        self.add(F::PARAMETERS, settings, F::RESULT, Box::new(prepare))
+    }
+
+    fn add(
+        mut self,
+        parameters: &'static [(Type, bool)],
+        settings: &'static [Type],
+        result: Type,
+        prepare: Prepare,
+    ) -> Self {
+        if let Some(function) = &mut self.function {
+            let volatile = self.volatile;
+            function.overloads.push(Arc::new(Overload { parameters, settings, result, volatile, prepare }));
+        }
+        self
+    }
+}
+
+/// What is known of one call of a function before its rows come.
+pub struct Call<'a> {
+    pub(crate) settings: &'a [Value],
+    pub(crate) fields: &'a [Field],
+    pub(crate) host: &'a Arc<dyn Host>,
+    pub(crate) asked_for_host: Cell<bool>,
+}
+
+impl Call<'_> {
+    /// The setting at `index` among the settings. It has its declared type, and is not null.
+    fn setting(&self, index: usize) -> &Value {
+        &self.settings[index]
+    }
+
+    /// A setting that was declared a String.
+    pub fn text(&self, index: usize) -> &str {
+        match self.setting(index) {
+            Value::String(text) => text,
+            _ => panic!("the setting was not declared a String"),
+        }
+    }
+
+    /// A setting that was declared an Integer.
+    pub fn integer(&self, index: usize) -> i64 {
+        match self.setting(index) {
+            Value::Integer(value) => *value,
+            _ => panic!("the setting was not declared an Integer"),
+        }
+    }
+
+    /// The argument at `index` as a field of its parameter's type: with its name, format and sort marks if the script
+    /// passes a field as it is, and otherwise with none.
+    pub fn field(&self, index: usize) -> &Field {
+        &self.fields[index]
+    }
+
+    /// The run's variables, paths and log. A function that asks for it is prepared anew when the step starts.
+    pub fn host(&self) -> Arc<dyn Host> {
+        self.asked_for_host.set(true);
+        self.host.clone()
+    }
+}
+
+pub(crate) enum Value {
+    String(String),
+    Integer(i64),
+}
