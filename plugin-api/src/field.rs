@@ -118,6 +118,8 @@ pub struct Format {
     pub length: Option<u32>,
     /// The count of digits after the decimal symbol. It never rounds a value in a row.
     pub precision: Option<u32>,
+    /// With no mask, write a number with zeros up to `length` and `precision`, after a space or a minus sign.
+    pub zero_pad: bool,
     /// The sides from which whitespace is taken off.
     pub trim: Trim,
     /// The language of month and weekday names, such as `de` or `fr_FR`.

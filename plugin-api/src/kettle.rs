@@ -99,7 +99,11 @@ impl Element {
 
     /// The usual tags of a typed field: `format`, `decimal`, `group`, `currency`, `length`, `precision`, `trim_type`.
     pub fn format(&self) -> Format {
+        // Kettle builds a mask from the length where this tag is empty, also if a later step sets the length.
+        let numeric = self.text("type").and_then(Type::named).is_some_and(Type::is_numeric);
+        let has_length = self.size("length").is_some_and(|length| length > 0);
         Format {
+            zero_pad: self.text("format").is_none() && (numeric || has_length),
             mask: self.optional("format"),
             decimal: self.optional("decimal"),
             grouping: self.optional("group"),
