@@ -10,6 +10,7 @@
 //!
 //! A step gets only the columns that it reads and returns only those that it makes; the engine carries the rest.
 
+pub mod abi;
 pub mod database;
 pub mod kettle;
 

@@ -1,0 +1,6 @@
+//! Tests of the ABI as a whole.
+
+mod calls;
+mod faults;
+mod header;
+mod host;
