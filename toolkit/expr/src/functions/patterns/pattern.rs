@@ -5,6 +5,7 @@ use std::ops::Range;
 use samovar_plugin_api::{Error, Result};
 
 use super::syntax::{Rewritten, Texts, rewrite};
+use crate::library::Text;
 
 const MAX_LENGTH: usize = 100_000;
 
@@ -98,7 +99,7 @@ impl Pattern {
     }
 
     /// Appends `text` with its first `most` matches replaced. In `by`, `$1` and `${name}` are groups and `\` escapes.
-    pub fn replace(&self, text: &str, by: &str, most: usize, out: &mut String) -> Result<()> {
+    pub fn replace(&self, text: &str, by: &str, most: usize, out: &mut Text) -> Result<()> {
         let uses_groups = by.contains('$');
         let mut copied = 0;
         for found in self.matches(text).take(most) {
@@ -106,13 +107,14 @@ impl Pattern {
             out.push_str(&text[copied..found.start]);
             let groups = if uses_groups { self.engine_for(text).groups(text, found.start)? } else { None };
             self.expand(by, text, &groups.unwrap_or_default(), out).map_err(|error| error.with_value(by))?;
+            out.make_room(0)?;
             copied = found.end;
         }
         out.push_str(&text[copied..]);
         Ok(())
     }
 
-    fn expand(&self, mut by: &str, text: &str, groups: &Groups, out: &mut String) -> Result<()> {
+    fn expand(&self, mut by: &str, text: &str, groups: &Groups, out: &mut Text) -> Result<()> {
         while let Some(at) = by.find(['\\', '$']) {
             out.push_str(&by[..at]);
             let after = &by[at + 1..];
@@ -126,6 +128,7 @@ impl Pattern {
                     Error::new("a `$` in the replacement names no group").with_help(r"write `\$` for a dollar sign")
                 })?;
                 out.push_str(groups.get(group).cloned().flatten().map_or("", |group| &text[group]));
+                out.make_room(0)?;
             }
         }
         out.push_str(by);

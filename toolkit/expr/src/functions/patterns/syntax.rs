@@ -27,7 +27,8 @@ pub struct Rewritten {
 
 pub fn rewrite(pattern: &str, texts: Texts) -> Result<Rewritten> {
     let pattern = unquote(pattern);
-    let mut rewriter = Rewriter { rest: &pattern, texts, flags: Flags::default(), groups: 0, out: Rewritten::default() };
+    let mut rewriter =
+        Rewriter { rest: &pattern, texts, flags: Flags::default(), groups: 0, out: Rewritten::default() };
     rewriter.alternatives(0)?;
     if !rewriter.rest.is_empty() {
         return Err(Error::new("a `)` closes no group"));
@@ -277,7 +278,8 @@ impl<'a> Rewriter<'a> {
             }
             _ => (!c.is_ascii_alphanumeric()).then_some(c.into()),
         };
-        code.and_then(char::from_u32).ok_or_else(|| Error::new(format!(r"the escape `\{c}` is not valid or not supported")))
+        code.and_then(char::from_u32)
+            .ok_or_else(|| Error::new(format!(r"the escape `\{c}` is not valid or not supported")))
     }
 
     /// The class whose `[` has been read.

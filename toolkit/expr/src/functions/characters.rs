@@ -1,0 +1,87 @@
+//! Changing the letter case of text, and keeping or dropping kinds of characters.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::library::{Library, Text};
+
+pub(super) fn declare(library: &mut Library) {
+    library.function("upper", "The text in capitals.").with(upper);
+    library.function("lower", "The text in small letters.").with(lower);
+    library.function("to_upper", "Rhai's name for `upper`.").with(upper);
+    library.function("to_lower", "Rhai's name for `lower`.").with(lower);
+    library
+        .function("init_cap", "The text with a capital at the start of each word, and small letters elsewhere.")
+        .with(init_cap);
+    library
+        .function("only_digits", "The digits of the text.")
+        .with(|text: &str, out: &mut Text| out.extend(text.chars().filter(|&c| is_digit(c))));
+    library
+        .function("remove_digits", "The text without its digits.")
+        .with(|text: &str, out: &mut Text| out.extend(text.chars().filter(|&c| !is_digit(c))));
+    library
+        .function("remove_chars", "`text.remove_chars(characters)`: the text without any of these characters.")
+        .with(|text: &str, unwanted: &str, out: &mut Text| out.extend(text.chars().filter(|&c| !unwanted.contains(c))));
+}
+
+pub(super) fn upper(text: &str, out: &mut Text) {
+    if text.is_ascii() {
+        out.push_with(|bytes| bytes.extend(text.bytes().map(|byte| byte.to_ascii_uppercase())));
+    } else {
+        out.extend(text.chars().flat_map(char::to_uppercase));
+    }
+}
+
+pub(super) fn lower(text: &str, out: &mut Text) {
+    if text.is_ascii() {
+        out.push_with(|bytes| bytes.extend(text.bytes().map(|byte| byte.to_ascii_lowercase())));
+    } else if text.contains('Σ') {
+        // The one letter whose small form depends on its place in the word.
+        out.push_str(&text.to_lowercase());
+    } else {
+        out.extend(text.chars().flat_map(char::to_lowercase));
+    }
+}
+
+pub(super) fn init_cap(text: &str, out: &mut Text) {
+    let mut starts_word = true;
+    for c in text.chars() {
+        out.extend(if starts_word { c.to_uppercase().next() } else { c.to_lowercase().next() });
+        starts_word = !(c.is_alphabetic() || is_digit(c) || c == '_');
+    }
+}
+
+/// A decimal digit of any script. `char::is_numeric` alone would also take `½` and `²`.
+pub(super) fn is_digit(c: char) -> bool {
+    static DIGIT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\p{Nd}").expect("the class exists"));
+    c.is_ascii_digit() || (!c.is_ascii() && c.is_numeric() && DIGIT.is_match(c.encode_utf8(&mut [0; 4])))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::functions::testing::{seeded, text_of, written};
+
+    #[test]
+    fn words_start_after_anything_but_a_letter_a_digit_or_an_underscore() {
+        assert_eq!(written(|out| init_cap("élan o'NEIL mc-coy 12B a_B", out)), "Élan O'Neil Mc-Coy 12b A_b");
+    }
+
+    #[test]
+    fn digits_are_decimal_ones_of_any_script() {
+        assert_eq!(['7', '٣', '½', '²', 'x'].map(is_digit), [true, true, false, false, false]);
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn case_changes_agree_with_the_standard_library(text in text_of("aZ ßΣİé", 8)) {
+            prop_assert_eq!(written(|out| upper(&text, out)), text.to_uppercase());
+            prop_assert_eq!(written(|out| lower(&text, out)), text.to_lowercase());
+        }
+    }
+}
