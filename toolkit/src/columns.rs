@@ -1,9 +1,17 @@
-//! Makes the columns whose Arrow type has parameters, so that it is always the one that [`Type::storage`] names.
+//! Makes columns: those whose Arrow type has parameters, so that it is always the one that [`Type::storage`] names,
+//! and text, without copying or checking it twice.
+
+mod cell;
+mod text;
 
 use std::sync::Arc;
 
 use samovar_plugin_api::Type;
 use samovar_plugin_api::arrow::array::{ArrayRef, Decimal128Array, TimestampMillisecondArray};
+use samovar_plugin_api::arrow::buffer::{BooleanBufferBuilder, NullBuffer};
+
+pub use cell::{Cell, cells};
+pub use text::{Appender, Pieces, SharedText, TextBuilder, TextViews};
 
 /// A Date column, from milliseconds since 1970 UTC.
 pub fn dates(milliseconds: impl Into<TimestampMillisecondArray>) -> ArrayRef {
@@ -13,4 +21,14 @@ pub fn dates(milliseconds: impl Into<TimestampMillisecondArray>) -> ArrayRef {
 /// A Timestamp column, from nanoseconds since 1970 UTC.
 pub fn timestamps(nanoseconds: impl Into<Decimal128Array>) -> ArrayRef {
     Arc::new(nanoseconds.into().with_data_type(Type::Timestamp.storage()))
+}
+
+/// The nulls of a column of `len` rows, from the rows that are null.
+pub fn nulls_at(len: usize, rows: &[usize]) -> Option<NullBuffer> {
+    (!rows.is_empty()).then(|| {
+        let mut valid = BooleanBufferBuilder::new(len);
+        valid.append_n(len, true);
+        rows.iter().for_each(|&row| valid.set_bit(row, false));
+        NullBuffer::new(valid.finish())
+    })
 }

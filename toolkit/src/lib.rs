@@ -1,4 +1,8 @@
 //! What Samovar's steps share: masks, conversions, row keys and spilling.
 
+pub mod calendar;
 pub mod columns;
+pub mod declared;
+pub mod encoding;
+pub mod paths;
 pub mod spill;
