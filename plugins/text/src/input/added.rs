@@ -1,0 +1,111 @@
+//! Fields that tell of a row's file, its number and its bad values.
+
+use std::ffi::OsStr;
+use std::path::Path;
+use std::time::UNIX_EPOCH;
+
+use samovar_plugin_api::{Error, Field, Format, Result, Type};
+use samovar_toolkit::values::Value;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::files::Listed;
+
+/// A field that is not read from a column.
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub struct AddedField {
+    /// The name of the field.
+    pub name: String,
+    /// What it holds.
+    pub value: Fact,
+    /// The length of the field, for writers that pad.
+    #[serde(default)]
+    pub length: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Fact {
+    /// The number of the row, from 1, through all files.
+    RowNumber,
+    /// The number of the row in its file, from 1.
+    RowNumberInFile,
+    /// The full path of the file.
+    Path,
+    /// The path as the step or the incoming row gave it.
+    GivenPath,
+    /// The name of the file, without its folder.
+    FileName,
+    /// What follows the last dot of the name.
+    Extension,
+    /// The full path of the folder.
+    Folder,
+    /// The size of the file in bytes.
+    Size,
+    /// The size as a String.
+    SizeAsText,
+    /// Whether the name starts with a dot.
+    Hidden,
+    /// When the file was last changed.
+    Modified,
+    /// The path as a `file:` address.
+    Uri,
+    /// The address of the file system's root.
+    RootUri,
+    /// How many of the row's values were bad.
+    ErrorCount,
+    /// The fields whose values were bad, with tabs between them.
+    ErrorFields,
+    /// What was wrong with them, a line each.
+    ErrorText,
+}
+
+impl AddedField {
+    pub fn new(name: String, value: Fact) -> Self {
+        Self { name, value, length: None }
+    }
+
+    pub fn field(&self) -> Field {
+        let kind = match self.value {
+            Fact::RowNumber | Fact::RowNumberInFile | Fact::Size | Fact::ErrorCount => Type::Integer,
+            Fact::Hidden => Type::Boolean,
+            Fact::Modified => Type::Date,
+            _ => Type::String,
+        };
+        Field::new(&self.name, kind).with_format(Format { length: self.length, ..Format::default() })
+    }
+}
+
+impl Fact {
+    /// The value for all rows of a file. It is null for facts about single rows.
+    pub fn of_file(self, file: &Listed) -> Result<Value> {
+        let failed = |cause| Error::io("look at", &file.path, &cause);
+        let text = |text: Option<&OsStr>| text.map_or(Value::Null, |text| Value::String(text.to_string_lossy().into()));
+        let path = std::path::absolute(&file.path).map_err(failed)?;
+        let metadata = || file.readable.metadata().map_err(failed);
+        Ok(match self {
+            Self::Path => text(Some(path.as_os_str())),
+            Self::GivenPath => Value::String(file.given.clone()),
+            Self::FileName => text(path.file_name()),
+            Self::Extension => text(path.extension()),
+            Self::Folder => text(path.parent().map(Path::as_os_str)),
+            Self::Size => Value::Integer(metadata()?.len() as i64),
+            Self::SizeAsText => Value::String(metadata()?.len().to_string()),
+            Self::Hidden => {
+                Value::Boolean(path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".")))
+            }
+            Self::Modified => {
+                let age = metadata()?.modified().map_err(failed)?.duration_since(UNIX_EPOCH);
+                Value::Date(
+                    age.map_or_else(|early| -(early.duration().as_millis() as i64), |age| age.as_millis() as i64),
+                )
+            }
+            Self::Uri => Value::String(format!("file://{}", path.display())),
+            Self::RootUri => Value::String("file:///".into()),
+            Self::RowNumber | Self::RowNumberInFile | Self::ErrorCount | Self::ErrorFields | Self::ErrorText => {
+                Value::Null
+            }
+        })
+    }
+}

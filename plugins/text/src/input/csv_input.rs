@@ -1,0 +1,76 @@
+//! The `csv-input` step.
+
+use samovar_plugin_api::kettle::{Element, Wiring};
+use samovar_plugin_api::{Category, Example, MainInput, Plan, Planner, Result, Step};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::added::{AddedField, Fact};
+use super::options::{InputField, Matching, Reading};
+use super::plan::Request;
+
+/// Reads a file of separated values, on all cores.
+///
+/// Fields find their columns by the names in the header. With no `fields`, every column is read as text.
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "kebab-case")]
+pub struct CsvInput {
+    #[serde(flatten)]
+    reading: Reading,
+    /// Take a line break for data, even outside an enclosure, in any column but the last.
+    bare_line_breaks: bool,
+    /// Let each row come from one of the step's `copies`, not from each.
+    shared_by_copies: bool,
+    /// The columns to read, and their types. Other columns are dropped.
+    fields: Vec<InputField>,
+}
+
+impl Step for CsvInput {
+    const TYPE: &'static str = "csv-input";
+    const CATEGORY: Category = Category::Input;
+    const KETTLE: &'static [&'static str] = &["CsvInput"];
+    const MAIN_INPUT: MainInput = MainInput::Optional;
+
+    fn examples() -> Vec<Example> {
+        let typed = r#"
+            path = "rain.csv"
+            separator = ";"
+            fields = [
+                { name = "town" },
+                { name = "mm", type = "number", mask = "0.0", decimal = ",", grouping = "." },
+            ]"#;
+        vec![
+            Example::new("Every column, as text.", r#"path = "list.csv""#)
+                .given_file("list.csv", "name,town\nAda,\"Cork, Ireland\"\n")
+                .gives("name|town\nAda|Cork, Ireland"),
+            Example::new("Two of the columns, with decimal commas.", typed)
+                .given_file("rain.csv", "Day;MM;Town\nMonday;12,5;Bergen\n")
+                .gives("town|mm\nBergen|12,5"),
+        ]
+    }
+
+    fn from_kettle(step: &Element, _: &mut Wiring) -> Result<Self> {
+        let path_field: Option<String> = step.optional("filename_field");
+        let path = path_field.clone().filter(|_| step.flag("include_filename"));
+        let added = [(path, Fact::GivenPath), (step.optional("rownum_field"), Fact::RowNumberInFile)];
+        let reading = Reading {
+            path: step.optional("filename"),
+            path_field,
+            lazy: step.flag("lazy_conversion"),
+            add: added.into_iter().filter_map(|(name, fact)| Some(AddedField::new(name?, fact))).collect(),
+            ..Reading::from_kettle(step, Matching::NameThenPosition)
+        };
+        Ok(Self {
+            reading,
+            bare_line_breaks: step.flag_or("newline_possible", !step.flag("parallel")),
+            shared_by_copies: step.flag("parallel"),
+            fields: step.each("fields/field", InputField::from_kettle)?,
+        })
+    }
+
+    fn plan(self, planner: &mut Planner) -> Result<Plan> {
+        let Self { reading, bare_line_breaks, shared_by_copies, fields } = self;
+        let fields = fields.into_iter().map(|field| (field, None)).collect();
+        Request { reading, fields, bare_line_breaks, shared_by_copies, ..Request::default() }.plan(planner)
+    }
+}

@@ -1,0 +1,149 @@
+//! Which files a step reads: names, wildcards and folders, turned into a list when it starts.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use regex::Regex;
+use samovar_plugin_api::kettle::Element;
+use samovar_plugin_api::{Error, Host, LogLevel, Planner, Result, Template};
+use samovar_toolkit::values::Value;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// A file, or a folder and the files to take from it.
+#[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub struct FileChoice {
+    /// The file, or with `pattern` the folder.
+    pub path: Template,
+    /// A regular expression that the whole name of a file must match. Matches are read in order of path.
+    #[serde(default)]
+    pub pattern: Option<Template>,
+    /// A regular expression for names to leave out.
+    #[serde(default)]
+    pub exclude: Option<Template>,
+    /// Look in the folders below too.
+    #[serde(default)]
+    pub subfolders: bool,
+    /// Pass over it if there is no such file.
+    #[serde(default)]
+    pub optional: bool,
+}
+
+impl FileChoice {
+    /// Reads the parallel lists of `<file>`.
+    pub fn from_kettle(step: &Element) -> Vec<Self> {
+        let list = |tag: &'static str| step.all(tag).map(|item| item.text.as_str()).chain(std::iter::repeat(""));
+        let template = |text: &str| (!text.is_empty()).then(|| text.into());
+        let masks = list("file/filemask").zip(list("file/exclude_filemask"));
+        let flags = list("file/file_required").zip(list("file/include_subfolders"));
+        let choices = step.all("file/name").zip(masks.zip(flags)).filter(|(name, _)| !name.text.is_empty());
+        choices
+            .map(|(name, ((pattern, exclude), (required, subfolders)))| Self {
+                path: name.text.as_str().into(),
+                pattern: template(pattern),
+                exclude: template(exclude),
+                subfolders: subfolders.eq_ignore_ascii_case("Y"),
+                optional: !required.eq_ignore_ascii_case("Y"),
+            })
+            .collect()
+    }
+
+    pub fn plan(&self, planner: &Planner) -> Result<Search> {
+        let given = planner.text(&self.path)?;
+        let mut path = planner.host().path(&given)?;
+        let text = |template: &Option<Template>| template.as_ref().map(|text| planner.text(text)).transpose();
+        let mut pattern = text(&self.pattern)?.filter(|pattern| !pattern.is_empty());
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        if pattern.is_none() && name.contains(['*', '?']) && !path.exists() {
+            pattern = Some(regex::escape(&name).replace(r"\*", ".*").replace(r"\?", "."));
+            path.pop();
+        }
+        let whole_name = |pattern: String| {
+            Regex::new(&format!("^(?:{pattern})$")).map_err(|cause| {
+                Error::new(format!("the pattern for file names is not a valid regular expression: {cause}"))
+                    .with_value(pattern)
+                    .with_help(r"write `.*\.txt` for all names that end in `.txt`")
+            })
+        };
+        let (pattern, exclude) =
+            (pattern.map(whole_name).transpose()?, text(&self.exclude)?.map(whole_name).transpose()?);
+        Ok(Search { given, path, pattern, exclude, subfolders: self.subfolders, optional: self.optional })
+    }
+}
+
+/// A [`FileChoice`] with its variables filled in.
+pub struct Search {
+    given: String,
+    path: PathBuf,
+    pattern: Option<Regex>,
+    exclude: Option<Regex>,
+    subfolders: bool,
+    optional: bool,
+}
+
+/// A file to read.
+pub struct Listed {
+    pub path: PathBuf,
+    /// Where its content is: see [`Host::readable`].
+    pub readable: PathBuf,
+    /// The text that named it.
+    pub given: String,
+    /// The values of the incoming row that named it, if they are passed on.
+    pub passed: Vec<Value>,
+}
+
+impl Listed {
+    pub fn new(host: &dyn Host, path: PathBuf, given: String) -> Self {
+        Self { readable: host.readable(&path), path, given, passed: Vec::new() }
+    }
+}
+
+impl Search {
+    /// The file that must exist, if the search is for just that.
+    pub fn required_file(&self) -> Option<PathBuf> {
+        (self.pattern.is_none() && !self.optional && self.given != "-").then(|| self.path.clone())
+    }
+
+    pub fn list(&self, host: &dyn Host) -> Result<Vec<Listed>> {
+        let listed = |path, given| Listed::new(host, path, given);
+        let Some(pattern) = &self.pattern else {
+            if self.optional && self.given != "-" && !host.readable(&self.path).exists() {
+                host.log(LogLevel::Warning, &format!("there is no file {}; passing over it", self.path.display()));
+                return Ok(Vec::new());
+            }
+            return Ok(vec![listed(self.path.clone(), self.given.clone())]);
+        };
+        let folder = if self.path.as_os_str().is_empty() { Path::new(".") } else { &self.path };
+        let mut paths = if self.optional && !folder.exists() { Vec::new() } else { self.matches(folder, pattern)? };
+        if paths.is_empty() {
+            let message = format!("no file in {} matches `{pattern}`", folder.display());
+            if !self.optional {
+                return Err(Error::new(message));
+            }
+            host.log(LogLevel::Warning, &message);
+        }
+        paths.sort_by(|left, right| left.as_os_str().cmp(right.as_os_str()));
+        Ok(paths.into_iter().map(|path| listed(path.clone(), path.display().to_string())).collect())
+    }
+
+    /// Links to files are followed. Links to folders are not, since they may form a loop.
+    fn matches(&self, folder: &Path, pattern: &Regex) -> Result<Vec<PathBuf>> {
+        let (mut folders, mut paths) = (vec![folder.to_owned()], Vec::new());
+        while let Some(folder) = folders.pop() {
+            let unlisted = |cause| Error::io("list", &folder, &cause);
+            for entry in fs::read_dir(&folder).map_err(unlisted)? {
+                let entry = entry.map_err(unlisted)?;
+                let (kind, path, name) = (entry.file_type().map_err(unlisted)?, entry.path(), entry.file_name());
+                let is_named = |pattern: &Regex| pattern.is_match(&name.to_string_lossy());
+                if kind.is_dir() {
+                    folders.extend(self.subfolders.then_some(path));
+                } else if is_named(pattern) && !self.exclude.iter().any(is_named) && (kind.is_file() || !path.is_dir())
+                {
+                    paths.push(path);
+                }
+            }
+        }
+        Ok(paths)
+    }
+}

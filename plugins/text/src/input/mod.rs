@@ -1,0 +1,13 @@
+//! The steps that read text files. Each is a config that is lowered to the one [`reader`].
+
+mod added;
+mod csv_input;
+mod files;
+mod filter;
+mod options;
+mod plan;
+mod reader;
+mod text_input;
+
+pub use csv_input::CsvInput;
+pub use text_input::TextInput;

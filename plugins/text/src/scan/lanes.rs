@@ -1,0 +1,198 @@
+//! The three operations that the vector scanner needs of a processor, for each kind of processor.
+
+use super::Tape;
+use super::vector::{self, Marks};
+
+pub trait Lanes: Copy {
+    /// A bit for each byte of the block that is `byte`, from the lowest.
+    fn equal(self, block: &[u8; 64], byte: u8) -> u64;
+
+    /// Sets each bit to the exclusive-or of itself and all below it.
+    #[inline(always)]
+    fn running_xor(self, bits: u64) -> u64 {
+        [1, 2, 4, 8, 16, 32].iter().fold(bits, |bits, shift| bits ^ bits << shift)
+    }
+
+    /// Appends `base` plus the position of each set bit.
+    #[inline(always)]
+    fn push_offsets(self, mut bits: u64, base: u32, offsets: &mut Vec<u32>) {
+        let count = bits.count_ones() as usize;
+        // Writing whole groups, needed or not, spares a branch for each bit that no processor could predict.
+        for group in room(offsets).as_chunks_mut::<4>().0.iter_mut().take(count.div_ceil(4).max(3)) {
+            for slot in group {
+                slot.write(base + bits.trailing_zeros());
+                bits &= bits.wrapping_sub(1);
+            }
+        }
+        // SAFETY: at least `count` slots of the spare capacity were written.
+        unsafe { offsets.set_len(offsets.len() + count) };
+    }
+}
+
+/// The next 64 slots of a vector.
+#[inline(always)]
+fn room(offsets: &mut Vec<u32>) -> &mut [std::mem::MaybeUninit<u32>] {
+    #[cold]
+    fn grown(mut offsets: Vec<u32>) -> Vec<u32> {
+        offsets.reserve(64);
+        offsets
+    }
+    // Growing by value lets the compiler keep the vector in registers.
+    if offsets.capacity() - offsets.len() < 64 {
+        *offsets = grown(std::mem::take(offsets));
+    }
+    &mut offsets.spare_capacity_mut()[..64]
+}
+
+/// A kind of [`Lanes`] that this processor has.
+#[derive(Clone, Copy, Debug)]
+pub enum Kind {
+    #[cfg(target_arch = "x86_64")]
+    Avx512(x86::Avx512),
+    #[cfg(target_arch = "x86_64")]
+    Avx2(x86::Avx2),
+    Portable,
+}
+
+impl Kind {
+    /// The fastest comes first.
+    pub fn available() -> impl Iterator<Item = Self> {
+        let kinds = [
+            #[cfg(target_arch = "x86_64")]
+            x86::Avx512::detect().map(Self::Avx512),
+            #[cfg(target_arch = "x86_64")]
+            x86::Avx2::detect().map(Self::Avx2),
+            Some(Self::Portable),
+        ];
+        kinds.into_iter().flatten()
+    }
+
+    pub fn best() -> Self {
+        Self::available().next().unwrap_or(Self::Portable)
+    }
+}
+
+/// [`vector::plain_records`], compiled for `kind`.
+pub fn plain_records(kind: Kind, marks: Marks, text: &[u8], tape: &mut Tape) -> Option<usize> {
+    match kind {
+        // SAFETY: the value exists only if the processor has the features.
+        #[cfg(target_arch = "x86_64")]
+        Kind::Avx512(lanes) => unsafe { lanes.plain_records(marks, text, tape) },
+        // SAFETY: as above.
+        #[cfg(target_arch = "x86_64")]
+        Kind::Avx2(lanes) => unsafe { lanes.plain_records(marks, text, tape) },
+        Kind::Portable => vector::plain_records(Portable, marks, text, tape),
+    }
+}
+
+/// Eight bytes at a time, in ordinary registers.
+#[derive(Clone, Copy)]
+struct Portable;
+
+impl Lanes for Portable {
+    #[inline(always)]
+    fn equal(self, block: &[u8; 64], byte: u8) -> u64 {
+        const LOW: u64 = u64::from_ne_bytes([0x7F; 8]);
+        block.as_chunks::<8>().0.iter().rev().fold(0, |bits, word| {
+            let differences = u64::from_le_bytes(*word) ^ u64::from_ne_bytes([byte; 8]);
+            let high_bit_if_same = !(((differences & LOW) + LOW) | differences | LOW);
+            bits << 8 | high_bit_if_same.wrapping_mul(0x0002_0408_1020_4081) >> 56
+        })
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+mod x86 {
+    use std::arch::x86_64::*;
+
+    use super::{Lanes, Marks, Tape, room, vector};
+
+    /// Proof that the processor has AVX2 and the bit instructions that came with it.
+    #[derive(Clone, Copy, Debug)]
+    pub struct Avx2(());
+
+    impl Avx2 {
+        pub fn detect() -> Option<Self> {
+            let vectors = is_x86_feature_detected!("avx2") && is_x86_feature_detected!("pclmulqdq");
+            (vectors && is_x86_feature_detected!("bmi1") && is_x86_feature_detected!("popcnt")).then_some(Self(()))
+        }
+
+        #[target_feature(enable = "avx2,pclmulqdq,bmi1,popcnt")]
+        pub fn plain_records(self, marks: Marks, text: &[u8], tape: &mut Tape) -> Option<usize> {
+            vector::plain_records(self, marks, text, tape)
+        }
+    }
+
+    impl Lanes for Avx2 {
+        #[inline(always)]
+        fn equal(self, block: &[u8; 64], byte: u8) -> u64 {
+            // SAFETY: `self` proves the features, and the two loads cover just the block.
+            unsafe {
+                let (halves, wanted) = (block.as_ptr().cast::<__m256i>(), _mm256_set1_epi8(byte as i8));
+                let low = _mm256_movemask_epi8(_mm256_cmpeq_epi8(_mm256_loadu_si256(halves), wanted));
+                let high = _mm256_movemask_epi8(_mm256_cmpeq_epi8(_mm256_loadu_si256(halves.add(1)), wanted));
+                u64::from(low as u32) | u64::from(high as u32) << 32
+            }
+        }
+
+        #[inline(always)]
+        fn running_xor(self, bits: u64) -> u64 {
+            // SAFETY: `self` proves the features.
+            unsafe {
+                _mm_cvtsi128_si64(_mm_clmulepi64_si128(_mm_set_epi64x(0, bits as i64), _mm_set1_epi8(-1), 0)) as u64
+            }
+        }
+    }
+
+    /// Proof that the processor also has AVX-512 with byte compression.
+    #[derive(Clone, Copy, Debug)]
+    pub struct Avx512(Avx2);
+
+    impl Avx512 {
+        pub fn detect() -> Option<Self> {
+            let wide = is_x86_feature_detected!("avx512bw") && is_x86_feature_detected!("avx512vbmi2");
+            Avx2::detect().filter(|_| wide).map(Self)
+        }
+
+        #[target_feature(enable = "avx512bw,avx512vbmi2,pclmulqdq,bmi1,popcnt")]
+        pub fn plain_records(self, marks: Marks, text: &[u8], tape: &mut Tape) -> Option<usize> {
+            vector::plain_records(self, marks, text, tape)
+        }
+    }
+
+    impl Lanes for Avx512 {
+        #[inline(always)]
+        fn equal(self, block: &[u8; 64], byte: u8) -> u64 {
+            // SAFETY: `self` proves the features, and the load covers just the block.
+            unsafe { _mm512_cmpeq_epi8_mask(_mm512_loadu_si512(block.as_ptr().cast()), _mm512_set1_epi8(byte as i8)) }
+        }
+
+        #[inline(always)]
+        fn running_xor(self, bits: u64) -> u64 {
+            self.0.running_xor(bits)
+        }
+
+        #[inline(always)]
+        fn push_offsets(self, bits: u64, base: u32, offsets: &mut Vec<u32>) {
+            let count = bits.count_ones() as usize;
+            let positions: [u8; 64] = std::array::from_fn(|position| position as u8);
+            let slots = room(offsets).as_mut_ptr();
+            // SAFETY: `self` proves the features. Each round writes 16 of the 64 slots, until `count` are written.
+            unsafe {
+                let mut packed = _mm512_maskz_compress_epi8(bits, _mm512_loadu_si512(positions.as_ptr().cast()));
+                for written in [0, 16, 32, 48] {
+                    let group = _mm512_cvtepu8_epi32(_mm512_castsi512_si128(packed));
+                    _mm512_storeu_si512(
+                        slots.add(written).cast(),
+                        _mm512_add_epi32(group, _mm512_set1_epi32(base as i32)),
+                    );
+                    if count <= written + 16 {
+                        break;
+                    }
+                    packed = _mm512_alignr_epi32(packed, packed, 4);
+                }
+                offsets.set_len(offsets.len() + count);
+            }
+        }
+    }
+}
