@@ -1,1 +1,67 @@
-fn main() {}
+//! The `samovar` command. Data goes to standard output and messages to standard error.
+
+mod capture;
+mod commands;
+mod fault;
+mod options;
+mod plugins;
+mod progress;
+mod reference;
+mod table;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::commands::{check, convert, preview, run, samples, sql, steps};
+use crate::fault::Fault;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// An ETL engine that runs Kettle transformations unchanged, and its own pipelines in TOML.
+#[derive(Parser)]
+#[command(name = "samovar", version, after_help = "Start with `samovar samples`.")]
+struct Call {
+    #[command(subcommand)]
+    command: Command,
+    /// Load the shared libraries in this folder as plugins, beside those in the folders of SAMOVAR_PLUGINS
+    #[arg(long, global = true, value_name = "DIR")]
+    plugins: Vec<PathBuf>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run a pipeline
+    Run(run::Args),
+    /// Find the errors in pipelines without running them
+    Check(check::Args),
+    /// Show the first rows that leave a step, writing nothing
+    Preview(preview::Args),
+    /// List the types of step, or describe one
+    Steps(steps::Args),
+    /// Show or run the SQL that creates a pipeline's target tables
+    Sql(sql::Args),
+    /// Copy the sample pipelines into a folder
+    Samples(samples::Args),
+    /// Write a Kettle transformation as TOML
+    Convert(convert::Args),
+}
+
+fn main() -> ExitCode {
+    execute(Call::parse()).map_or_else(Fault::show, |()| ExitCode::SUCCESS)
+}
+
+fn execute(call: Call) -> Result<(), Fault> {
+    let registry = plugins::registry(&call.plugins)?;
+    match call.command {
+        Command::Run(args) => run::execute(args, &registry),
+        Command::Check(args) => check::execute(args, &registry),
+        Command::Preview(args) => preview::execute(args, &registry),
+        Command::Steps(args) => steps::execute(args, &registry),
+        Command::Sql(args) => sql::execute(args, &registry),
+        Command::Samples(args) => samples::execute(args),
+        Command::Convert(args) => convert::execute(args, &registry),
+    }
+}

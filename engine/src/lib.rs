@@ -1,1 +1,27 @@
-//! Samovar's pipeline model, loaders, planner and scheduler.
+//! Samovar's engine. It knows no step by name: they all come from the [`Registry`].
+//!
+//! A pipeline goes one way: [`Loaded::open`] reads its file into the [`model`], [`Planned::new`] checks every step
+//! against its input fields and lays out the graph, and [`Planned::run`] moves the rows.
+
+pub mod model;
+pub mod schema;
+
+mod convert;
+mod host;
+mod load;
+mod metrics;
+mod plan;
+mod registry;
+mod report;
+mod run;
+mod save;
+mod stream;
+
+pub use convert::convert;
+pub use host::{Log, Settings};
+pub use load::Loaded;
+pub use metrics::{Metrics, StepFigures};
+pub use plan::{Goal, Planned, StepSummary, TableChange};
+pub use registry::Registry;
+pub use report::{Document, Problem, Report, printable};
+pub use run::Collected;

@@ -6,3 +6,5 @@ pub mod declared;
 pub mod encoding;
 pub mod paths;
 pub mod spill;
+pub mod values;
+pub mod writing;

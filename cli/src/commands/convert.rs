@@ -1,0 +1,51 @@
+use std::fs::{self, File};
+use std::io::{ErrorKind, Write, stdout};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use samovar_engine::{Loaded, Registry, printable};
+use samovar_plugin_api::Error;
+
+use crate::fault::{Fault, say};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The Kettle transformation: a .ktr file
+    file: PathBuf,
+    /// The folder to write to, or - for standard output [default: the file's own]
+    #[arg(short, long, value_name = "DIR")]
+    out: Option<PathBuf>,
+}
+
+pub fn execute(args: Args, registry: &Arc<Registry>) -> Result<(), Fault> {
+    let loaded = Loaded::open(&args.file, registry)?;
+    if loaded.document.toml.is_some() {
+        return Err(Fault::Usage(Error::new(format!("{} is TOML already", args.file.display()))));
+    }
+    let toml = samovar_engine::convert(&loaded, registry)?;
+    loaded.left_out.iter().for_each(|part| say(&printable(&format!("warning: left out {part}"))));
+
+    let beside = args.file.with_extension("toml");
+    let target = match &args.out {
+        Some(folder) if folder == "-" => return Ok(stdout().write_all(toml.as_bytes())?),
+        Some(folder) => {
+            fs::create_dir_all(folder).map_err(|cause| Error::io("make the folder", folder, &cause))?;
+            folder.join(beside.file_name().unwrap_or_default())
+        }
+        None => beside,
+    };
+    write_new(&target, toml.as_bytes())?;
+    Ok(writeln!(stdout(), "{}", target.display())?)
+}
+
+/// Writes a file that does not exist yet. One that already holds `content` is as good.
+pub fn write_new(path: &Path, content: &[u8]) -> Result<(), Error> {
+    match File::create_new(path).and_then(|mut file| file.write_all(content)) {
+        Err(cause) if cause.kind() != ErrorKind::AlreadyExists => Err(Error::io("write", path, &cause)),
+        Err(_) if fs::read(path).ok().as_deref() != Some(content) => {
+            let error = Error::new(format!("{} exists, and is not overwritten", path.display()));
+            Err(error.with_help("remove it, or name another folder"))
+        }
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,9 @@
+//! A module for each command: its arguments, and what it does with them.
+
+pub mod check;
+pub mod convert;
+pub mod preview;
+pub mod run;
+pub mod samples;
+pub mod sql;
+pub mod steps;

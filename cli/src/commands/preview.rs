@@ -1,0 +1,65 @@
+use std::io::{BufWriter, Write, stdout};
+use std::num::NonZero;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use samovar_engine::{Collected, Goal, Loaded, Planned, Registry, printable};
+use samovar_plugin_api::Result;
+use samovar_plugin_api::arrow::array::cast::AsArray;
+use samovar_toolkit::values::Formatter;
+
+use crate::fault::{Fault, say};
+use crate::options::Resources;
+use crate::table::aligned;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The pipeline: a .toml or .ktr file
+    file: PathBuf,
+    /// The step, or one of its outputs such as `check.false` or `read.errors`
+    step: String,
+    /// How many rows to show at most
+    #[arg(long, short = 'n', value_name = "N", default_value = "20")]
+    rows: NonZero<usize>,
+    /// Put `|` between the values and nothing for a null, in place of aligning them under their types
+    #[arg(long)]
+    plain: bool,
+    #[command(flatten)]
+    resources: Resources,
+}
+
+pub fn execute(args: Args, registry: &Arc<Registry>) -> Result<(), Fault> {
+    let loaded = Loaded::open(&args.file, registry)?;
+    let goal = Goal::Preview { output: args.step, rows: args.rows.get() };
+    let mut out = BufWriter::new(stdout().lock());
+    for step in Planned::new(&loaded, registry, args.resources.settings(say), &goal)?.run()? {
+        let mut lines = vec![step.fields.iter().map(|field| printable(&field.name)).collect::<Vec<_>>()];
+        if args.plain {
+            lines.extend(texts(&step, "")?);
+            lines.iter().try_for_each(|cells| writeln!(out, "{}", cells.join("|")))?;
+        } else {
+            lines.push(step.fields.iter().map(|field| field.kind.to_string()).collect());
+            lines.extend(texts(&step, "<null>")?);
+            writeln!(out, "{}", aligned(&lines, |column| step.fields[column].kind.is_numeric()))?;
+        }
+    }
+    Ok(out.flush()?)
+}
+
+/// Each row, with each value under its field's format.
+fn texts(step: &Collected, null: &str) -> Result<Vec<Vec<String>>> {
+    let formatters = step.fields.iter().map(Formatter::new).collect::<Result<Vec<_>>>()?;
+    let mut rows: Vec<Vec<String>> = Vec::new();
+    for batch in &step.batches {
+        let first = rows.len();
+        rows.resize(first + batch.len, Vec::new());
+        for (index, formatter) in formatters.iter().enumerate() {
+            let texts = formatter.column(batch.column(index)?);
+            rows[first..]
+                .iter_mut()
+                .zip(texts.as_string_view())
+                .for_each(|(row, text)| row.push(printable(text.unwrap_or(null))));
+        }
+    }
+    Ok(rows)
+}

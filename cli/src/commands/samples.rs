@@ -1,0 +1,38 @@
+use std::fs;
+use std::io::{Write, stdout};
+use std::path::PathBuf;
+
+use samovar_plugin_api::Error;
+
+use super::convert::write_new;
+use crate::fault::{Fault, say};
+
+/// Each file is named, so that what a sample has written in a checkout never gets into the binary.
+macro_rules! embedded {
+    ($($name:literal),* $(,)?) => {
+        &[$(($name, include_bytes!(concat!("../../../scripts/samples/", $name)))),*]
+    };
+}
+
+const FILES: &[(&str, &[u8])] = embedded!["hello-world/hello-world.toml",];
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Where to put them. No file is overwritten
+    #[arg(value_name = "DIR", default_value = "samples")]
+    folder: PathBuf,
+}
+
+pub fn execute(args: Args) -> Result<(), Fault> {
+    let mut pipelines = Vec::new();
+    for (name, content) in FILES {
+        let path = args.folder.join(name);
+        let folder = path.parent().unwrap_or(&args.folder);
+        fs::create_dir_all(folder).map_err(|cause| Error::io("make the folder", folder, &cause))?;
+        write_new(&path, content)?;
+        pipelines.extend(name.ends_with(".toml").then_some(path));
+    }
+    pipelines.iter().try_for_each(|path| writeln!(stdout(), "{}", path.display()))?;
+    say("run one with `samovar run FILE`");
+    Ok(())
+}

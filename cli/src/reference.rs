@@ -1,0 +1,119 @@
+//! A step's reference, as Markdown that also reads well as plain text. All of it comes from the step's declaration.
+
+use std::fmt::Write;
+
+use samovar_engine::schema::Schema;
+use samovar_plugin_api::{Example, MainInput, Result, StepType};
+use serde_json::Value;
+
+use crate::table::aligned;
+
+/// Options nested deeper than this, which only one that holds itself is, are not listed again.
+const MAX_NESTING: usize = 3;
+
+/// The first sentence of a step's description.
+pub fn summary(step: &dyn StepType) -> Result<String> {
+    let schema = step.schema()?;
+    let text = one_line(schema["description"].as_str().unwrap_or_default().split("\n\n").next().unwrap_or_default());
+    Ok(text.split_once(". ").map_or(text.clone(), |(first, _)| format!("{first}.")))
+}
+
+pub fn page(step: &dyn StepType) -> Result<String> {
+    let (descriptor, schema) = (step.descriptor(), Schema(step.schema()?));
+    let mut page = format!("## {}\n\n{}\n", descriptor.name, schema.0["description"].as_str().unwrap_or_default());
+    if !descriptor.kettle.is_empty() {
+        page += &format!("\nIn Kettle: {}.\n", descriptor.kettle.join(", "));
+    }
+    page += match descriptor.main_input {
+        MainInput::None => "\n",
+        MainInput::Optional => "\n- `from` (steps): Where its rows come from, if anywhere.\n",
+        MainInput::Required | MainInput::Separate => "\n- `from` (steps, required): Where its rows come from.\n",
+    };
+    for input in &descriptor.inputs {
+        page += &format!("- `{input}` (step, required): The step that feeds this input.\n");
+    }
+    options(&schema, &schema.0, 0, &mut page);
+    for example in step.examples()? {
+        page += &example_text(&descriptor.name, &example);
+    }
+    Ok(page)
+}
+
+fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// A line for each option of the tables that `schema` allows, with their own options below.
+fn options(root: &Schema, schema: &Value, depth: usize, page: &mut String) {
+    let indent = "  ".repeat(depth);
+    for table in root.alternatives(schema).into_iter().filter(|_| depth <= MAX_NESTING) {
+        if let Some(items) = table.get("items") {
+            options(root, items, depth, page);
+        }
+        if let (Some(name), Some(about)) = (table["const"].as_str(), table["description"].as_str()) {
+            let _ = writeln!(page, "{indent}- `\"{name}\"`: {}", one_line(about));
+        }
+        for (name, option) in table["properties"].as_object().into_iter().flatten() {
+            let required = table["required"].as_array().is_some_and(|names| names.iter().any(|known| known == name));
+            let usage = match &option["default"] {
+                _ if required => ", required".to_owned(),
+                Value::String(text) if !text.is_empty() => format!(", default `{}`", option["default"]),
+                default @ (Value::Number(_) | Value::Bool(true)) => format!(", default `{default}`"),
+                _ => String::new(),
+            };
+            let about = one_line(option["description"].as_str().unwrap_or_default());
+            let _ = writeln!(page, "{indent}- `{name}` ({}{usage}): {about}", shape(root, option, 0));
+            // The values of a field's type would otherwise be spelt out under every step.
+            if option.get("$ref").is_none() && option["items"].get("$ref").is_none() && !is_field_type(root, option) {
+                options(root, option, depth + 1, page);
+            }
+        }
+    }
+}
+
+fn is_field_type(root: &Schema, option: &Value) -> bool {
+    root.alternatives(option).iter().any(|choice| choice["const"] == "big-number")
+}
+
+/// What kind of value an option takes.
+fn shape(root: &Schema, schema: &Value, depth: usize) -> String {
+    if is_field_type(root, schema) {
+        return "type".to_owned();
+    }
+    let mut shapes: Vec<String> = Vec::new();
+    for choice in root.alternatives(schema) {
+        if let Some(names) = choice["enum"].as_array() {
+            shapes.extend(names.iter().filter(|name| !name.is_null()).map(|name| format!("`{name}`")));
+            continue;
+        }
+        let kinds = choice["type"].as_array().map_or(std::slice::from_ref(&choice["type"]), Vec::as_slice);
+        shapes.extend(kinds.iter().filter_map(|kind| match kind.as_str()? {
+            "string" if choice.get("const").is_some() => Some("choice".to_owned()),
+            "string" => Some("text".to_owned()),
+            "boolean" => Some("flag".to_owned()),
+            "object" => Some("table".to_owned()),
+            "array" if depth < MAX_NESTING => Some(format!("list of {}", shape(root, &choice["items"], depth + 1))),
+            "null" => None,
+            other => Some(other.to_owned()),
+        }));
+    }
+    let distinct: Vec<_> =
+        shapes.iter().enumerate().filter(|(index, shape)| !shapes[..*index].contains(shape)).collect();
+    let distinct: Vec<&str> = distinct.into_iter().map(|(_, shape)| shape.as_str()).collect();
+    if distinct.is_empty() { "any".to_owned() } else { distinct.join(" or ") }
+}
+
+fn example_text(step_type: &str, example: &Example) -> String {
+    let block = |title: String, text: &str| format!("\n{title}:\n\n```text\n{}\n```\n", text.trim_end());
+    let rows = |text: &str| {
+        let cells = |line: &str| line.split('|').map(|cell| cell.trim().to_owned()).collect();
+        aligned(&text.lines().map(cells).collect::<Vec<_>>(), |_| false)
+    };
+    let config = format!("type = \"{step_type}\"\n{}", example.config);
+    let mut text = format!("\n**Example.** {}\n\n```toml\n{}\n```\n", example.about, config.trim_end());
+    text.extend(example.files.iter().map(|(name, content)| block(format!("With the file `{name}`"), content)));
+    text.extend(example.inputs.iter().map(|(key, input)| block(format!("With these rows in `{key}`"), &rows(input))));
+    text.extend(example.output.iter().map(|output| block("It gives".to_owned(), &rows(output))));
+    text.extend(example.writes.iter().map(|(name, content)| block(format!("It writes `{name}`"), content)));
+    text
+}

@@ -1,0 +1,152 @@
+//! Output files are written under hidden names beside their targets, and renamed only when the run has succeeded.
+
+use std::fs::{self, File, OpenOptions};
+use std::io;
+use std::path::{Component, Path, PathBuf};
+
+use indexmap::IndexMap;
+use parking_lot::Mutex;
+use samovar_plugin_api::{Error, Result, Staging};
+use tempfile::TempPath;
+
+use super::Owner;
+
+/// Links are followed this many times, as the kernel does.
+const MAX_LINKS: usize = 40;
+
+/// By the resolved paths of their targets.
+#[derive(Default)]
+pub struct StagedFiles(Mutex<IndexMap<PathBuf, Staged>>);
+
+struct Staged {
+    /// Dropping this removes the file.
+    path: TempPath,
+    replaces: bool,
+    writers: Vec<Writer>,
+}
+
+struct Writer {
+    owner: Owner,
+    step: String,
+    finished: bool,
+}
+
+impl StagedFiles {
+    pub fn stage(&self, owner: Owner, step: &str, named: &Path, staging: Staging) -> Result<PathBuf> {
+        if named == Path::new("-") {
+            return Ok("/dev/stdout".into());
+        }
+        let existing = fs::metadata(named).ok();
+        match &existing {
+            Some(found) if found.is_dir() => {
+                return Err(Error::new(format!("cannot write {}: it is a folder", named.display())));
+            }
+            // A pipe or a device cannot be replaced, and takes rows as they come.
+            Some(found) if !found.is_file() => return Ok(named.to_owned()),
+            _ => {}
+        }
+        let failed = |cause| Error::io("write", named, &cause);
+        let target = resolve(named).map_err(failed)?;
+        let writer = Writer { owner, step: step.to_owned(), finished: false };
+        let mut files = self.0.lock();
+        if let Some(staged) = files.get_mut(&target) {
+            let mut others = staged.writers.iter().filter(|other| other.owner != owner);
+            if let Some(other) = others.find(|other| !(staging.append && other.finished)) {
+                let message = format!("the step `{}` also writes {}", other.step, named.display());
+                return Err(
+                    Error::new(message).with_help("give each a file of its own, or send both streams to one step")
+                );
+            }
+            staged.writers.push(writer);
+            return Ok(staged.path.to_path_buf());
+        }
+        let folder = target.parent().unwrap_or(&target);
+        if !staging.create_folders && !folder.is_dir() {
+            return Err(Error::new(format!("cannot write {}: its folder does not exist", named.display())));
+        }
+        let path = create_beside(&target, existing.as_ref(), staging.append).map_err(failed)?;
+        let staged = Staged { path, replaces: existing.is_some(), writers: vec![writer] };
+        Ok(files.entry(target).or_insert(staged).path.to_path_buf())
+    }
+
+    /// Shows the files of a step that has finished to the steps that start after it.
+    pub fn finish(&self, owner: Owner) {
+        let mut files = self.0.lock();
+        let writers = files.values_mut().flat_map(|staged| &mut staged.writers);
+        writers.filter(|writer| writer.owner == owner).for_each(|writer| writer.finished = true);
+    }
+
+    pub fn readable(&self, path: &Path) -> PathBuf {
+        let files = self.0.lock();
+        let is_whole = |staged: &&Staged| staged.writers.iter().all(|writer| writer.finished);
+        let staged = files.values().any(|staged| is_whole(&staged)).then(|| files.get(&resolve(path).ok()?)).flatten();
+        staged.filter(is_whole).map_or(path, |staged| &staged.path).to_owned()
+    }
+
+    /// Removes all files but those that only the `kept` steps wrote.
+    pub fn retain(&self, kept: &[Owner]) {
+        self.0.lock().retain(|_, staged| staged.writers.iter().all(|writer| kept.contains(&writer.owner)));
+    }
+
+    /// Puts on the disk each file that will replace another, so that a crash cannot leave neither.
+    pub fn sync(&self) -> Result<()> {
+        self.0.lock().iter().filter(|(_, staged)| staged.replaces).try_for_each(|(target, staged)| {
+            let synced = OpenOptions::new().append(true).open(&staged.path).and_then(|file| file.sync_data());
+            synced.map_err(|cause| Error::io("write", target, &cause))
+        })
+    }
+
+    pub fn publish(&self) -> Result<()> {
+        let files = std::mem::take(&mut *self.0.lock());
+        for folder in files.keys().filter_map(|target| target.parent()) {
+            fs::create_dir_all(folder).map_err(|cause| Error::io("make the folder", folder, &cause))?;
+        }
+        files.into_iter().try_for_each(|(target, staged)| {
+            staged.path.persist(&target).map_err(|failure| Error::io("write", &target, &failure.error))
+        })
+    }
+}
+
+/// The path with its links followed, also where its end does not exist yet.
+fn resolve(path: &Path) -> io::Result<PathBuf> {
+    let mut path = std::path::absolute(path)?;
+    for _ in 0..MAX_LINKS {
+        let Ok(link) = path.read_link() else { break };
+        path = path.parent().unwrap_or(&path).join(link);
+    }
+    let existing = path.ancestors().find(|ancestor| ancestor.exists()).unwrap_or(&path);
+    let mut resolved = existing.canonicalize()?;
+    for part in path.components().skip(existing.components().count()) {
+        match part {
+            Component::ParentDir => drop(resolved.pop()),
+            part => resolved.push(part),
+        }
+    }
+    Ok(resolved)
+}
+
+/// Makes the file in the nearest folder that exists, so that a failed run leaves no new folder.
+fn create_beside(target: &Path, existing: Option<&fs::Metadata>, append: bool) -> io::Result<TempPath> {
+    let folder = target.ancestors().skip(1).find(|folder| folder.exists()).unwrap_or(target);
+    let mut builder = tempfile::Builder::new();
+    // A new file gets what the umask allows. One that replaces another is private until it has that one's rights.
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(if existing.is_some() { 0o600 } else { 0o666 }));
+    let (mut file, path) = builder.prefix(".samovar-").suffix(".part").tempfile_in(folder)?.into_parts();
+    if let Some(existing) = existing {
+        // A rename would replace even a file that its owner has made read-only.
+        OpenOptions::new().append(true).open(target)?;
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::{MetadataExt, fchown};
+            // Only root can give a file away; others keep its group if they are in it.
+            let _ = fchown(&file, Some(existing.uid()), None);
+            let _ = fchown(&file, None, Some(existing.gid()));
+        }
+        file.set_permissions(existing.permissions())?;
+        if append {
+            io::copy(&mut File::open(target)?, &mut file)?;
+        }
+    }
+    Ok(path)
+}

@@ -1,0 +1,43 @@
+//! The run's one memory budget.
+
+use std::fs::read_to_string;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+/// What a machine is taken to have where it does not say.
+const ASSUMED_BYTES: usize = 2 << 30;
+
+pub struct Budget {
+    /// Found out on first use, which most runs never come to.
+    limit: OnceLock<usize>,
+    used: AtomicUsize,
+}
+
+impl Budget {
+    pub fn new(limit: Option<usize>) -> Self {
+        Self { limit: limit.map(OnceLock::from).unwrap_or_default(), used: AtomicUsize::new(0) }
+    }
+
+    pub fn limit(&self) -> usize {
+        *self.limit.get_or_init(|| machine_bytes().unwrap_or(ASSUMED_BYTES) / 2)
+    }
+
+    pub fn reserve(&self, bytes: usize) -> bool {
+        let within = |used: usize| used.checked_add(bytes).filter(|total| *total <= self.limit());
+        self.used.fetch_update(Relaxed, Relaxed, within).is_ok()
+    }
+
+    pub fn release(&self, bytes: usize) {
+        let _ = self.used.fetch_update(Relaxed, Relaxed, |used| Some(used.saturating_sub(bytes)));
+    }
+}
+
+/// The least of the machine's memory and its container's limit, as Linux tells them.
+fn machine_bytes() -> Option<usize> {
+    let installed = read_to_string("/proc/meminfo").ok().and_then(|info| {
+        let kibibytes: usize = info.strip_prefix("MemTotal:")?.split_whitespace().next()?.parse().ok()?;
+        kibibytes.checked_mul(1024)
+    });
+    let limits = ["/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"];
+    limits.iter().filter_map(|path| read_to_string(path).ok()?.trim().parse().ok()).chain(installed).min()
+}

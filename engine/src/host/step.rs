@@ -1,0 +1,168 @@
+//! One step copy's view of the run.
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::Mutex;
+use samovar_plugin_api::database::{Dialect, Session};
+use samovar_plugin_api::{Batch, Error, Host, LogLevel, Result, Staging};
+
+use super::databases::Address;
+use super::{Owner, Resources};
+use crate::model::UnknownVariables;
+use crate::run::{Queue, guarded};
+
+pub struct StepHost {
+    pub owner: Owner,
+    /// Whether what the step writes survives a failure of the run.
+    pub kept: AtomicBool,
+    /// The queue of each side input, once the graph is laid out.
+    pub sides: OnceLock<Vec<Option<Arc<Queue>>>>,
+    resources: Arc<Resources>,
+    step: String,
+    copy: (usize, usize),
+    /// The variables that the step asked for while planning, and that have no value.
+    missing: Mutex<Vec<String>>,
+}
+
+impl StepHost {
+    pub fn new(resources: &Arc<Resources>, step: &str, copy: (usize, usize)) -> Arc<Self> {
+        Arc::new(Self {
+            owner: resources.next_number(),
+            kept: AtomicBool::new(false),
+            sides: OnceLock::new(),
+            resources: resources.clone(),
+            step: step.to_owned(),
+            copy,
+            missing: Mutex::default(),
+        })
+    }
+
+    /// The result of some planning, unless that met a variable with no value, which is then the likelier cause.
+    pub fn checking_variables<T>(&self, planned: Result<T>) -> Result<T> {
+        let missing = std::mem::take(&mut *self.missing.lock());
+        Error::all(missing.iter().map(|name| self.resources.variables.missing(name))).map_or(planned, Err)
+    }
+
+    fn is_running(&self) -> bool {
+        self.resources.running.load(Relaxed)
+    }
+
+    fn only_when_running(&self) -> Result<()> {
+        if self.is_running() { Ok(()) } else { Err(Error::new("the step tried to write a file while planning")) }
+    }
+
+    fn address(&self, connection: &str) -> Result<Address> {
+        self.resources.databases.address(connection, &|name| self.variable(name))
+    }
+}
+
+impl Host for StepHost {
+    fn log(&self, level: LogLevel, message: &str) {
+        if let Some(log) = &self.resources.settings.log {
+            log(level, &self.step, message);
+        }
+    }
+
+    fn variable(&self, name: &str) -> Option<String> {
+        let variables = &self.resources.variables;
+        let value = match name {
+            "Internal.Step.Name" => Some(self.step.clone()),
+            "Internal.Step.CopyNr" => Some(self.copy.0.to_string()),
+            _ => variables.get(name),
+        };
+        if value.is_none() && variables.unknown == UnknownVariables::Refuse && !self.is_running() {
+            let mut missing = self.missing.lock();
+            if !missing.iter().any(|known| known == name) {
+                missing.push(name.to_owned());
+            }
+        }
+        value
+    }
+
+    fn copy(&self) -> (usize, usize) {
+        self.copy
+    }
+
+    fn path(&self, text: &str) -> Result<PathBuf> {
+        if text == "-" { Ok(text.into()) } else { Ok(self.resources.folder.join(samovar_toolkit::paths::local(text)?)) }
+    }
+
+    fn stage_file(&self, target: &Path, staging: Staging) -> Result<PathBuf> {
+        self.only_when_running()?;
+        self.resources.files.stage(self.owner, &self.step, target, staging)
+    }
+
+    fn readable(&self, path: &Path) -> PathBuf {
+        self.resources.files.readable(path)
+    }
+
+    fn temporary_path(&self) -> Result<PathBuf> {
+        self.only_when_running()?;
+        self.resources.temporary_path()
+    }
+
+    fn reserve(&self, bytes: usize) -> bool {
+        self.resources.memory.reserve(bytes)
+    }
+
+    fn release(&self, bytes: usize) {
+        self.resources.memory.release(bytes);
+    }
+
+    fn threads(&self) -> usize {
+        self.resources.threads
+    }
+
+    /// Steps call this between stages, when the workers have nothing to do, so it brings threads of its own.
+    fn parallel(&self, count: usize, task: &(dyn Fn(usize) -> Result<()> + Sync)) -> Result<()> {
+        let next = AtomicUsize::new(0);
+        let failures = Mutex::new(Vec::new());
+        let work = || {
+            while let Ok(index) = next.fetch_update(Relaxed, Relaxed, |index| (index < count).then_some(index + 1)) {
+                if let Err(error) = guarded(|| task(index)) {
+                    next.store(count, Relaxed);
+                    failures.lock().push((index, error));
+                }
+            }
+        };
+        crate::run::on_threads(self.threads().min(count), &work);
+        failures.into_inner().into_iter().min_by_key(|(index, _)| *index).map_or(Ok(()), |(_, error)| Err(error))
+    }
+
+    fn cancelled(&self) -> bool {
+        self.resources.cancelled()
+    }
+
+    fn next_batch(&self, input: usize) -> Result<Option<Batch>> {
+        match self.sides.get().and_then(|sides| sides.get(input)) {
+            Some(Some(queue)) => queue.next_of_whole(),
+            Some(None) => Ok(None),
+            None => Err(Error::new(format!("the step has no side input {input} to read"))),
+        }
+    }
+
+    fn remember(&self, name: &str, value: &str) {
+        self.resources.remembered.lock().insert(name.to_owned(), value.to_owned());
+    }
+
+    fn recall(&self, name: &str) -> Option<String> {
+        self.resources.remembered.lock().get(name).cloned()
+    }
+
+    fn dialect(&self, connection: &str) -> Result<Dialect> {
+        Ok(self.address(connection)?.driver.dialect().clone())
+    }
+
+    fn database(&self, connection: &str) -> Result<Box<dyn Session>> {
+        let (databases, address) = (&self.resources.databases, self.address(connection)?);
+        if self.resources.settings.offline {
+            Err(Error::new(format!("the connection `{connection}` is not opened offline")))
+        } else if self.is_running() {
+            databases.lend(&address, self.kept.load(Relaxed).then_some(self.owner))
+        } else {
+            databases.inspect(&address)
+        }
+    }
+}

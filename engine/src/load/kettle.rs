@@ -1,0 +1,255 @@
+//! Reads a Kettle transformation. Each step type maps its own settings; this maps the hops and all that is around them.
+
+use std::collections::HashMap;
+
+use samovar_plugin_api::kettle::{Element, Wiring, unsupported};
+use samovar_plugin_api::{Error, MainInput, Result, Setting};
+use serde_json::Value;
+
+use crate::Registry;
+use crate::model::{
+    Connection, Distribute, ERRORS, ErrorFields, ErrorOutput, LayoutCheck, NOTHING, Names, Note, Param, PathsFrom,
+    Pipeline, Scalar, Step, UnknownVariables,
+};
+use crate::report::Problem;
+
+struct Hop<'a> {
+    from: &'a str,
+    to: &'a str,
+    enabled: bool,
+}
+
+/// The hops that touch one step, in the order of the file.
+#[derive(Default)]
+struct Hops<'a> {
+    incoming: Vec<&'a Hop<'a>>,
+    outgoing: Vec<&'a Hop<'a>>,
+}
+
+/// What a step says of the steps around it.
+struct Wired<'a> {
+    wiring: Wiring,
+    main_input: MainInput,
+    error_target: Option<&'a str>,
+    distributes: bool,
+}
+
+/// The pipeline, and a note on each thing that it leaves out.
+pub fn load(root: &Element, registry: &Registry) -> Result<(Pipeline, Vec<String>), Vec<Problem>> {
+    if root.tag != "transformation" {
+        let error = Error::new(format!("this is no Kettle transformation: it starts with <{}>", root.tag));
+        return Err(Problem::each(None, error).collect());
+    }
+    let hops: Vec<Hop> = root.all("order/hop").filter_map(hop).collect();
+    let mut touching: HashMap<&str, Hops> = root.all("step").map(|step| (name_of(step), Hops::default())).collect();
+    let names_exist = |hop: &&Hop| touching.contains_key(hop.from) && touching.contains_key(hop.to);
+    for hop in hops.iter().filter(names_exist).collect::<Vec<_>>() {
+        let outgoing = &mut touching.entry(hop.from).or_default().outgoing;
+        if !outgoing.iter().any(|known| known.to == hop.to && known.enabled == hop.enabled) {
+            outgoing.push(hop);
+            touching.entry(hop.to).or_default().incoming.push(hop);
+        }
+    }
+    let handlers = root.all("step_error_handling/error").filter(|handler| handler.flag("is_enabled"));
+    let handlers: HashMap<&str, &Element> = handlers.filter_map(|to| Some((to.text("source_step")?, to))).collect();
+
+    let mut pipeline = surroundings(root);
+    let (mut problems, mut left_out, mut wired) = (Vec::new(), Vec::new(), HashMap::new());
+    for element in root.all("step") {
+        let name = name_of(element);
+        let mut hops = touching[name].incoming.iter().chain(&touching[name].outgoing).peekable();
+        let runs = if hops.peek().is_none() { element.flag("GUI/draw") } else { hops.any(|hop| hop.enabled) };
+        let mapped = match pipeline.steps.contains_key(name) {
+            true => Err(Error::new("two steps have this name")),
+            false => map_step(element, handlers.get(name).copied(), registry),
+        };
+        match mapped {
+            Ok((step, wiring)) => {
+                pipeline.steps.insert(name.to_owned(), Step { disabled: !runs, ..step });
+                pipeline.canvas.extend(point(element, "GUI/xloc", "GUI/yloc").map(|at| (name.to_owned(), at)));
+                wired.insert(name, wiring);
+            }
+            Err(error) if runs => problems.extend(Problem::each(Some(name), error)),
+            Err(error) => left_out.push(format!("the step `{name}`, which does not run: {error}")),
+        }
+    }
+    if problems.is_empty() {
+        for name in pipeline.steps.keys().cloned().collect::<Vec<_>>() {
+            let connected = connect(&mut pipeline, &name, &touching[name.as_str()], &wired);
+            problems.extend(connected.err().into_iter().flat_map(|error| Problem::each(Some(&name), error)));
+        }
+    }
+    for element in root.all("connection") {
+        let name = name_of(element);
+        let named = |step: &&Element| step.text("connection") == Some(name);
+        let runs = |step: &&Element| pipeline.steps.get(name_of(step)).is_some_and(|step| !step.disabled);
+        match (connection_url(element, registry), root.all("step").filter(named).find(runs)) {
+            (Ok(url), _) => drop(pipeline.connections.insert(name.to_owned(), Connection { url })),
+            (Err(error), Some(user)) => problems.extend(Problem::each(Some(name_of(user)), error)),
+            (Err(error), None) => left_out.push(format!("a connection that no step uses: {error}")),
+        }
+    }
+    if problems.is_empty() { Ok((pipeline, left_out)) } else { Err(problems) }
+}
+
+fn name_of(element: &Element) -> &str {
+    element.text("name").unwrap_or_default()
+}
+
+fn hop(element: &Element) -> Option<Hop<'_>> {
+    Some(Hop { from: element.text("from")?, to: element.text("to")?, enabled: element.flag_or("enabled", true) })
+}
+
+/// All but the steps and the connections.
+fn surroundings(root: &Element) -> Pipeline {
+    let param = |element: &Element| {
+        let default = Scalar::Text(element.optional("default_value").unwrap_or_default());
+        let param = match element.optional("description") {
+            None => Param::Default(default),
+            description => Param::Described { default: Some(default), description },
+        };
+        (name_of(element).to_owned(), param)
+    };
+    let descriptions: Vec<&str> =
+        ["info/description", "info/extended_description"].iter().filter_map(|path| root.text(path)).collect();
+    Pipeline {
+        name: root.optional("info/name"),
+        description: (!descriptions.is_empty()).then(|| descriptions.join("\n\n")),
+        paths_from: PathsFrom::WorkingDirectory,
+        unknown_variables: UnknownVariables::Keep,
+        layout_check: LayoutCheck::OnArrival,
+        params: root.all("info/parameters/parameter").map(param).collect(),
+        notes: root.all("notepads/notepad").map(note).collect(),
+        ..Pipeline::default()
+    }
+}
+
+fn note(element: &Element) -> Note {
+    let colour = |part: &str| {
+        let channel = |name| element.size(&format!("{part}color{name}")).map(|level| level.min(255));
+        Some(format!("#{:02x}{:02x}{:02x}", channel("red")?, channel("green")?, channel("blue")?))
+    };
+    Note {
+        text: element.optional("note").unwrap_or_default(),
+        at: point(element, "xloc", "yloc").unwrap_or_default(),
+        // Kettle misspells this tag.
+        size: point(element, "width", "heigth"),
+        bold: element.flag("fontbold"),
+        italic: element.flag("fontitalic"),
+        color: colour("font"),
+        background: colour("background"),
+    }
+}
+
+fn point(element: &Element, x: &str, y: &str) -> Option<[i32; 2]> {
+    Some([element.number(x).ok()??, element.number(y).ok()??])
+}
+
+fn map_step<'a>(element: &Element, handler: Option<&'a Element>, registry: &Registry) -> Result<(Step, Wired<'a>)> {
+    let id = element.text("type").unwrap_or_default();
+    let step_type = registry.kettle_step(id).ok_or_else(|| {
+        Error::new(format!("the Kettle step type `{id}` is not supported"))
+            .with_help("`samovar steps` lists those that are, and a plugin can add one")
+    })?;
+    if element.text("partitioning/method").is_some_and(|method| !method.eq_ignore_ascii_case("none")) {
+        return Err(unsupported("partitioning/method"));
+    }
+    if element.text("custom_distribution").is_some() {
+        return Err(unsupported("custom_distribution"));
+    }
+    let mapped = step_type.map_kettle(element)?;
+    let descriptor = step_type.descriptor();
+    let step = Step {
+        step_type: descriptor.name.clone(),
+        description: element.optional("description"),
+        copies: element.setting("copies").filter(|copies| *copies != Setting::Value(1)),
+        config: if let Value::Object(config) = mapped.config { config } else { Default::default() },
+        errors: handler.map(error_output),
+        ..Step::default()
+    };
+    let error_target = handler.and_then(|handler| handler.text("target_step"));
+    let distributes = element.flag_or("distribute", true);
+    Ok((step, Wired { wiring: mapped.wiring, main_input: descriptor.main_input, error_target, distributes }))
+}
+
+fn error_output(handler: &Element) -> ErrorOutput {
+    let limit = |tag| handler.setting(tag).filter(|limit| *limit != Setting::Value(0));
+    let max_percent = limit("max_pct_errors");
+    ErrorOutput {
+        add: Some(ErrorFields {
+            count: handler.optional("nr_valuename"),
+            message: handler.optional("descriptions_valuename"),
+            field: handler.optional("fields_valuename"),
+            code: handler.optional("codes_valuename"),
+            ..ErrorFields::default()
+        }),
+        max: limit("max_errors"),
+        min_rows: max_percent.is_some().then(|| handler.setting("min_pct_rows").unwrap_or_default()),
+        max_percent,
+    }
+}
+
+/// Fills in where the rows of the step `name` come from, and how they go on.
+fn connect(pipeline: &mut Pipeline, name: &str, hops: &Hops, wired: &HashMap<&str, Wired>) -> Result<()> {
+    let own = &wired[name];
+    let (mut from, mut after, mut disabled_from, mut inputs) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    for hop in hops.incoming.iter().filter(|hop| wired.contains_key(hop.from)) {
+        let outputs = outputs_of(pipeline, hop, &wired[hop.from])?;
+        let keys: Vec<_> = own.wiring.inputs.iter().filter(|(_, step)| step == hop.from).map(|(key, _)| key).collect();
+        if !hop.enabled {
+            disabled_from.extend(outputs);
+        } else if !keys.is_empty() {
+            inputs.extend(keys.into_iter().map(|key| (key.clone(), serde_json::json!(Names::of(outputs.clone())))));
+        } else if own.main_input == MainInput::None {
+            // The step reads no rows, so the hop only says what comes first.
+            after.push(hop.from.to_owned());
+        } else {
+            from.extend(outputs);
+        }
+    }
+    let receivers = hops.outgoing.iter().filter(|hop| hop.enabled && Some(hop.to) != own.error_target);
+    let receivers: Vec<String> = receivers.map(|hop| hop.to.to_owned()).collect();
+    let to_copies = hops.outgoing.iter().any(|hop| hop.enabled && pipeline.steps[hop.to].copies.is_some());
+
+    let step = &mut pipeline.steps[name];
+    let needs_input = matches!(own.main_input, MainInput::Required | MainInput::Separate);
+    step.from = (needs_input || !from.is_empty()).then(|| Names::of(from));
+    step.after = (!after.is_empty()).then(|| Names::of(after));
+    step.disabled_from = disabled_from;
+    step.config = inputs.into_iter().chain(std::mem::take(&mut step.config)).collect();
+    step.distribute = match own.distributes && own.wiring.targets.is_empty() && receivers.len() > 1 {
+        true => Distribute::Order(receivers),
+        false => Distribute::Flag(own.distributes && to_copies),
+    };
+    if !hops.outgoing.iter().any(|hop| hop.enabled && Some(hop.to) == own.error_target) {
+        step.errors = None;
+    }
+    Ok(())
+}
+
+/// The outputs whose rows take `hop`, as `from` spells them.
+fn outputs_of(pipeline: &Pipeline, hop: &Hop, sender: &Wired) -> Result<Vec<String>> {
+    let targets = &sender.wiring.targets;
+    let mut outputs: Vec<&str> = targets.iter().filter(|(_, to)| to == hop.to).map(|(name, _)| name.as_str()).collect();
+    if sender.error_target == Some(hop.to) {
+        outputs.push(ERRORS);
+    } else if targets.is_empty() {
+        return Ok(vec![hop.from.to_owned()]);
+    } else if outputs.is_empty() {
+        outputs.push(NOTHING);
+    }
+    let spell = |output: &str| match format!("{}.{output}", hop.from) {
+        text if pipeline.steps.contains_key(&text) => {
+            Err(Error::new(format!("`{text}` is both a step and an output of `{}`", hop.from)).with_help("rename it"))
+        }
+        text => Ok(text),
+    };
+    outputs.into_iter().map(spell).collect()
+}
+
+fn connection_url(element: &Element, registry: &Registry) -> Result<String> {
+    let (name, kind) = (name_of(element), element.text("type").unwrap_or_default());
+    let driver = registry.drivers().iter().find(|driver| driver.dialect().kettle.iter().any(|known| known == kind));
+    let unknown = || Error::new(format!("the connection `{name}` is of the type {kind}, which is not supported"));
+    driver.ok_or_else(unknown)?.url_from_kettle(element)
+}

@@ -1,0 +1,94 @@
+//! Reads the TOML spelling of a pipeline. A key that nothing would read is an error.
+
+use samovar_plugin_api::{Error, MainInput, Result};
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+use toml_edit::{Item, TableLike};
+
+use crate::Registry;
+use crate::model::{FORMAT, Pipeline, Step};
+use crate::report::Problem;
+use crate::schema::Schema;
+
+pub fn load(text: &str, registry: &Registry) -> Result<Pipeline, Vec<Problem>> {
+    let whole = |error| Problem::each(None, error).collect::<Vec<_>>();
+    let document = toml_edit::Document::parse(text).map_err(|cause| {
+        let error = Error::new(format!("this is not valid TOML: {}", cause.message().trim_end().replace('\n', "; ")));
+        whole(error.with_excerpt(text, cause.span().unwrap_or_default()))
+    })?;
+    let mut root = table_to_json(document.as_table());
+    if root.get("format").and_then(Value::as_u64).is_some_and(|format| format > FORMAT.into()) {
+        let error = Error::new(format!("the file is of a newer format than {FORMAT}, which this Samovar reads"));
+        return Err(whole(error.with_key("format").with_help("upgrade Samovar")));
+    }
+    let steps = match root.shift_remove("steps") {
+        Some(Value::Object(steps)) => steps,
+        None => Map::new(),
+        Some(_) => {
+            let error = Error::new("`steps` must hold a table for each step").with_key("steps");
+            return Err(whole(error.with_help("start each step with a line such as `[steps.read]`")));
+        }
+    };
+
+    let root = Value::Object(root);
+    let mut problems: Vec<Problem> = Schema::of::<Pipeline>().unknown_keys(&root).into_iter().flat_map(whole).collect();
+    let mut pipeline = parse::<Pipeline>(&root).unwrap_or_else(|error| {
+        problems.extend(whole(error));
+        Pipeline::default()
+    });
+    let shared = Schema::of::<Step>();
+    for (name, step) in steps {
+        match load_step(&step, &shared, registry) {
+            Ok(step) => drop(pipeline.steps.insert(name, step)),
+            Err(error) => problems.extend(Problem::each(Some(&name), error)),
+        }
+    }
+    if problems.is_empty() { Ok(pipeline) } else { Err(problems) }
+}
+
+fn load_step(table: &Value, shared: &Schema, registry: &Registry) -> Result<Step> {
+    let step: Step = parse(table)?;
+    if step.disabled {
+        return Ok(step);
+    }
+    let step_type = registry.step(&step.step_type)?;
+    let descriptor = step_type.descriptor();
+    let mut errors = Schema::of_step(step_type.as_ref(), shared)?.unknown_keys(table);
+    if step.from.is_none() && matches!(descriptor.main_input, MainInput::Required | MainInput::Separate) {
+        errors.push(Error::new("the step has no input").with_help("name the step before it: `from = \"...\"`"));
+    }
+    Error::all(errors).map_or(Ok(step), Err)
+}
+
+fn parse<T: DeserializeOwned>(value: &Value) -> Result<T> {
+    serde_path_to_error::deserialize(value)
+        .map_err(|cause| Error::new(cause.inner()).with_key(cause.path().to_string()))
+}
+
+fn table_to_json(table: &dyn TableLike) -> Map<String, Value> {
+    table.iter().map(|(key, item)| (key.to_owned(), item_to_json(item))).collect()
+}
+
+fn item_to_json(item: &Item) -> Value {
+    match item {
+        Item::None => Value::Null,
+        Item::Value(value) => value_to_json(value),
+        Item::Table(table) => table_to_json(table).into(),
+        Item::ArrayOfTables(tables) => tables.iter().map(|table| table_to_json(table)).collect(),
+    }
+}
+
+fn value_to_json(value: &toml_edit::Value) -> Value {
+    use toml_edit::Value as Toml;
+    match value {
+        Toml::String(text) => text.value().as_str().into(),
+        Toml::Integer(number) => (*number.value()).into(),
+        // JSON has no infinity. As text it is refused where a number is due, and does not vanish as a null would.
+        Toml::Float(number) if !number.value().is_finite() => number.value().to_string().into(),
+        Toml::Float(number) => (*number.value()).into(),
+        Toml::Boolean(flag) => (*flag.value()).into(),
+        Toml::Datetime(date) => date.value().to_string().into(),
+        Toml::Array(values) => values.iter().map(value_to_json).collect(),
+        Toml::InlineTable(table) => table_to_json(table).into(),
+    }
+}

@@ -1,0 +1,139 @@
+//! Settles which outputs feed which inputs, and in which order the steps can be planned.
+
+use samovar_plugin_api::{Descriptor, Error, MAIN, MainInput, Result};
+
+use super::{Goal, order};
+use crate::model::{Distribute, Names, Pipeline, Step};
+use crate::{Problem, Registry};
+
+/// A hop into a step. Steps are known by their positions in the pipeline.
+#[derive(Clone, Debug)]
+pub struct Link {
+    /// The number of the input that it feeds.
+    pub input: usize,
+    pub from: usize,
+    /// The name of the output, unless it is the main one.
+    pub output: Option<String>,
+    /// The option that it was written in.
+    pub key: String,
+}
+
+#[derive(Default)]
+pub struct Links {
+    /// For each step, the hops into it.
+    pub into: Vec<Vec<Link>>,
+    /// For each step, the hops out of it, in the order in which rows are dealt: the receiver, and which of its links.
+    pub out_of: Vec<Vec<(usize, usize)>>,
+    /// For each step, those that it starts after.
+    pub after: Vec<Vec<usize>>,
+    /// The steps that the goal needs and whose hops are sound, each after those that feed it.
+    pub order: Vec<usize>,
+    /// The output that a preview shows.
+    pub previewed: Option<Link>,
+}
+
+impl Links {
+    pub fn new(pipeline: &Pipeline, registry: &Registry, goal: &Goal) -> (Self, Vec<Problem>) {
+        let count = pipeline.steps.len();
+        let mut links = Self { out_of: vec![Vec::new(); count], ..Self::default() };
+        let mut errors: Vec<Option<Error>> = Vec::new();
+        for (index, step) in pipeline.steps.values().enumerate() {
+            let read = || {
+                Ok((hops_into(pipeline, step, registry.step(&step.step_type)?.descriptor())?, after(pipeline, step)?))
+            };
+            let read: Result<_> = if step.disabled { Ok(Default::default()) } else { read() };
+            errors.push(read.as_ref().err().cloned());
+            let (into, after) = read.unwrap_or_default();
+            into.iter().enumerate().for_each(|(link, hop)| links.out_of[hop.from].push((index, link)));
+            links.into.push(into);
+            links.after.push(after);
+        }
+        if errors.iter().all(Option::is_none) {
+            for (index, error) in errors.iter_mut().enumerate() {
+                *error = links.order_receivers(pipeline, index).err();
+            }
+        }
+
+        let feeders: Vec<Vec<usize>> =
+            links.into.iter().map(|hops| hops.iter().map(|hop| hop.from).collect()).collect();
+        let mut needed: Vec<bool> = pipeline.steps.values().map(|step| !step.disabled).collect();
+        if let Goal::Preview { output, .. } = goal {
+            match link(pipeline, MAIN, "", output) {
+                Ok(link) => needed = order::reached(links.previewed.insert(link).from, count, |step| &feeders[step]),
+                Err(error) => return (links, Problem::each(None, error).collect()),
+            }
+        }
+        let mut problems = Vec::new();
+        for (index, name) in pipeline.steps.keys().enumerate().filter(|(index, _)| needed[*index]) {
+            problems.extend(errors[index].iter().flat_map(|error| Problem::each(Some(name), error.clone())));
+        }
+        match order::sorted(&feeders) {
+            Ok(order) => {
+                links.order = order.into_iter().filter(|step| needed[*step] && errors[*step].is_none()).collect()
+            }
+            Err(circle) => problems.push(circle_of(pipeline, &circle)),
+        }
+        (links, problems)
+    }
+
+    fn order_receivers(&mut self, pipeline: &Pipeline, step: usize) -> Result<()> {
+        let Distribute::Order(names) = &pipeline.steps[step].distribute else { return Ok(()) };
+        let receivers = &mut self.out_of[step];
+        let receives = |name: &&String| receivers.iter().any(|(to, _)| name_of(pipeline, *to) == *name);
+        if let Some(stranger) = names.iter().find(|name| !receives(name)) {
+            return Err(Error::new(format!("`{stranger}` does not read from this step")).with_key("distribute"));
+        }
+        let turn = |to: usize| names.iter().position(|name| name == name_of(pipeline, to)).unwrap_or(usize::MAX);
+        receivers.sort_by_key(|(to, _)| turn(*to));
+        Ok(())
+    }
+}
+
+pub fn name_of(pipeline: &Pipeline, step: usize) -> &str {
+    pipeline.steps.get_index(step).map_or("", |(name, _)| name)
+}
+
+pub fn circle_of(pipeline: &Pipeline, circle: &[usize]) -> Problem {
+    let names: Vec<&str> = circle.iter().chain(circle.first()).map(|step| name_of(pipeline, *step)).collect();
+    let error = Error::new(format!("the steps form a circle: `{}`", names.join("` -> `")));
+    Problem { step: Some(names[0].to_owned()), error, row: None }
+}
+
+fn hops_into(pipeline: &Pipeline, step: &Step, descriptor: &Descriptor) -> Result<Vec<Link>> {
+    let from = Names::list(&step.from);
+    if descriptor.main_input == MainInput::None && !from.is_empty() {
+        let error = Error::new(format!("a `{}` takes no rows", descriptor.name)).with_key("from");
+        return Err(error.with_help("to start it once another step has finished, write `after`"));
+    }
+    let separate = descriptor.main_input == MainInput::Separate;
+    let input = |hop: usize| if separate { 1 + descriptor.inputs.len() + hop } else { MAIN };
+    let mut links: Vec<_> =
+        from.iter().enumerate().map(|(hop, text)| link(pipeline, input(hop), "from", text)).collect();
+    for (number, key) in descriptor.inputs.iter().enumerate() {
+        let names = step.config.get(key).and_then(|names| serde_json::from_value(names.clone()).ok());
+        if Names::list(&names).is_empty() {
+            let error = Error::new(format!("no step feeds its input `{key}`")).with_key(key);
+            links.push(Err(error.with_help(format!("name one: `{key} = \"...\"`"))));
+        }
+        links.extend(Names::list(&names).iter().map(|text| link(pipeline, number + 1, key, text)));
+    }
+    Error::all(links.iter().filter_map(|link| link.clone().err())).map_or_else(|| links.into_iter().collect(), Err)
+}
+
+fn after(pipeline: &Pipeline, step: &Step) -> Result<Vec<usize>> {
+    let find = |name: &String| pipeline.steps.get_index_of(name).ok_or_else(|| no_step(pipeline, "after", name));
+    Names::list(&step.after).iter().map(find).collect()
+}
+
+fn link(pipeline: &Pipeline, input: usize, key: &str, text: &str) -> Result<Link> {
+    let (from, output) = pipeline.output_named(text).ok_or_else(|| no_step(pipeline, key, text))?;
+    if pipeline.steps[from].disabled {
+        return Err(Error::new(format!("the step `{}` is disabled", name_of(pipeline, from))).with_key(key));
+    }
+    Ok(Link { input, from, output: output.map(str::to_owned), key: key.to_owned() })
+}
+
+pub fn no_step(pipeline: &Pipeline, key: &str, name: &str) -> Error {
+    let steps = pipeline.steps.keys().map(String::as_str);
+    Error::new(format!("there is no step `{name}`")).with_key(key).suggesting(name, "steps", steps)
+}

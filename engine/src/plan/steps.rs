@@ -1,0 +1,236 @@
+//! Plans each step against the fields of its inputs.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use samovar_plugin_api::{Error, Host, Input, Kind, LogLevel, MAIN, MainInput, Outline, Plan, Planner, Result};
+use serde_json::Value;
+
+use super::StepSummary;
+use super::error_output::PlannedErrors;
+use super::links::{Link, Links};
+use crate::host::{Resources, StepHost};
+use crate::model::{ERRORS, LayoutCheck, NOTHING, Pipeline};
+use crate::run::guarded;
+use crate::stream::Stream;
+use crate::{Loaded, Problem, Registry};
+
+const MAX_COPIES: usize = 1024;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OutputId {
+    Rows(usize),
+    Errors,
+    Nothing,
+}
+
+/// A hop from a step that was planned.
+#[derive(Clone)]
+pub struct Hop {
+    /// Its position among the receiver's links.
+    pub link: usize,
+    pub input: usize,
+    pub from: usize,
+    pub output: OutputId,
+    /// The error for when a row arrives, if its fields do not fit the input's.
+    pub clash: Option<Error>,
+}
+
+pub struct PlannedStep {
+    /// Its position in the pipeline.
+    pub index: usize,
+    pub name: String,
+    pub step_type: String,
+    pub hops: Vec<Hop>,
+    pub inputs: Vec<Stream>,
+    pub copies: Vec<(Plan, Arc<StepHost>)>,
+    pub outputs: Vec<Stream>,
+    pub errors: PlannedErrors,
+    /// No row can reach it, so its input fields say nothing.
+    starved: bool,
+}
+
+impl PlannedStep {
+    pub fn outline(&self) -> &Outline {
+        &self.copies[0].0.outline
+    }
+
+    pub fn summary(&self) -> StepSummary {
+        StepSummary {
+            name: self.name.clone(),
+            step_type: self.step_type.clone(),
+            fields: self.outputs[0].fields(),
+            remarks: self.outline().remarks.clone(),
+        }
+    }
+
+    pub fn output(&self, link: &Link) -> Result<OutputId> {
+        let Some(name) = link.output.as_deref() else { return Ok(OutputId::Rows(0)) };
+        let named = self.outline().outputs.iter().map(|output| output.name.as_str());
+        match (named.clone().position(|known| known == name), name) {
+            (Some(number), _) => Ok(OutputId::Rows(number)),
+            (None, ERRORS) => Ok(OutputId::Errors),
+            (None, NOTHING) => Ok(OutputId::Nothing),
+            (None, _) => {
+                let error = Error::new(format!("the step `{}` has no output `{name}`", self.name)).with_key(&link.key);
+                Err(error.suggesting(name, "outputs", named.filter(|name| !name.is_empty()).chain([ERRORS])))
+            }
+        }
+    }
+
+    fn stream(&self, output: OutputId) -> &Stream {
+        match output {
+            OutputId::Rows(number) => &self.outputs[number],
+            OutputId::Errors => &self.errors.stream,
+            OutputId::Nothing => &self.outputs[0],
+        }
+    }
+}
+
+enum Fate {
+    /// With its position among the planned steps.
+    Planned(usize),
+    /// No row can reach it, and it cannot be planned without fields.
+    Idle,
+}
+
+/// Plans all steps that can be. One that follows a step with a problem is passed over, as its input is unknown.
+pub fn plan_steps(
+    loaded: &Loaded,
+    links: &Links,
+    registry: &Registry,
+    resources: &Arc<Resources>,
+    problems: &mut Vec<Problem>,
+) -> Vec<PlannedStep> {
+    let mut planned: Vec<PlannedStep> = Vec::new();
+    let mut fates: HashMap<usize, Fate> = HashMap::new();
+    for &index in &links.order {
+        let into = &links.into[index];
+        if !into.iter().all(|link| fates.contains_key(&link.from)) {
+            continue;
+        }
+        let senders = into.iter().enumerate().filter_map(|(number, link)| match fates[&link.from] {
+            Fate::Planned(position) => Some((number, link, &planned[position])),
+            Fate::Idle => None,
+        });
+        let senders = senders.collect();
+        let name = super::links::name_of(&loaded.pipeline, index);
+        let planning = Planning { pipeline: &loaded.pipeline, registry, resources, index, name, into, senders };
+        let starved = planning.is_starved();
+        match planning.plan(starved) {
+            Ok(step) => {
+                fates.insert(index, Fate::Planned(planned.len()));
+                planned.push(step);
+            }
+            Err(_) if starved => {
+                StepHost::new(resources, name, (0, 1))
+                    .log(LogLevel::Warning, "no row can reach it, so it does not run");
+                fates.insert(index, Fate::Idle);
+            }
+            Err(error) => problems.extend(Problem::each(Some(name), error)),
+        }
+    }
+    planned
+}
+
+/// The planning of one step.
+struct Planning<'a> {
+    pipeline: &'a Pipeline,
+    registry: &'a Registry,
+    resources: &'a Arc<Resources>,
+    index: usize,
+    name: &'a str,
+    into: &'a [Link],
+    /// Those of `into` whose senders were planned, with their positions.
+    senders: Vec<(usize, &'a Link, &'a PlannedStep)>,
+}
+
+impl Planning<'_> {
+    fn is_starved(&self) -> bool {
+        let Ok(step_type) = self.registry.step(&self.pipeline.steps[self.index].step_type) else { return false };
+        let descriptor = step_type.descriptor();
+        let is_main = |link: &Link| link.input == MAIN || link.input > descriptor.inputs.len();
+        matches!(descriptor.main_input, MainInput::Required | MainInput::Separate)
+            && self.senders.iter().all(|(_, link, sender)| sender.starved || !is_main(link))
+    }
+
+    fn plan(&self, starved: bool) -> Result<PlannedStep> {
+        let step = &self.pipeline.steps[self.index];
+        let step_type = self.registry.step(&step.step_type)?;
+        let named = &step_type.descriptor().inputs;
+        let count = self.into.iter().map(|link| link.input).fold(named.len(), usize::max) + 1;
+        let mut hops = Vec::new();
+        let inputs = (0..count).map(|input| self.input(input, &mut hops)).collect::<Result<Vec<_>>>()?;
+        let (inputs, shown): (Vec<Stream>, Vec<Input>) = inputs.into_iter().unzip();
+        let mut config = step.config.clone();
+        config.retain(|key, _| !named.contains(key));
+        let config = Value::Object(config);
+
+        let host = StepHost::new(self.resources, self.name, (0, 1));
+        let settings = Planner::new(Vec::new(), host.clone());
+        let count = step.copies.as_ref().map_or(Ok(1), |copies| settings.value("copies", copies));
+        let count = host.checking_variables(count)?;
+        if !(1..=MAX_COPIES).contains(&count) {
+            return Err(Error::new(format!("a step has 1 to {MAX_COPIES} copies"))
+                .with_value(count)
+                .with_key("copies"));
+        }
+        let copies = (0..count).map(|copy| {
+            let host = StepHost::new(self.resources, self.name, (copy, count));
+            let plan = host.checking_variables(guarded(|| step_type.plan(&config, shown.clone(), host.clone())))?;
+            Ok((plan, host))
+        });
+        let copies = copies.collect::<Result<Vec<_>>>()?;
+
+        let outline = &copies[0].0.outline;
+        let exists = |input: usize, field: usize| inputs.get(input).is_some_and(|input| field < input.0.len());
+        let differs = |(plan, _): &(Plan, _)| {
+            (plan.outline.kind, &plan.outline.outputs, &plan.outline.reads)
+                != (outline.kind, &outline.outputs, &outline.reads)
+        };
+        if outline.outputs.is_empty() || !outline.reads.iter().all(|read| exists(read.input, read.field)) {
+            return Err(Error::new("the step's plan has no output, or reads a field that does not exist"));
+        } else if copies.iter().any(differs) {
+            return Err(Error::new("the copies of the step do not have the same fields"));
+        }
+        let outputs = outline.outputs.iter().map(|output| Stream::of_output(&output.layout, &inputs, &outline.reads));
+        let outputs = outputs.collect::<Result<Vec<_>>>()?;
+        let rejected = if matches!(outline.kind, Kind::Source | Kind::Merging) { &outputs[0] } else { &inputs[MAIN] };
+        let errors = PlannedErrors::new(&step.errors.clone().unwrap_or_default(), rejected, &settings);
+        let errors = host.checking_variables(errors)?;
+        let (index, name, step_type) = (self.index, self.name.to_owned(), step.step_type.clone());
+        Ok(PlannedStep { index, name, step_type, hops, inputs, copies, outputs, errors, starved })
+    }
+
+    /// The stream of one input, from all the hops that meet in it, which are added to `hops`.
+    fn input(&self, input: usize, hops: &mut Vec<Hop>) -> Result<(Stream, Input)> {
+        let mut meeting = Vec::new();
+        for (number, link, sender) in self.senders.iter().filter(|(_, link, _)| link.input == input) {
+            let hop = Hop { link: *number, input, from: link.from, output: sender.output(link)?, clash: None };
+            meeting.push((hop, *sender));
+        }
+        let carries_rows = |(hop, sender): &&(Hop, &PlannedStep)| !sender.starved && hop.output != OutputId::Nothing;
+        let leader = meeting.iter().find(carries_rows).or(meeting.first());
+        let (first, mut stream) =
+            leader.map(|(hop, to)| (&*to.name, to.stream(hop.output).clone())).unwrap_or_default();
+        for (mut hop, sender) in meeting {
+            let theirs = sender.stream(hop.output);
+            match stream.clash(theirs) {
+                None => stream.meet(theirs),
+                Some(clash) => {
+                    let error = Error::new(format!("the rows of `{first}` and `{}` differ: {clash}", sender.name));
+                    let error = error.with_key("from").with_help("give both the same fields with a `select-values`");
+                    if self.pipeline.layout_check == LayoutCheck::Planning {
+                        return Err(error);
+                    }
+                    hop.clash = Some(error);
+                }
+            }
+            hops.push(hop);
+        }
+        let feeders = self.into.iter().filter(|link| link.input == input);
+        let shown =
+            stream.as_input(feeders.map(|link| super::links::name_of(self.pipeline, link.from).into()).collect());
+        Ok((stream, shown))
+    }
+}

@@ -1,0 +1,256 @@
+//! Turns planned steps into a [`Graph`]: a node for each logical copy, and the plumbing that its hops need.
+
+mod plumbing;
+mod preview;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use parking_lot::Mutex;
+use samovar_plugin_api::{Kind, MAIN, Plan, Result};
+
+use self::plumbing::Plumbing;
+use super::error_output::Limits;
+use super::graph::{ErrorPort, Graph, Instance, InstanceId, Op, PortId, StageId};
+use super::links::{Links, circle_of, no_step};
+use super::steps::{Hop, OutputId, PlannedStep};
+use super::{Goal, order, pruning};
+use crate::Problem;
+use crate::host::{Resources, StepHost};
+use crate::model::{Distribute, ERRORS, Pipeline};
+use crate::run::LazyColumn;
+use crate::stream::Stream;
+
+struct Wiring<'a> {
+    pipeline: &'a Pipeline,
+    links: &'a Links,
+    goal: &'a Goal,
+    plumbing: Plumbing<'a>,
+    /// By position in the pipeline: how many copies each planned step has, and its hops.
+    receivers: HashMap<usize, (usize, Vec<Hop>)>,
+    /// The ports that feed a step, its copy and its link.
+    inbox: HashMap<(usize, usize, usize), Vec<PortId>>,
+    /// For each step, the stages in which its copies end.
+    ends_in: Vec<Vec<StageId>>,
+    /// For each step, whether all its rows are rejected ones.
+    only_rejects: Vec<bool>,
+    /// For each shared thing, the stage of the step that had it last.
+    shared: HashMap<String, StageId>,
+}
+
+pub fn wire(
+    pipeline: &Pipeline,
+    links: &Links,
+    steps: Vec<PlannedStep>,
+    goal: &Goal,
+    resources: &Arc<Resources>,
+) -> Result<Graph, Box<Problem>> {
+    let count = pipeline.steps.len();
+    let blame = |step: &str, error| Box::new(Problem { step: Some(step.to_owned()), error, row: None });
+    let mut after = links.after.clone();
+    for step in &steps {
+        for name in &step.outline().waits_for {
+            let waited = pipeline.steps.get_index_of(name);
+            after[step.index].push(waited.ok_or_else(|| blame(&step.name, no_step(pipeline, "", name)))?);
+        }
+    }
+    let needs = after
+        .iter()
+        .zip(&links.into)
+        .map(|(after, into)| after.iter().copied().chain(into.iter().map(|link| link.from)).collect());
+    let order = order::sorted(&needs.collect::<Vec<_>>()).map_err(|circle| Box::new(circle_of(pipeline, &circle)))?;
+
+    let mut wiring = Wiring {
+        pipeline,
+        links,
+        goal,
+        plumbing: Plumbing::new(resources),
+        receivers: steps.iter().map(|step| (step.index, (step.copies.len(), step.hops.clone()))).collect(),
+        inbox: HashMap::new(),
+        ends_in: vec![Vec::new(); count],
+        only_rejects: vec![false; count],
+        shared: HashMap::new(),
+    };
+    let mut steps: HashMap<usize, _> = steps.into_iter().enumerate().map(|step| (step.1.index, step)).collect();
+    for (position, step) in order.iter().filter_map(|index| steps.remove(index)) {
+        let name = step.name.clone();
+        wiring.plumbing.step = position;
+        wiring.add_step(&after[step.index], step).map_err(|error| blame(&name, error))?;
+    }
+    let mut graph = wiring.plumbing.graph;
+    pruning::prune(&mut graph);
+    let needs: Vec<_> = graph.stages.iter().map(|stage| stage.needs.clone()).collect();
+    graph.stage_order =
+        order::sorted(&needs).unwrap_or_else(|_| unreachable!("a queue is put where a circle would be"));
+    Ok(graph)
+}
+
+impl Wiring<'_> {
+    fn add_step(&mut self, after: &[usize], mut step: PlannedStep) -> Result<()> {
+        let kind = step.outline().kind;
+        let mut flowing = step.hops.iter().filter(|hop| hop.input == MAIN || kind == Kind::Merging).peekable();
+        let is_rejects = |hop: &Hop| hop.output == OutputId::Errors || self.only_rejects[hop.from];
+        let only_rejects = flowing.peek().is_some() && flowing.all(is_rejects);
+        self.only_rejects[step.index] = only_rejects;
+        self.plumbing.evidence = only_rejects || self.pipeline.steps[step.index].keep_on_failure;
+        let previewed = self.links.previewed.as_ref().filter(|link| link.from == step.index);
+        let previewed = previewed.map(|link| step.output(link)).transpose()?;
+
+        let mut collected = Vec::new();
+        let copies = std::mem::take(&mut step.copies);
+        let count = copies.len();
+        for (copy, (mut plan, host)) in copies.into_iter().enumerate() {
+            if self.links.previewed.is_some() && plan.outline.side_effects {
+                plan = preview::without_side_effects(plan)?;
+            }
+            let mut waits: Vec<StageId> = after.iter().flat_map(|step| &self.ends_in[*step]).copied().collect();
+            waits.extend(plan.outline.shares.iter().filter_map(|name| self.shared.get(name)));
+            let rejects = previewed == Some(OutputId::Errors) || self.has_error_hop(step.index);
+            let id = self.add_instance(&step, copy, plan, host, waits, rejects)?;
+
+            let instance = &self.plumbing.graph.instances[id];
+            let stage = self.plumbing.graph.ports[instance.outputs[0]].stage;
+            self.ends_in[step.index].push(stage);
+            self.shared.extend(instance.outline.shares.iter().map(|name| (name.clone(), stage)));
+            let mut outputs: Vec<_> =
+                instance.outputs.iter().enumerate().map(|(n, to)| (OutputId::Rows(n), *to)).collect();
+            outputs.extend(instance.errors.as_ref().map(|errors| (OutputId::Errors, errors.port)));
+            outputs.push((OutputId::Nothing, self.plumbing.port(stage, step.outputs[0].clone())));
+            let captured = *self.goal == Goal::Capture && self.links.out_of[step.index].is_empty();
+            for (output, port) in outputs {
+                self.send(step.index, (copy, count), output, port);
+                if previewed == Some(output) || captured && output == OutputId::Rows(0) {
+                    collected.push(port);
+                }
+            }
+        }
+        if !collected.is_empty() {
+            let limit = if let Goal::Preview { rows, .. } = self.goal { *rows } else { usize::MAX };
+            self.plumbing.collect(collected, limit)?;
+        }
+        Ok(())
+    }
+
+    fn has_error_hop(&self, step: usize) -> bool {
+        let output = |(to, link): &(usize, usize)| self.links.into[*to][*link].output.as_deref();
+        self.links.out_of[step].iter().any(|hop| output(hop) == Some(ERRORS))
+    }
+
+    /// The port on which the rows of one input meet.
+    fn gather(&mut self, step: &PlannedStep, copy: usize, input: usize) -> Result<PortId> {
+        let mut ports = Vec::new();
+        for hop in step.hops.iter().filter(|hop| hop.input == input) {
+            for port in self.inbox.remove(&(step.index, copy, hop.link)).unwrap_or_default() {
+                match &hop.clash {
+                    Some(error) => self.plumbing.refuse(port, error.clone()),
+                    None => ports.push(port),
+                }
+            }
+        }
+        self.plumbing.meet(ports, &step.inputs[input])
+    }
+
+    fn add_instance(
+        &mut self,
+        step: &PlannedStep,
+        copy: usize,
+        Plan { outline, start }: Plan,
+        host: Arc<StepHost>,
+        mut waits: Vec<StageId>,
+        rejects: bool,
+    ) -> Result<InstanceId> {
+        let kind = outline.kind;
+        let is_root = matches!(kind, Kind::Source | Kind::Merging);
+        let read = |input: usize| {
+            let reads = outline.reads.iter().filter(move |read| read.input == input && !read.as_text);
+            reads.map(|read| read.field).collect::<Vec<_>>()
+        };
+        let (mut inputs, mut sides) = (vec![None; step.inputs.len()], vec![None; step.inputs.len()]);
+        for input in usize::from(!is_root)..step.inputs.len() {
+            if input == MAIN && !step.hops.iter().any(|hop| hop.input == MAIN) {
+                continue;
+            }
+            let port = self.gather(step, copy, input)?;
+            let port = self.plumbing.parse(port, read(input))?;
+            let port = self.plumbing.enqueue(port, false, kind == Kind::Merging);
+            inputs[input] = Some(port);
+            if kind != Kind::Merging {
+                waits.push(self.plumbing.graph.ports[port].stage);
+                sides[input] = self.plumbing.graph.ports[port].queue.clone();
+            }
+        }
+        host.sides.get_or_init(|| sides);
+        host.kept.store(self.plumbing.evidence, Relaxed);
+
+        let id = self.plumbing.graph.instances.len();
+        let (stage, op) = if is_root {
+            let stage = self.plumbing.stage(inputs.iter().flatten().copied(), &waits);
+            (stage, if kind == Kind::Source { Op::Read(id) } else { Op::Merge(id) })
+        } else {
+            let port = self.gather(step, copy, MAIN)?;
+            let port = self.plumbing.wait(port, &waits);
+            inputs[MAIN] = Some(port);
+            (self.plumbing.graph.ports[port].stage, Op::Process(id))
+        };
+        let limits = Some(step.errors.limits).filter(|limits| rejects && *limits != Limits::default());
+        let errors = rejects.then(|| ErrorPort {
+            port: self.plumbing.port(stage, step.errors.stream.clone()),
+            details: step.errors.details.clone(),
+            limited: limits.is_some(),
+        });
+        let output_stage = if kind == Kind::Global { self.plumbing.stage([], &[stage]) } else { stage };
+        let outputs: Vec<_> = step.outputs.iter().map(|to| self.plumbing.port(output_stage, to.clone())).collect();
+        // No row takes this port. It tells the first half of a global step whether the second still wants any.
+        let halves = (kind == Kind::Global).then(|| self.plumbing.port(stage, Stream::default()));
+
+        let own = halves.map_or_else(|| outputs.clone(), |port| vec![port]);
+        let own = own.into_iter().chain(errors.as_ref().map(|errors| errors.port)).collect();
+        let mut last = self.plumbing.node(stage, op, inputs.iter().flatten().copied().collect(), own);
+        if let Some(limits) = limits {
+            self.plumbing.node(stage, Op::Limit(limits), Vec::new(), Vec::new());
+        }
+        if let Some(halves) = halves {
+            last = self.plumbing.node(output_stage, Op::Read(id), vec![halves], outputs.clone());
+        }
+        let is_last = self.links.out_of[step.index].len() <= usize::from(rejects) && self.links.previewed.is_none();
+        self.plumbing.graph.nodes[last].end_in_itself = outline.side_effects || is_last;
+
+        let parses = if is_root { Vec::new() } else { LazyColumn::among(&step.inputs[MAIN], read(MAIN))? };
+        self.plumbing.graph.instances.push(Instance {
+            step: self.plumbing.step,
+            step_type: step.step_type.clone(),
+            outline,
+            starter: Mutex::new(Some(start)),
+            host,
+            inputs,
+            parses,
+            given: vec![false; step.inputs[MAIN].0.len()],
+            outputs,
+            errors,
+        });
+        Ok(id)
+    }
+
+    /// Leaves `port` in the inbox of each copy of each step that takes this output.
+    fn send(&mut self, from: usize, (copy, copies): (usize, usize), output: OutputId, port: PortId) {
+        // One that a preview leaves out is `None`: it gets no rows, but still takes its turn.
+        let mut takers: Vec<Option<(usize, usize, usize)>> = Vec::new();
+        for &(to, link) in &self.links.out_of[from] {
+            let Some((count, hops)) = self.receivers.get(&to) else {
+                let is_main = output == OutputId::Rows(0) && self.links.into[to][link].output.is_none();
+                takers.extend(is_main.then_some(None));
+                continue;
+            };
+            if hops.iter().any(|hop| hop.link == link && hop.output == output) {
+                let fed = if *count == copies { copy..copy + 1 } else { 0..*count };
+                takers.extend(fed.map(|copy| Some((to, copy, link))));
+            }
+        }
+        let deals = self.pipeline.steps[from].distribute != Distribute::Flag(false) && takers.len() > 1;
+        let ports = if deals { self.plumbing.deal(port, takers.len()) } else { vec![port; takers.len()] };
+        for (taker, port) in takers.into_iter().zip(ports) {
+            taker.into_iter().for_each(|taker| self.inbox.entry(taker).or_default().push(port));
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! What went wrong in a pipeline, and how that is shown: the pipeline, the step, the row, the cause and what to do.
+
+use std::fmt;
+use std::ops::Range;
+use std::path::PathBuf;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use samovar_plugin_api::Error;
+
+use crate::load::spans;
+
+/// How much of a value a message shows.
+const VALUE_CHARS: usize = 200;
+
+/// An error, and the step that met it.
+#[derive(Clone, Debug)]
+pub struct Problem {
+    pub step: Option<String>,
+    pub error: Error,
+    /// Which row it was, for one that was read from no file.
+    pub row: Option<String>,
+}
+
+impl Problem {
+    /// One problem for each of the errors that `error` stands for.
+    pub(crate) fn each(step: Option<&str>, error: Error) -> impl Iterator<Item = Self> {
+        error.split().into_iter().map(move |error| Self { step: step.map(str::to_owned), error, row: None })
+    }
+}
+
+/// The file that a pipeline came from.
+#[derive(Clone, Debug, Default)]
+pub struct Document {
+    /// As the user named it.
+    pub path: PathBuf,
+    /// Its text, if it is TOML.
+    pub toml: Option<String>,
+}
+
+/// All the problems that stopped a pipeline from loading, planning or running.
+#[derive(Clone, Debug)]
+pub struct Report {
+    pub document: Document,
+    pub problems: Vec<Problem>,
+}
+
+impl Document {
+    pub(crate) fn report(&self, problems: impl IntoIterator<Item = Problem>) -> Report {
+        Report { document: self.clone(), problems: problems.into_iter().collect() }
+    }
+
+    pub(crate) fn fault(&self, error: Error) -> Report {
+        self.report(Problem::each(None, error))
+    }
+}
+
+impl Report {
+    pub fn render(&self, colour: bool) -> String {
+        let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
+        let parsed = self.document.toml.as_deref().and_then(|text| toml_edit::Document::parse(text).ok());
+        let render = |problem: &Problem| {
+            let span = parsed.as_ref().and_then(|parsed| spans::of(parsed, problem));
+            renderer.render(&[self.group(problem, span)])
+        };
+        self.problems.iter().map(render).collect::<Vec<_>>().join("\n\n")
+    }
+
+    fn group<'a>(&'a self, problem: &'a Problem, span: Option<Range<usize>>) -> Group<'a> {
+        let error = &problem.error;
+        let path = self.document.path.display().to_string();
+        let marked = |source: &'a str, span: Range<usize>, path: String| {
+            let span = source.floor_char_boundary(span.start)..source.ceil_char_boundary(span.end.max(span.start));
+            Snippet::source(source).path(path).annotation(AnnotationKind::Primary.span(span))
+        };
+        let toml = self.document.toml.as_deref();
+        let mut group = Group::with_title(Level::ERROR.primary_title(title(problem)));
+        group = match (&error.excerpt, toml.zip(span)) {
+            (Some(excerpt), located) => {
+                // A script that stands in the file as it is gets the file's line numbers.
+                let from = located.map_or(0, |(_, span)| span.start);
+                match toml.and_then(|toml| Some((toml, from + toml[from..].find(&excerpt.source)?))) {
+                    Some((toml, at)) => {
+                        group.element(marked(toml, at + excerpt.span.start..at + excerpt.span.end, path))
+                    }
+                    None => group.element(marked(&excerpt.source, excerpt.span.clone(), format!("{path}, script"))),
+                }
+            }
+            (None, Some((toml, span))) => group.element(marked(toml, span, path)),
+            (None, None) => group.element(Origin::path(path)),
+        };
+        let place = match (&error.file, error.line) {
+            (Some(file), Some(line)) => Some(format!("{file}, line {line}")),
+            (Some(file), None) => Some(file.clone()),
+            (None, _) => problem.row.clone(),
+        };
+        group = group.elements(place.map(|place| Level::NOTE.with_name("at").message(printable(&place))));
+        group.elements(error.help.iter().map(|help| Level::HELP.message(printable(help))))
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.render(false))
+    }
+}
+
+impl std::error::Error for Report {}
+
+fn title(problem: &Problem) -> String {
+    let mut error = problem.error.clone();
+    if let Some(value) = &mut error.value
+        && let Some((cut, _)) = value.char_indices().nth(VALUE_CHARS)
+    {
+        value.replace_range(cut.., "...");
+    }
+    match &problem.step {
+        Some(step) => printable(&format!("step `{step}`: {error}")),
+        None => printable(&error.to_string()),
+    }
+}
+
+/// The text with its control characters spelt out, so that users' data cannot steer a terminal or forge a line.
+pub fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for character in text.chars() {
+        if character.is_control() {
+            shown.extend(character.escape_default());
+        } else {
+            shown.push(character);
+        }
+    }
+    shown
+}

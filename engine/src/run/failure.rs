@@ -1,0 +1,106 @@
+//! How a run fails. Of several errors the earliest row's counts, whichever thread met its own first.
+//!
+//! A failure cuts its morsel at the row and empties the later ones, while all rows before it go on: they may hold an
+//! earlier error, or rejects to keep as evidence. It stands once no morsel of its stage is under way.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use samovar_plugin_api::Error;
+
+use super::Run;
+use super::chunk::NO_POSITION;
+use super::morsel::Morsel;
+use super::places::locate;
+use crate::Problem;
+use crate::plan::graph::{NodeId, Op, StageId};
+
+pub struct Failure {
+    pub node: NodeId,
+    pub morsel: u64,
+    /// The row's position in the morsel, if the fault is in a row.
+    pub position: Option<u32>,
+    pub error: Error,
+}
+
+/// Which rows of a morsel a failure leaves.
+#[derive(Clone, Copy)]
+pub enum Fault {
+    /// None: the step itself broke.
+    InStep,
+    /// Those before this position.
+    InRow(u32),
+    /// Those up to this position: the row there was rejected, and was one too many.
+    AfterRow(u32),
+    /// All: the source broke after it had read them.
+    AfterRows,
+}
+
+impl Run<'_> {
+    pub(super) fn fail(&self, morsel: &mut Morsel, node: NodeId, fault: Fault, mut error: Error) {
+        let (position, cut) = match fault {
+            Fault::InStep => (None, 0),
+            Fault::InRow(position) => (Some(position), position),
+            Fault::AfterRow(position) => (Some(position), position.saturating_add(1)),
+            Fault::AfterRows => (Some(NO_POSITION), NO_POSITION),
+        };
+        if let Some(position) = position.filter(|_| error.file.is_none())
+            && let Some(place) = locate(&morsel.locator, &[position]).pop().filter(|place| place.line > 0)
+        {
+            error = error.with_place(place.file, place.line);
+        }
+        morsel.cut(cut);
+        morsel.after_failure |= morsel.closing;
+        if let Some(instance) = self.graph.nodes[node].instance().filter(|_| position.is_none()) {
+            self.instances[instance].broken.store(true, Relaxed);
+        }
+        self.record(morsel.stage, Failure { node, morsel: morsel.number, position, error });
+    }
+
+    pub(super) fn record(&self, stage: StageId, failure: Failure) {
+        let stage = &self.stages[stage];
+        stage.last_morsel.fetch_min(failure.morsel, Relaxed);
+        let mut earliest = stage.failure.lock();
+        if earliest.as_ref().is_none_or(|known| (failure.morsel, failure.position) < (known.morsel, known.position)) {
+            *earliest = Some(failure);
+        }
+    }
+
+    /// Makes the stage's failure the run's, unless it lies in rows that nothing wants any more. `sizes` has the count
+    /// of rows in each of the stage's morsels.
+    pub(super) fn confirm_failure(&self, stage: StageId, sizes: &[usize]) {
+        let Some(Failure { node, morsel, position, error }) = self.stages[stage].failure.lock().take() else { return };
+        if !self.appetite.is_hungry(self.graph.stages[stage].nodes[0]) && self.appetite.is_superfluous(node) {
+            return;
+        }
+        let name = |node: &crate::plan::graph::Node| &self.metrics.0[node.step].name;
+        let root = self.graph.root(stage);
+        let row =
+            position.filter(|position| *position != NO_POSITION && !matches!(root.op, Op::Drain)).map(|position| {
+                let before: usize = sizes.iter().take(morsel as usize).sum();
+                format!("row {} of `{}`", before + position as usize + 1, name(root))
+            });
+        let problem = Problem { step: Some(name(&self.graph.nodes[node]).clone()), error, row };
+        let rank = (self.graph.nodes[node].evidence && self.has_failed(), self.rank_of(stage));
+        self.problems.lock().push((rank, problem));
+        self.failed.store(true, Relaxed);
+    }
+
+    fn rank_of(&self, stage: StageId) -> usize {
+        self.graph.stage_order.iter().position(|known| *known == stage).unwrap_or_default()
+    }
+
+    pub(super) fn has_failed(&self) -> bool {
+        self.failed.load(Relaxed) || self.resources.cancelled()
+    }
+
+    /// What to report: the failure of the earliest stage, and whatever then kept the evidence from being written.
+    pub(super) fn take_problems(&self) -> Vec<Problem> {
+        if self.resources.cancelled() {
+            return Problem::each(None, Error::new("the run was interrupted")).collect();
+        }
+        let mut problems = std::mem::take(&mut *self.problems.lock());
+        problems.sort_by_key(|(rank, _)| *rank);
+        let reported = problems.into_iter().enumerate().filter(|(index, ((later, _), _))| *index == 0 || *later);
+        reported.map(|(_, (_, problem))| problem).collect()
+    }
+}

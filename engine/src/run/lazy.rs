@@ -1,0 +1,38 @@
+//! Parses a lazy column when a step first needs its values.
+
+use samovar_plugin_api::{Reject, Result};
+use samovar_toolkit::values::{Parser, Rules};
+
+use super::chunk::{Chunk, Column};
+use crate::stream::Stream;
+
+pub struct LazyColumn {
+    pub index: usize,
+    parser: Parser,
+}
+
+impl LazyColumn {
+    /// Those of `columns` that are lazy in `stream`.
+    pub fn among(stream: &Stream, columns: impl IntoIterator<Item = usize>) -> Result<Vec<Self>> {
+        let mut columns: Vec<usize> = columns.into_iter().collect();
+        columns.sort_unstable();
+        columns.dedup();
+        let parse = |index: usize| {
+            // Errors use the name that the field has by now.
+            let declared = stream.0[index].lazy.clone()?.renamed(&stream.0[index].field.name);
+            Some(Parser::new(&declared, Rules::TextFile).map(|parser| Self { index, parser }))
+        };
+        columns.into_iter().filter_map(parse).collect()
+    }
+
+    /// `chunk` with values in these columns, and the rows in which they are bad.
+    pub fn parse(columns: &[Self], mut chunk: Chunk) -> Result<(Chunk, Vec<Reject>)> {
+        let mut rejects = Vec::new();
+        for lazy in columns {
+            if let Some(column) = &mut chunk.columns[lazy.index] {
+                *column = Column::whole(lazy.parser.strings(&column.array()?, &mut rejects));
+            }
+        }
+        Ok((chunk, rejects))
+    }
+}

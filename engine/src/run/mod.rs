@@ -1,0 +1,211 @@
+//! Runs a planned graph on all cores.
+//!
+//! The `scheduler` hands each worker a stage. The worker gets a morsel from the stage's root (`roots`) and pushes it
+//! through the stage's nodes (`flow`) while it is in cache. Rows come out the same whatever the count of workers,
+//! because morsels are cut without regard to it and pass each ordered node in their order.
+
+mod appetite;
+mod chunk;
+mod exchange;
+mod failure;
+mod flow;
+mod lazy;
+mod morsel;
+mod places;
+mod queue;
+mod rejects;
+mod roots;
+mod scheduler;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+
+use parking_lot::Mutex;
+use samovar_plugin_api::{Batch, Error, Fields, Kind, Result, Work};
+
+use self::appetite::Appetite;
+use self::failure::Failure;
+use self::flow::NodeState;
+pub use self::lazy::LazyColumn;
+use self::morsel::Morsel;
+pub use self::queue::Queue;
+use self::roots::Progress;
+use self::scheduler::Scheduler;
+use crate::host::Resources;
+use crate::plan::graph::{Graph, Instance, NodeId, Op, PortId, StageId};
+use crate::{Metrics, Problem};
+
+/// As much as the first thread has, so that deep scripts behave alike on all.
+const STACK_BYTES: usize = 8 << 20;
+
+/// The rows that left a step.
+#[derive(Clone, Debug)]
+pub struct Collected {
+    pub step: String,
+    pub fields: Fields,
+    pub batches: Vec<Batch>,
+}
+
+/// All that changes while a graph runs. The lists go by the graph's numbers.
+struct Run<'a> {
+    graph: &'a Graph,
+    resources: &'a Resources,
+    metrics: &'a Metrics,
+    instances: Vec<InstanceState>,
+    nodes: Vec<NodeState>,
+    stages: Vec<StageRun>,
+    appetite: Appetite,
+    failed: AtomicBool,
+    /// Each with whether it only kept the evidence from being written, and its stage's place in the order.
+    problems: Mutex<Vec<((bool, usize), Problem)>>,
+}
+
+#[derive(Default)]
+struct InstanceState {
+    work: Mutex<Option<Arc<dyn Work>>>,
+    /// An ordered step has returned from `finish`.
+    finished: AtomicBool,
+    /// A call has failed, so what the step wrote cannot be trusted.
+    broken: AtomicBool,
+}
+
+struct StageRun {
+    progress: Mutex<Progress>,
+    /// The queue that the root needs next.
+    asking: Mutex<Option<PortId>>,
+    /// Later morsels than this are emptied, because of a failure or because nothing wants them.
+    last_morsel: AtomicU64,
+    failure: Mutex<Option<Failure>>,
+}
+
+pub fn run(graph: &Graph, resources: &Resources, metrics: &Metrics) -> Result<Vec<Collected>, Vec<Problem>> {
+    let stage = |_| StageRun {
+        progress: Mutex::default(),
+        asking: Mutex::default(),
+        last_morsel: AtomicU64::new(u64::MAX),
+        failure: Mutex::default(),
+    };
+    let run = Run {
+        graph,
+        resources,
+        metrics,
+        instances: graph.instances.iter().map(|_| InstanceState::default()).collect(),
+        nodes: graph.nodes.iter().map(|_| NodeState::default()).collect(),
+        stages: (0..graph.stages.len()).map(stage).collect(),
+        appetite: Appetite::new(graph),
+        failed: AtomicBool::new(false),
+        problems: Mutex::default(),
+    };
+    resources.running.store(true, Relaxed);
+    let scheduler = Scheduler::new(&run);
+    on_threads(resources.threads, &|| scheduler.work());
+
+    let mut problems = run.take_problems();
+    if problems.is_empty() {
+        problems.extend(run.commit().err().into_iter().flatten());
+    }
+    if problems.is_empty() {
+        return Ok(run.collected());
+    }
+    problems.extend(run.abort());
+    Err(problems)
+}
+
+impl Run<'_> {
+    fn instance_of(&self, node: NodeId) -> &Instance {
+        &self.graph.instances[self.graph.nodes[node].instance().expect("only a step's node calls a step")]
+    }
+
+    fn queue(&self, port: PortId) -> &Queue {
+        self.graph.ports[port].queue.as_ref().expect("a port between stages has a queue")
+    }
+
+    fn closing_morsel(&self, stage: StageId) -> Box<Morsel> {
+        let number = self.stages[stage].progress.lock().morsels;
+        Box::new(Morsel { closing: true, after_failure: self.has_failed(), ..Morsel::new(stage, number) })
+    }
+
+    /// Lets go of what the steps of a stage hold, and shows their files to the stages that follow.
+    fn end(&self, stage: StageId) {
+        for node in self.graph.stages[stage].nodes.iter().map(|node| &self.graph.nodes[*node]) {
+            let Some(id) = node.instance() else { continue };
+            let instance = &self.graph.instances[id];
+            match (&node.op, instance.outline.kind) {
+                (Op::Process(_), Kind::Global) => continue,
+                (_, Kind::Ordered) => {}
+                _ => drop(self.instances[id].work.lock().take()),
+            }
+            self.resources.files.finish(instance.host.owner);
+            self.metrics.0[instance.step].finish();
+        }
+        if matches!(self.graph.root(stage).op, Op::Merge(_)) {
+            self.appetite.satisfy(self.graph, self.graph.stages[stage].nodes[0]);
+        }
+    }
+
+    fn started(&self) -> impl Iterator<Item = (&Instance, &InstanceState, Arc<dyn Work>)> {
+        let pairs = self.graph.instances.iter().zip(&self.instances);
+        pairs.filter_map(|(instance, state)| Some((instance, state, state.work.lock().clone()?)))
+    }
+
+    fn blame(&self, instance: &Instance, error: Error) -> Vec<Problem> {
+        Problem::each(Some(&self.metrics.0[instance.step].name), error).collect()
+    }
+
+    fn commit(&self) -> Result<(), Vec<Problem>> {
+        for (instance, state, work) in self.started() {
+            guarded(|| work.commit()).map_err(|error| self.blame(instance, error))?;
+            state.work.lock().take();
+        }
+        self.resources.commit().map_err(|error| Problem::each(None, error).collect())
+    }
+
+    /// Undoes all but the evidence: what a step that is kept on failure wrote whole, if it wrote anything.
+    fn abort(&self) -> Vec<Problem> {
+        let (mut kept, mut problems) = (Vec::new(), Vec::new());
+        for (instance, state, work) in self.started() {
+            let whole = state.finished.load(Relaxed) && !state.broken.load(Relaxed);
+            if !(instance.host.kept.load(Relaxed) && whole && self.metrics.0[instance.step].read.get() > 0) {
+                let aborted = guarded(|| {
+                    work.abort();
+                    Ok(())
+                });
+                problems.extend(aborted.err().into_iter().flat_map(|error| self.blame(instance, error)));
+            } else if let Err(error) = guarded(|| work.commit()) {
+                problems.extend(self.blame(instance, error));
+            } else {
+                kept.push(instance.host.owner);
+            }
+        }
+        problems.extend(self.resources.abort(&kept).err().into_iter().flat_map(|error| Problem::each(None, error)));
+        problems
+    }
+
+    fn collected(&self) -> Vec<Collected> {
+        let collectors = self.graph.nodes.iter().zip(&self.nodes).filter(|(node, _)| matches!(node.op, Op::Collect(_)));
+        let collected = collectors.map(|(node, state)| Collected {
+            step: self.metrics.0[node.step].name.clone(),
+            fields: self.graph.ports[node.inputs[0]].stream.fields(),
+            batches: std::mem::take(&mut state.memory.lock().collected),
+        });
+        collected.collect()
+    }
+}
+
+/// Calls a step, whose panic becomes an error.
+pub fn guarded<T>(call: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(call)).unwrap_or_else(|panic| {
+        let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        Err(Error::new(format!("the step crashed: {}", text.unwrap_or("it gave no reason"))))
+    })
+}
+
+/// Runs `work` on this thread and on `count - 1` others, or on as many as the system allows.
+pub fn on_threads(count: usize, work: &(dyn Fn() + Sync)) {
+    std::thread::scope(|scope| {
+        let spawn = |_| std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work).ok();
+        (1..count).map_while(spawn).for_each(drop);
+        work();
+    });
+}

@@ -1,0 +1,74 @@
+//! Writes a pipeline as the TOML that a person would: defaults left out, and a line for each item of a list.
+
+use samovar_plugin_api::{Error, Result};
+use serde_json::{Map, Value};
+use toml_edit::{Array, ArrayOfTables, DocumentMut, Item, Table};
+
+use crate::Registry;
+use crate::model::{FORMAT, Pipeline, Step};
+use crate::schema::Schema;
+
+/// A list that would make a longer line than this gets a line for each item.
+const LINE_WIDTH: usize = 100;
+
+pub fn to_toml(pipeline: &Pipeline, registry: &Registry) -> Result<String> {
+    let mut root = serde_json::to_value(Pipeline { format: Some(FORMAT), ..pipeline.clone() }).map_err(Error::new)?;
+    let shared = Schema::of::<Step>();
+    for (name, step) in &pipeline.steps {
+        let schema = Schema::of_step(registry.step(&step.step_type)?.as_ref(), &shared)?;
+        schema.remove_defaults(&mut root["steps"][name]);
+    }
+    Schema::of::<Pipeline>().remove_defaults(&mut root);
+
+    let mut document = DocumentMut::new();
+    for (key, value) in root.as_object().into_iter().flatten() {
+        document[key] = match (key.as_str(), value) {
+            ("steps" | "connections", Value::Object(tables)) => {
+                let mut parent = Table::new();
+                parent.set_implicit(true);
+                for (name, entries) in tables {
+                    parent[name] = Item::Table(table(entries.as_object())?);
+                }
+                Item::Table(parent)
+            }
+            (_, Value::Object(entries)) => Item::Table(table(Some(entries))?),
+            (_, Value::Array(items)) => Item::ArrayOfTables(
+                items.iter().map(|item| table(item.as_object())).collect::<Result<ArrayOfTables>>()?,
+            ),
+            _ => Item::Value(inline(value)?),
+        };
+    }
+    Ok(document.to_string())
+}
+
+fn table(entries: Option<&Map<String, Value>>) -> Result<Table> {
+    let mut table = Table::new();
+    for (key, value) in entries.into_iter().flatten() {
+        let mut value = inline(value)?;
+        if key.len() + value.to_string().len() > LINE_WIDTH
+            && let Some(items) = value.as_array_mut()
+        {
+            items.iter_mut().for_each(|item| item.decor_mut().set_prefix("\n  "));
+            items.set_trailing_comma(true);
+            items.set_trailing("\n");
+        }
+        table[key] = Item::Value(value);
+    }
+    Ok(table)
+}
+
+fn inline(value: &Value) -> Result<toml_edit::Value> {
+    let unwritable = || Error::new(format!("TOML cannot hold the value {value}"));
+    Ok(match value {
+        Value::Null => return Err(unwritable()),
+        Value::Bool(flag) => (*flag).into(),
+        Value::String(text) => text.into(),
+        Value::Number(number) if number.is_f64() => number.as_f64().ok_or_else(unwritable)?.into(),
+        Value::Number(number) => number.as_i64().ok_or_else(unwritable)?.into(),
+        Value::Array(items) => items.iter().map(inline).collect::<Result<Array>>()?.into(),
+        Value::Object(entries) => {
+            let entries = entries.iter().map(|(key, value)| Ok((key.as_str(), inline(value)?)));
+            entries.collect::<Result<toml_edit::InlineTable>>()?.into()
+        }
+    })
+}

@@ -1,0 +1,114 @@
+//! Reads JSON Schemas, so that one declaration of an option serves for its check, its default and its reference.
+
+use samovar_plugin_api::{Error, Result, StepType};
+use schemars::JsonSchema;
+use serde_json::{Map, Value, json};
+
+/// References and alternatives are followed this deep, which ends a schema that refers only to itself.
+const MAX_INDIRECTION: usize = 16;
+
+pub struct Schema(pub Value);
+
+impl Schema {
+    pub fn of<T: JsonSchema>() -> Self {
+        let settings = schemars::generate::SchemaSettings::draft2020_12().with(|to| to.inline_subschemas = true);
+        Self(settings.into_generator().into_root_schema_for::<T>().to_value())
+    }
+
+    /// The schema of a step's whole table: its options, its named inputs, and the `shared` keys of all steps.
+    pub fn of_step(step_type: &dyn StepType, shared: &Schema) -> Result<Self> {
+        let mut schema = step_type.schema()?;
+        let object = schema.as_object_mut().ok_or_else(|| Error::new("the step's schema is no object"))?;
+        object.shift_remove("additionalProperties");
+        if let Value::Object(properties) = object.entry("properties").or_insert_with(|| json!({})) {
+            let inputs = step_type.descriptor().inputs.iter().map(|key| (key.clone(), json!({ "type": "string" })));
+            properties.extend(inputs.chain(shared.0["properties"].as_object().cloned().unwrap_or_default()));
+        }
+        Ok(Self(schema))
+    }
+
+    /// `schema` itself, and all that it refers to or offers as alternatives.
+    pub fn alternatives<'a>(&'a self, schema: &'a Value) -> Vec<&'a Value> {
+        let mut found = vec![schema];
+        let mut level = 0..1;
+        for _ in 0..MAX_INDIRECTION {
+            for index in level.clone() {
+                let schema = found[index];
+                let referred = schema["$ref"].as_str().and_then(|to| self.0.pointer(to.strip_prefix('#')?));
+                let offered = ["anyOf", "oneOf", "allOf"].into_iter().filter_map(|key| schema[key].as_array());
+                found.extend(referred.into_iter().chain(offered.flatten()));
+            }
+            level = level.end..found.len();
+        }
+        found
+    }
+
+    /// An error for each key in `value`, at any depth, that the schema does not have.
+    pub fn unknown_keys(&self, value: &Value) -> Vec<Error> {
+        let mut errors = Vec::new();
+        self.check(&[&self.0], value, "", &mut errors);
+        errors
+    }
+
+    fn check(&self, schemas: &[&Value], value: &Value, path: &str, errors: &mut Vec<Error>) {
+        let schemas = self.expand(schemas);
+        match value {
+            Value::Array(items) => {
+                let inner = within(&schemas, "items");
+                for (index, item) in items.iter().enumerate() {
+                    self.check(&inner, item, &format!("{path}[{index}]"), errors);
+                }
+            }
+            Value::Object(table) => {
+                let known: Vec<&str> = properties(&schemas).flat_map(Map::keys).map(String::as_str).collect();
+                for (key, item) in table {
+                    let path = if path.is_empty() { key.clone() } else { format!("{path}.{key}") };
+                    let inner = of_key(&schemas, key);
+                    if inner.is_empty() && !known.is_empty() {
+                        let error = Error::new(format!("there is no option `{key}`")).with_key(path);
+                        errors.push(error.suggesting(key, "options", known.iter().copied()));
+                    } else {
+                        self.check(&inner, item, &path, errors);
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Takes out of `value`, at any depth, the nulls and the values that equal their defaults.
+    pub fn remove_defaults(&self, value: &mut Value) {
+        self.prune(&[&self.0], value);
+    }
+
+    fn prune(&self, schemas: &[&Value], value: &mut Value) {
+        let schemas = self.expand(schemas);
+        match value {
+            Value::Array(items) => items.iter_mut().for_each(|item| self.prune(&within(&schemas, "items"), item)),
+            Value::Object(table) => table.retain(|key, item| {
+                let inner = of_key(&schemas, key);
+                let is_default = !inner.is_empty() && inner.iter().all(|schema| schema.get("default") == Some(item));
+                self.prune(&inner, item);
+                !is_default && !item.is_null()
+            }),
+            _ => {}
+        }
+    }
+
+    fn expand<'a>(&'a self, schemas: &[&'a Value]) -> Vec<&'a Value> {
+        schemas.iter().flat_map(|schema| self.alternatives(schema)).collect()
+    }
+}
+
+fn properties<'a>(schemas: &[&'a Value]) -> impl Iterator<Item = &'a Map<String, Value>> {
+    schemas.iter().filter_map(|schema| schema["properties"].as_object())
+}
+
+fn within<'a>(schemas: &[&'a Value], keyword: &str) -> Vec<&'a Value> {
+    schemas.iter().filter_map(|schema| schema.get(keyword)).filter(|inner| **inner != Value::Bool(false)).collect()
+}
+
+fn of_key<'a>(schemas: &[&'a Value], key: &str) -> Vec<&'a Value> {
+    let named: Vec<&Value> = properties(schemas).filter_map(|properties| properties.get(key)).collect();
+    if named.is_empty() { within(schemas, "additionalProperties") } else { named }
+}

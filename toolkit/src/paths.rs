@@ -1,0 +1,70 @@
+//! The spellings of a local file's path that pipelines use.
+
+use std::path::PathBuf;
+
+use samovar_plugin_api::{Error, Result};
+
+/// The path that `text` names. It may be a `file:` URL, and a backslash is a separator.
+pub fn local(text: &str) -> Result<PathBuf> {
+    let slashed = text.replace('\\', "/");
+    let path = match slashed.strip_prefix("file:") {
+        Some(url) => {
+            let path = unescape(url.strip_prefix("//localhost").or_else(|| url.strip_prefix("//")).unwrap_or(url));
+            path.strip_prefix('/').filter(|rest| has_drive(rest)).map_or(path.clone(), str::to_owned)
+        }
+        None => slashed,
+    };
+    let is_scheme = |scheme: &str| scheme.len() > 1 && scheme.bytes().all(|byte| byte.is_ascii_alphanumeric());
+    if let Some((scheme, _)) = path.split_once("://").filter(|(scheme, _)| is_scheme(scheme)) {
+        // The rest of the URL may hold a password.
+        return Err(Error::new(format!("`{scheme}://` paths are not supported")).with_help("name a local file"));
+    }
+    if path.is_empty() {
+        return Err(Error::new("the path is empty"));
+    }
+    if has_drive(&path) && !cfg!(windows) {
+        return Err(Error::new("this is a Windows path").with_value(text).with_help("name a file of this machine"));
+    }
+    Ok(path.into())
+}
+
+fn has_drive(path: &str) -> bool {
+    matches!(path.as_bytes(), [letter, b':', b'/', ..] if letter.is_ascii_alphabetic())
+}
+
+/// Undoes `%20` and the like. Any other `%` is itself, as people write it in names.
+fn unescape(url: &str) -> String {
+    let mut parts = url.split('%');
+    let mut bytes = parts.next().unwrap_or_default().as_bytes().to_vec();
+    for part in parts {
+        let digits = part.get(..2).filter(|digits| digits.bytes().all(|byte| byte.is_ascii_hexdigit()));
+        match digits.and_then(|digits| u8::from_str_radix(digits, 16).ok()) {
+            Some(byte) => bytes.extend([byte].iter().chain(&part.as_bytes()[2..])),
+            None => bytes.extend(b"%".iter().chain(part.as_bytes())),
+        }
+    }
+    String::from_utf8(bytes).unwrap_or_else(|_| url.to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn urls_and_backslashes_give_plain_paths() {
+        for (text, path) in [
+            ("file:///data/a%20b.csv", "/data/a b.csv"),
+            ("file:/data/100%.csv", "/data/100%.csv"),
+            ("file:///data\\in\\x.csv", "/data/in/x.csv"),
+            ("in\\a%20b.csv", "in/a%20b.csv"),
+        ] {
+            assert_eq!(local(text).unwrap(), PathBuf::from(path));
+        }
+    }
+
+    #[test]
+    fn other_urls_are_refused_without_their_secrets() {
+        let error = local("sftp://anna:s3cret@host/x.csv").unwrap_err().to_string();
+        assert!(error.contains("sftp") && !error.contains("s3cret"), "{error}");
+    }
+}
