@@ -207,7 +207,9 @@ fn encode_with(encoding: &'static encoding_rs::Encoding, text: &str, out: &mut V
     let mut encoder = encoding.new_encoder();
     out.reserve(encoder.max_buffer_length_from_utf8_without_replacement(text.len()).unwrap_or(usize::MAX));
     match encoder.encode_from_utf8_to_vec_without_replacement(text, out, true) {
-        (EncoderResult::Unmappable(character), read) => Err(Unmappable { offset: read - character.len_utf8(), character }),
+        (EncoderResult::Unmappable(character), read) => {
+            Err(Unmappable { offset: read - character.len_utf8(), character })
+        }
         _ => Ok(()),
     }
 }

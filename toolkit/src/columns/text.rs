@@ -245,7 +245,9 @@ impl<'a> TextViews<'a> {
         if text.len() > MAX_BUFFER {
             return ranges.for_each(|range| self.push(range));
         }
-        self.column.views.extend(ranges.map(|range| view(whole_characters(text, range.clone()), 0, range.start as u32)));
+        self.column
+            .views
+            .extend(ranges.map(|range| view(whole_characters(text, range.clone()), 0, range.start as u32)));
     }
 
     /// For the values that are null or do not stand in the shared text, such as those with escapes.

@@ -33,9 +33,9 @@ impl CodePage {
             let table = web_table(&format!("iso-8859-{part}"))?;
             return Some(Self::new(|byte| if byte < 0xA0 { Some(byte.into()) } else { table(byte) }));
         }
-        let number = ["windows", "xwindows", "cp", "ibm", "xibm", "ms", ""].iter().find_map(|prefix| {
-            key.strip_prefix(prefix)?.parse::<u16>().ok()
-        });
+        let number = ["windows", "xwindows", "cp", "ibm", "xibm", "ms", ""]
+            .iter()
+            .find_map(|prefix| key.strip_prefix(prefix)?.parse::<u16>().ok());
         if let Some(page) = number.and_then(dos_page) {
             return Some(Self::new(|byte| page.decode(&[byte]).ok()?.chars().next()));
         }
@@ -50,7 +50,8 @@ impl CodePage {
 
     fn new(character: impl Fn(u8) -> Option<char>) -> Self {
         let high: [_; 128] = std::array::from_fn(|index| character(128 + index as u8));
-        let mut bytes: Vec<_> = high.iter().zip(128..=255).filter_map(|(known, byte)| Some(((*known)?, byte))).collect();
+        let mut bytes: Vec<_> =
+            high.iter().zip(128..=255).filter_map(|(known, byte)| Some(((*known)?, byte))).collect();
         bytes.sort_unstable();
         Self { high, bytes }
     }
@@ -89,7 +90,8 @@ impl CodePage {
     }
 
     fn byte_of(&self, character: char) -> Option<u8> {
-        let as_in_latin1 = u8::try_from(character).ok().filter(|byte| self.high[usize::from(byte & 127)] == Some(character));
+        let as_in_latin1 =
+            u8::try_from(character).ok().filter(|byte| self.high[usize::from(byte & 127)] == Some(character));
         as_in_latin1.or_else(|| {
             let index = self.bytes.binary_search_by_key(&character, |(known, _)| *known).ok()?;
             Some(self.bytes[index].1)

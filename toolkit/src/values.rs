@@ -1,0 +1,30 @@
+//! Kettle's values: how text becomes a value and back, how one type becomes another, and how values compare.
+//!
+//! [`Parser`], [`Formatter`] and [`Conversion`] are made once from a field and then take whole columns. The masks
+//! under them have a general path, and for the common masks a kernel that works on a word of text at a time. A kernel
+//! may decline any value, which then takes the general path, so it changes the speed and never the result.
+
+mod compare;
+mod conversion;
+mod date;
+mod fault;
+mod formatter;
+mod number;
+mod parser;
+mod value;
+mod words;
+
+pub use bigdecimal::BigDecimal;
+
+pub use compare::{
+    Comparison, compare_big_numbers, compare_numbers, compare_text, compare_text_ignoring_case, fold_case,
+};
+pub use conversion::{Conversion, big_number_of, number_of, round_to_integer};
+pub use date::{DateMask, Leniency};
+pub use fault::Fault;
+pub use formatter::{Formatter, default_mask, java_double};
+pub use number::{NumberMask, parse_big_number};
+pub use parser::{Parser, Rules, parse_boolean, trim, trimmed};
+pub use value::{Value, stored_text};
+
+pub use crate::columns::Cell;

@@ -1,0 +1,138 @@
+//! Date masks, as Java's `SimpleDateFormat` has them.
+
+mod kernel;
+mod names;
+mod parts;
+mod pattern;
+mod read;
+mod write;
+
+use samovar_plugin_api::{Error, Format, Result, Type};
+
+use super::{Cell, Fault, Rules};
+use crate::calendar::{self, Weeks, Zone};
+use names::Names;
+use pattern::Token;
+
+/// Which parts of a date may be out of range, and are then carried over into the next larger.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Leniency {
+    None,
+    /// Hours, minutes and seconds, but not days and months.
+    Times,
+    All,
+}
+
+/// A compiled mask such as `yyyy-MM-dd`, with its language and time zone.
+#[derive(Clone, Debug)]
+pub struct DateMask {
+    text: String,
+    tokens: Vec<Token>,
+    names: &'static Names,
+    weeks: Weeks,
+    zone: Zone,
+    leniency: Leniency,
+    /// `yyyy` takes no fewer than four digits.
+    full_years: bool,
+    /// Where each part stands, if that is the same in every value.
+    template: Option<kernel::Template>,
+}
+
+impl DateMask {
+    /// A mask for Dates. It takes the locale, the time zone and `lenient_dates` from `format`, but not its mask.
+    pub fn new(mask: &str, format: &Format) -> Result<Self> {
+        Self::for_type(Type::Date, mask, format)
+    }
+
+    /// As [`new`](Self::new). For a Timestamp, four to nine `S` are the fraction of a second.
+    pub fn for_type(kind: Type, mask: &str, format: &Format) -> Result<Self> {
+        let tokens = pattern::parse(mask, kind == Type::Timestamp).map_err(|cause| {
+            Error::new(format!("the date mask is not valid: {cause}"))
+                .with_value(mask)
+                .with_help("a date mask looks like `yyyy-MM-dd HH:mm:ss`; put literal letters in single quotes")
+        })?;
+        let locale = format.locale.as_deref().unwrap_or_default();
+        Ok(Self {
+            text: mask.to_owned(),
+            names: if tokens.iter().any(Token::is_localised) { Names::of(locale)? } else { &names::ENGLISH },
+            weeks: names::weeks(locale),
+            zone: Zone::named_or_process(format.time_zone.as_deref())?,
+            leniency: if format.lenient_dates { Leniency::All } else { Leniency::None },
+            full_years: false,
+            template: kernel::Template::of(&tokens),
+            tokens,
+        })
+    }
+
+    pub fn with_rules(self, rules: Rules) -> Self {
+        match (rules, self.leniency) {
+            (Rules::Kettle, _) => self,
+            (Rules::TextFile, Leniency::None) => Self { full_years: true, ..self },
+            (Rules::TextFile, _) => Self { full_years: true, leniency: Leniency::Times, ..self },
+        }
+    }
+
+    pub fn with_leniency(self, leniency: Leniency) -> Self {
+        Self { leniency, ..self }
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.text
+    }
+
+    pub fn zone(&self) -> &Zone {
+        &self.zone
+    }
+
+    /// Milliseconds since 1970 UTC. Text after the end of the mask is ignored.
+    #[inline]
+    pub fn parse_date<'a>(&self, text: impl Into<Cell<'a>>) -> Result<i64, Fault> {
+        let cell = text.into();
+        self.quick(cell).map_or_else(|| self.read(cell.bytes()), Ok).map(|(millis, _)| millis)
+    }
+
+    /// Nanoseconds since 1970 UTC. `yyyy-MM-dd HH:mm:ss`, with or without a fraction, is taken under any mask.
+    pub fn parse_timestamp<'a>(&self, text: impl Into<Cell<'a>>) -> Result<i128, Fault> {
+        let cell = text.into();
+        let general = || self.read_sql(cell.bytes()).map_or_else(|| self.read(cell.bytes()), Ok).map(join_nanos);
+        self.quick_timestamp(cell).map_or_else(general, Ok)
+    }
+
+    /// The milliseconds, and the nanoseconds past them.
+    #[inline(always)]
+    pub(super) fn quick(&self, cell: Cell) -> Option<(i64, u32)> {
+        let (local, nanos) = self.template.as_ref()?.read(cell)?;
+        let resolved = self.zone.resolve(local);
+        (!resolved.skipped).then_some((resolved.instant, nanos))
+    }
+
+    /// Longer text may be in SQL's form, which comes first.
+    #[inline(always)]
+    pub(super) fn quick_timestamp(&self, cell: Cell) -> Option<i128> {
+        self.template.as_ref().filter(|template| template.width() == cell.len())?;
+        self.quick(cell).map(join_nanos)
+    }
+
+    #[inline(always)]
+    pub fn format_date(&self, millis: i64, out: &mut Vec<u8>) {
+        self.format(millis, 0, out);
+    }
+
+    #[inline]
+    pub fn format_timestamp(&self, nanos: i128, out: &mut Vec<u8>) {
+        let (millis, nanos) = calendar::split_nanos(nanos);
+        self.format(millis, nanos, out);
+    }
+
+    #[inline(always)]
+    fn format(&self, millis: i64, nanos: u32, out: &mut Vec<u8>) {
+        if !self.template.as_ref().is_some_and(|template| template.write(self.zone.to_local(millis), nanos, out)) {
+            self.write(millis, nanos, out);
+        }
+    }
+}
+
+#[inline(always)]
+fn join_nanos((millis, nanos): (i64, u32)) -> i128 {
+    calendar::nanos_of(millis) + i128::from(nanos)
+}

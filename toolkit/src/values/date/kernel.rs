@@ -1,0 +1,156 @@
+//! Masks in which every part is a number at a fixed place, such as `dd.MM.yyyy HH:mm` or `yyyyMMdd`.
+
+use super::pattern::{Part, Token};
+use crate::calendar::{MILLIS_PER_DAY, NANOS_PER_MILLI, civil_from_days, days_from_civil, days_in_month, split_day};
+use crate::values::Cell;
+use crate::values::words::{DIGIT_ROOM, append};
+
+/// The bytes that are worked on. The text is shorter by two, so that absent parts can be read and written there.
+const ROOM: usize = 32;
+const ABSENT: u8 = ROOM as u8 - 2;
+
+/// The milliseconds of the years 1 to 9999.
+const FOUR_DIGIT_YEARS: std::ops::Range<i64> = -62_135_596_800_000..253_402_300_800_000;
+
+static PAIRS: [[u8; 2]; 128] = {
+    let mut pairs = [[0; 2]; 128];
+    let mut number = 0;
+    while number < 100 {
+        pairs[number as usize] = [b'0' + number / 10, b'0' + number % 10];
+        number += 1;
+    }
+    pairs
+};
+
+#[derive(Clone, Debug)]
+pub(super) struct Template {
+    /// The literals, with `0` where a digit goes.
+    text: [u8; ROOM],
+    /// What may be added to each byte's difference from `text` without reaching the high bit.
+    room: [u8; ROOM],
+    /// All bits within the width.
+    used: [u8; ROOM],
+    width: usize,
+    /// Where year, month, day, hour, minute, second and the fraction start.
+    places: [u8; 7],
+    fraction_digits: usize,
+    has_time: bool,
+}
+
+impl Template {
+    pub fn of(tokens: &[Token]) -> Option<Self> {
+        let (mut text, mut room, mut places, mut fraction_digits) = (Vec::new(), Vec::new(), [ABSENT; 7], 0);
+        for token in tokens {
+            let (index, width) = match *token {
+                // A digit in a literal would be read as part of the number before it.
+                Token::Literal(ref literal) if !literal.contains(|c: char| c.is_ascii_digit()) => {
+                    text.extend(literal.bytes());
+                    room.resize(text.len(), 0x7F);
+                    continue;
+                }
+                Token::Number(Part::Year, 4) => (0, 4),
+                Token::Number(Part::Month, 2) => (1, 2),
+                Token::Number(Part::Day, 2) => (2, 2),
+                Token::Number(Part::Hour0To23, 2) => (3, 2),
+                Token::Number(Part::Minute, 2) => (4, 2),
+                Token::Number(Part::Second, 2) => (5, 2),
+                Token::Number(Part::Milli, width @ 3) | Token::Number(Part::Fraction, width) => {
+                    fraction_digits = width;
+                    (6, width)
+                }
+                _ => return None,
+            };
+            if std::mem::replace(&mut places[index], u8::try_from(text.len()).ok()?) != ABSENT {
+                return None;
+            }
+            text.resize(text.len() + width, b'0');
+            room.resize(text.len(), DIGIT_ROOM);
+        }
+        // Whitespace at an end is left to the general path, which sees the text after it is trimmed.
+        let width = text.len();
+        let fits = width <= ABSENT.into() && !places[..3].contains(&ABSENT) && text.trim_ascii().len() == width;
+        let filled = |bytes: &[u8]| std::array::from_fn(|at| bytes.get(at).copied().unwrap_or(0));
+        fits.then(|| Self {
+            text: filled(&text),
+            room: filled(&room),
+            used: filled(&vec![0xFF; width]),
+            width,
+            places,
+            fraction_digits,
+            has_time: places[3..] != [ABSENT; 4],
+        })
+    }
+
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    /// The local milliseconds and the nanoseconds past them, if every part has all its digits and is in range.
+    #[inline(always)]
+    pub fn read(&self, cell: Cell) -> Option<(i64, u32)> {
+        if cell.len() != self.width && cell.bytes().get(self.width).is_none_or(u8::is_ascii_digit) {
+            return None;
+        }
+        let head = cell.head::<ROOM>();
+        let values: [u8; ROOM] = std::array::from_fn(|at| (head[at] ^ self.text[at]) & self.used[at]);
+        if (0..ROOM).fold(0, |strangers, at| strangers | values[at].saturating_add(self.room[at])) >= 0x80 {
+            return None;
+        }
+        let digit = |at: u8| u32::from(values[usize::from(at) % ROOM]);
+        let pair = |at: u8| 10 * digit(at) + digit(at + 1);
+        let [year, month, day, hour, minute, second, fraction] = self.places;
+        let (year, month, day) = ((100 * pair(year) + pair(year + 2)) as i32, pair(month), pair(day));
+        // Only a day past 28 needs the month's length, which is better not branched on for each value.
+        let in_short_month = day.wrapping_sub(1) < 30 + ((month ^ (month >> 3)) & 1) - 2 * u32::from(month == 2);
+        if !((year > 0) & (month.wrapping_sub(1) < 12) & in_short_month) && !is_leap_day(year, month, day) {
+            return None;
+        }
+        let midnight = days_from_civil(year, month, day) * MILLIS_PER_DAY;
+        if !self.has_time {
+            return Some((midnight, 0));
+        }
+        let (hour, minute, second) = (pair(hour), pair(minute), pair(second));
+        let written = |place: usize| if place < self.fraction_digits { digit(fraction + place as u8) } else { 0 };
+        let nanos = if self.fraction_digits == 0 { 0 } else { (0..9).fold(0, |sum, place| 10 * sum + written(place)) };
+        let millis = ((hour * 60 + minute) * 60 + second) * 1000 + nanos / NANOS_PER_MILLI as u32;
+        ((hour < 24) & (minute < 60) & (second < 60))
+            .then(|| (midnight + i64::from(millis), nanos % NANOS_PER_MILLI as u32))
+    }
+
+    /// Returns `false`, having written nothing, for a year that has not four digits.
+    #[inline(always)]
+    pub fn write(&self, local: i64, nanos: u32, out: &mut Vec<u8>) -> bool {
+        if !FOUR_DIGIT_YEARS.contains(&local) {
+            return false;
+        }
+        let (days, millis) = split_day(local);
+        let (year, month, day) = civil_from_days(days);
+        append(out, |room: &mut [u8; ROOM + 1]| {
+            room[..ROOM].copy_from_slice(&self.text);
+            let mut put = |at: u8, number: u32| {
+                room[usize::from(at) % ROOM..][..2].copy_from_slice(&PAIRS[number as usize % PAIRS.len()]);
+            };
+            let places = self.places;
+            put(places[0], year as u32 / 100);
+            put(places[0] + 2, year as u32 % 100);
+            put(places[1], month);
+            put(places[2], day);
+            if self.has_time {
+                put(places[3], millis / 3_600_000);
+                put(places[4], millis / 60_000 % 60);
+                put(places[5], millis / 1000 % 60);
+                let mut rest = u64::from(millis % 1000 * NANOS_PER_MILLI as u32 + nanos);
+                for digit in &mut room[places[6].into()..][..self.fraction_digits] {
+                    (*digit, rest) = (b'0' + (rest / 100_000_000) as u8, rest % 100_000_000 * 10);
+                }
+            }
+            self.width
+        });
+        true
+    }
+}
+
+#[cold]
+fn is_leap_day(year: i32, month: u32, day: u32) -> bool {
+    year > 0 && month == 2 && day == 29 && days_in_month(year, month) == 29
+}

@@ -1,0 +1,126 @@
+//! Number masks, as Java's `DecimalFormat` has them.
+
+mod kernel;
+mod pattern;
+mod read;
+mod write;
+
+use bigdecimal::BigDecimal;
+use samovar_plugin_api::{Error, Format, Result};
+
+use super::{Cell, Fault, Rules};
+use pattern::Pattern;
+use write::Digits;
+
+pub use read::parse_big_number;
+
+/// A compiled mask such as `#,##0.00`, with its symbols.
+#[derive(Clone, Debug)]
+pub struct NumberMask {
+    text: String,
+    pattern: Pattern,
+    decimal: String,
+    grouping: String,
+    /// Text after the number is ignored.
+    lenient: bool,
+    rules: Rules,
+    /// The decimal symbol, if a number is just a minus sign, digits and that one byte.
+    bare_point: Option<u8>,
+    /// How the kernels write, if they can.
+    bare_shape: Option<kernel::Shape>,
+}
+
+impl NumberMask {
+    /// Takes the symbols and `lenient_numbers` from `format`, but not its mask.
+    pub fn new(mask: &str, format: &Format) -> Result<Self> {
+        let symbol =
+            |given: &Option<String>, absent| given.as_ref().and_then(|text| text.chars().next()).unwrap_or(absent);
+        let (decimal, grouping) = (symbol(&format.decimal, '.'), symbol(&format.grouping, ','));
+        let currency = format.currency.as_deref().filter(|text| !text.is_empty()).unwrap_or("$");
+        let pattern = Pattern::parse(mask, currency).map_err(|cause| {
+            Error::new(format!("the number mask is not valid: {cause}"))
+                .with_value(mask)
+                .with_help("a number mask looks like `#,##0.00`; put literal text in single quotes")
+        })?;
+        let bare = pattern.is_bare() && decimal.is_ascii_punctuation() && decimal != '-' && grouping != '-';
+        let bare_point = bare.then_some(decimal as u8);
+        Ok(Self {
+            text: mask.to_owned(),
+            bare_shape: bare_point.and_then(|point| kernel::Shape::of(&pattern, point)),
+            pattern,
+            decimal: decimal.into(),
+            grouping: grouping.into(),
+            lenient: format.lenient_numbers,
+            rules: Rules::Kettle,
+            bare_point,
+        })
+    }
+
+    pub fn with_rules(self, rules: Rules) -> Self {
+        Self { rules, ..self }
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.text
+    }
+
+    /// A fraction is dropped, or refused by [`Rules::TextFile`].
+    #[inline]
+    pub fn parse_integer<'a>(&self, text: impl Into<Cell<'a>>) -> Result<i64, Fault> {
+        let cell = text.into();
+        self.quick_integer(cell).map_or_else(|| self.read_integer(cell.bytes()), Ok)
+    }
+
+    #[inline]
+    pub fn parse_number<'a>(&self, text: impl Into<Cell<'a>>) -> Result<f64, Fault> {
+        let cell = text.into();
+        self.quick_number(cell).map_or_else(|| self.read_number(cell.bytes()), Ok)
+    }
+
+    /// Keeps the scale. Text that does not fit the mask is tried as a plain literal.
+    pub fn parse_big_number<'a>(&self, text: impl Into<Cell<'a>>) -> Result<BigDecimal, Fault> {
+        let text = text.into().bytes();
+        self.read_big_number(text).or_else(|fault| match fault {
+            Fault::Mismatch | Fault::LeftOver => str::from_utf8(text).ok().and_then(parse_big_number).ok_or(fault),
+            _ => Err(fault),
+        })
+    }
+
+    #[inline(always)]
+    pub(super) fn quick_integer(&self, cell: Cell) -> Option<i64> {
+        self.bare_point.and_then(|_| kernel::read_integer(cell))
+    }
+
+    #[inline(always)]
+    pub(super) fn quick_number(&self, cell: Cell) -> Option<f64> {
+        kernel::read_number(cell, self.bare_point?)
+    }
+
+    /// The text itself, if it is already spelt as a BigNumber column holds it.
+    #[inline]
+    pub(super) fn quick_big_number<'a>(&self, cell: Cell<'a>) -> Option<&'a str> {
+        let is_stored_form = self.bare_point == Some(b'.') && kernel::is_stored_form(cell.bytes());
+        is_stored_form.then(|| str::from_utf8(cell.bytes()).ok())?
+    }
+
+    #[inline(always)]
+    pub fn format_integer(&self, value: i64, out: &mut Vec<u8>) {
+        match &self.bare_shape {
+            Some(shape) => shape.write_integer(value, out),
+            None => self.write_integer(value, out),
+        }
+    }
+
+    #[inline(always)]
+    pub fn format_number(&self, value: f64, out: &mut Vec<u8>) {
+        if !self.bare_shape.as_ref().is_some_and(|shape| shape.write_number(value, out)) {
+            self.write_number(value, out);
+        }
+    }
+
+    /// `value` is the decimal text that a BigNumber column holds.
+    pub fn format_big_number(&self, value: &str, out: &mut Vec<u8>) {
+        let digits = Digits::of(value.trim_start_matches('-')).shifted(self.pattern.shift);
+        self.write(value.starts_with('-') && !digits.is_zero(), digits, None, out);
+    }
+}
