@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
+use samovar_toolkit::values;
 
 use crate::library::{Library, Text};
 
@@ -14,6 +15,7 @@ pub(super) fn declare(library: &mut Library) {
     library
         .function("init_cap", "The text with a capital at the start of each word, and small letters elsewhere.")
         .with(init_cap);
+    library.function("fold_case", "The text in a form that compares without regard to letter case.").with(fold_case);
     library
         .function("only_digits", "The digits of the text.")
         .with(|text: &str, out: &mut Text| out.extend(text.chars().filter(|&c| is_digit(c))));
@@ -50,6 +52,10 @@ pub(super) fn init_cap(text: &str, out: &mut Text) {
         out.extend(if starts_word { c.to_uppercase().next() } else { c.to_lowercase().next() });
         starts_word = !(c.is_alphabetic() || is_digit(c) || c == '_');
     }
+}
+
+fn fold_case(text: &str, out: &mut Text) {
+    if text.is_ascii() { lower(text, out) } else { out.extend(text.chars().map(values::fold_case)) }
 }
 
 /// A decimal digit of any script. `char::is_numeric` alone would also take `½` and `²`.

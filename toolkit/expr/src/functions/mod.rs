@@ -1,9 +1,11 @@
 //! The functions that scripts can call, by family. [`crate::library`] says how one is declared.
 
 mod characters;
+mod conversions;
 mod dates;
 mod digests;
 mod escapes;
+mod masks;
 mod numbers;
 mod patterns;
 mod rounding;
@@ -22,6 +24,8 @@ pub(crate) fn declare(library: &mut Library) {
     numbers::declare(library);
     rounding::declare(library);
     dates::declare(library);
+    conversions::declare(library);
+    masks::declare(library);
     escapes::declare(library);
     xml::declare(library);
     similarity::declare(library);

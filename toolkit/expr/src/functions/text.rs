@@ -1,6 +1,7 @@
 //! Measuring, searching and cutting text. Positions count characters, from 0.
 
-use samovar_plugin_api::{Result, Type};
+use samovar_plugin_api::{Result, Trim, Type};
+use samovar_toolkit::values;
 
 use crate::library::{Library, Text};
 
@@ -138,19 +139,15 @@ fn list_items(list: &str) -> Vec<String> {
 }
 
 fn trim(text: &str) -> &str {
-    trim_end(trim_start(text))
-}
-
-fn is_space(byte: &u8) -> bool {
-    matches!(byte, b' ' | b'\t' | b'\r' | b'\n')
+    values::trim(text, Trim::Both)
 }
 
 fn trim_start(text: &str) -> &str {
-    &text[text.bytes().take_while(is_space).count()..]
+    values::trim(text, Trim::Left)
 }
 
 fn trim_end(text: &str) -> &str {
-    &text[..text.len() - text.bytes().rev().take_while(is_space).count()]
+    values::trim(text, Trim::Right)
 }
 
 fn left(text: &str, length: i64) -> &str {

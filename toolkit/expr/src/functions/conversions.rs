@@ -1,0 +1,104 @@
+//! From one type to another, as the steps convert: under the format of the field, if the argument is one.
+
+use bigdecimal::BigDecimal;
+use samovar_plugin_api::{Result, Type, substitute};
+use samovar_toolkit::values::{Conversion, Rules, Value, number_of};
+
+use super::masks::{declare_to_text, parser_of};
+use crate::library::{Call, Date, Library, Text, Timestamp};
+
+/// Adds the overloads that convert text, and each of the further types, to `$to`.
+macro_rules! convert {
+    ($declaration:expr, $to:ty: $($from:ty),*) => {
+        $declaration
+            .prepared(&[], |call| parser_of::<$to>(call.field(0).clone(), Rules::Kettle))
+            $(.prepared(&[], |call| converter::<$to>(call).map(|convert| move |x: $from| convert(x.to_owned().value()))))*
+    };
+}
+
+/// Adds an overload of `is_null` for each type.
+macro_rules! is_null {
+    ($declaration:expr, $($type:ty),*) => { $declaration$(.with(|x: Option<$type>| x.is_none()))* };
+}
+
+pub(super) fn declare(library: &mut Library) {
+    let about = "Whether the value is null. As in comparisons, an empty text is.";
+    is_null!(library.function("is_null", about), i64, f64, bool, &BigDecimal, Date, Timestamp, &[u8])
+        .with(|text: Option<&str>| text.is_none_or(str::is_empty));
+
+    let about =
+        "The value as an Integer. A Number is rounded, a BigNumber or a text is cut, a date gives milliseconds.";
+    convert!(library.function("to_integer", about), i64: i64, f64, &BigDecimal, bool, Date, Timestamp);
+    convert!(library.function("to_number", "The value as a Number."), f64: f64, &BigDecimal, bool, Date, Timestamp)
+        .with(|x: i64| x as f64);
+    let about = "The value as a BigNumber. A Number gives the digits that it is written with.";
+    convert!(library.function("to_big_number", about), BigDecimal: i64, f64, &BigDecimal, bool, Date, Timestamp);
+    let about =
+        "True for `Y`, `YES`, `TRUE` and `1` in any letter case, and for a number whose whole part is not zero.";
+    convert!(library.function("to_boolean", about), bool: i64, f64, &BigDecimal, bool);
+    let about = "The value as a Date. A number counts milliseconds since 1970 UTC.";
+    convert!(library.function("to_date", about), Date: i64, f64, &BigDecimal, Date, Timestamp);
+    let about = "The value as a Timestamp. A number counts nanoseconds since 1970 UTC.";
+    convert!(library.function("to_timestamp", about), Timestamp: i64, f64, &BigDecimal, Date, Timestamp);
+    convert!(library.function("to_binary", "The bytes of a text, in its field's encoding or UTF-8."), Vec<u8>:);
+    declare_to_text(library).prepared(&[], |call| {
+        converter::<String>(call).map(|convert| move |bytes: &[u8]| convert(bytes.to_vec().value()))
+    });
+
+    library
+        .function("to_int", "Rhai's conversion to an Integer, which cuts a fraction off.")
+        .with(|x: i64| x)
+        .prepared(&[], |call| converter::<i64>(call).map(|convert| move |x: f64| convert(x.trunc().value())))
+        .prepared(&[], |call| converter::<i64>(call).map(|convert| move |x: &BigDecimal| convert(x.clone().value())));
+    library.function("to_float", "Rhai's conversion of a number to a Number.").with(|x: f64| x).with(number_of);
+    library.function("substitute_variables", "The text with each `${NAME}` filled in.").prepared(&[], |call| {
+        let host = call.host();
+        Ok(move |text: &str, out: &mut Text| substitute(text, &|name| host.variable(name)).map(|it| out.push_str(&it)))
+    });
+}
+
+fn converter<T: Typed>(call: &Call) -> Result<impl Fn(Value) -> Result<Option<T>> + use<T>> {
+    let conversion = Conversion::new(call.field(0), T::TYPE)?;
+    Ok(move |value| conversion.value(value).map(T::of))
+}
+
+/// The Rust form of one of the eight types.
+pub(super) trait Typed: Sized {
+    const TYPE: Type;
+
+    fn value(self) -> Value;
+
+    /// `None` for null.
+    fn of(value: Value) -> Option<Self>;
+}
+
+macro_rules! typed {
+    ($($kind:ident: $type:ty, $($wrapper:ident)?($inner:ident);)*) => {$(
+        #[allow(unused_parens, reason = "only some of the types are wrapped")]
+        impl Typed for $type {
+            const TYPE: Type = Type::$kind;
+
+            #[inline]
+            fn value(self) -> Value {
+                let $($wrapper)?($inner) = self;
+                Value::$kind($inner)
+            }
+
+            #[inline]
+            fn of(value: Value) -> Option<Self> {
+                if let Value::$kind($inner) = value { Some($($wrapper)?($inner)) } else { None }
+            }
+        }
+    )*};
+}
+
+typed! {
+    String: String, (text);
+    Integer: i64, (integer);
+    Number: f64, (number);
+    BigNumber: BigDecimal, (number);
+    Boolean: bool, (flag);
+    Date: Date, Date(millis);
+    Timestamp: Timestamp, Timestamp(nanos);
+    Binary: Vec<u8>, (bytes);
+}
