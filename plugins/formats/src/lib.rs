@@ -1,7 +1,9 @@
 //! Steps that read and write structured files.
 
+mod xml;
+
 use samovar_plugin_api::Plugin;
 
 pub fn plugin() -> Plugin {
-    Plugin::new("formats")
+    Plugin::new("formats").step::<xml::XmlOutput>()
 }

@@ -1,0 +1,130 @@
+//! What XML 1.0 allows in names and in text, and how text is escaped.
+
+use samovar_plugin_api::{Error, Result};
+use samovar_toolkit::encoding::Encoding;
+use samovar_toolkit::writing::ByteSet;
+
+/// Fails unless `name` can name an element or attribute.
+pub fn check_name(name: &str) -> Result<()> {
+    let starts = |c: char| {
+        matches!(c, 'A'..='Z' | 'a'..='z' | '_' | ':' | '\u{C0}'..='\u{D6}' | '\u{D8}'..='\u{F6}' | '\u{F8}'..='\u{2FF}'
+            | '\u{370}'..='\u{37D}' | '\u{37F}'..='\u{1FFF}' | '\u{200C}' | '\u{200D}' | '\u{2070}'..='\u{218F}'
+            | '\u{2C00}'..='\u{2FEF}' | '\u{3001}'..='\u{D7FF}' | '\u{F900}'..='\u{FDCF}' | '\u{FDF0}'..='\u{FFFD}'
+            | '\u{10000}'..='\u{EFFFF}')
+    };
+    let follows =
+        |c: char| matches!(c, '0'..='9' | '-' | '.' | '\u{B7}' | '\u{300}'..='\u{36F}' | '\u{203F}' | '\u{2040}');
+    if name.starts_with(starts) && name.chars().all(|c| starts(c) || follows(c)) {
+        return Ok(());
+    }
+    let help = "a name starts with a letter or `_`, and goes on with those, digits, `-` and `.`";
+    Err(Error::new(format!("`{name}` is no XML name")).with_help(help))
+}
+
+/// Escapes text so that a parser gives it back as it was, white space too.
+#[derive(Clone)]
+pub struct Escaper {
+    pub in_attribute: bool,
+    /// A character that it lacks is written by its number.
+    pub encoding: Encoding,
+}
+
+impl Escaper {
+    /// The bytes of all characters that [`write`](Self::write) may treat specially.
+    pub fn special(&self) -> ByteSet {
+        let is_special = |byte: &u8| match byte {
+            b'"' | b'\t' | b'\n' => self.in_attribute,
+            // U+FFFE and U+FFFF start with the last.
+            ..b' ' | b'&' | b'<' | b'>' | 0xEF => true,
+            _ => !byte.is_ascii() && !self.encoding.is_utf8(),
+        };
+        (0..=u8::MAX).filter(is_special).collect()
+    }
+
+    pub fn write(&self, text: &str, out: &mut Vec<u8>) -> Result<()> {
+        let mut written = 0;
+        for (at, character) in text.char_indices() {
+            let numbered;
+            let reference = match character {
+                '&' => "&amp;",
+                '<' => "&lt;",
+                '>' => "&gt;",
+                '\r' => "&#13;",
+                '"' if self.in_attribute => "&quot;",
+                '\t' if self.in_attribute => "&#9;",
+                '\n' if self.in_attribute => "&#10;",
+                '\t' | '\n' | ' '..='\x7F' => continue,
+                ..' ' | '\u{FFFE}' | '\u{FFFF}' => {
+                    let cause = format!("XML cannot hold the character U+{:04X}", u32::from(character));
+                    return Err(Error::new(cause).with_help("take it out in an earlier step"));
+                }
+                _ if self.encodes(character, out) => continue,
+                _ => {
+                    numbered = format!("&#{};", u32::from(character));
+                    &numbered
+                }
+            };
+            out.extend_from_slice(&text.as_bytes()[written..at]);
+            out.extend_from_slice(reference.as_bytes());
+            written = at + character.len_utf8();
+        }
+        out.extend_from_slice(&text.as_bytes()[written..]);
+        Ok(())
+    }
+
+    pub fn escaped(&self, text: &str) -> Result<String> {
+        let mut escaped = Vec::new();
+        self.write(text, &mut escaped)?;
+        String::from_utf8(escaped).map_err(Error::new)
+    }
+
+    /// Tries the character at the end of `scratch`, which it leaves as it was.
+    fn encodes(&self, character: char, scratch: &mut Vec<u8>) -> bool {
+        let len = scratch.len();
+        let encodes = self.encoding.encode(character.encode_utf8(&mut [0; 4]), scratch).is_ok();
+        scratch.truncate(len);
+        encodes
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+    use samovar_toolkit::writing::Slot;
+
+    use super::*;
+
+    #[test]
+    fn names_follow_the_standard() {
+        assert!(["a", "_x-1.b", "größe", "猫", "xml:lang"].iter().all(|name| check_name(name).is_ok()));
+        assert!(["", "1st", "first name", "a>b", "-a", "a×b"].iter().all(|name| check_name(name).is_err()));
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn text_reads_back_or_is_refused(
+            text in "[ab&<>\"'\t\r\né猫\u{FFFD}]{0,3}[\\x01\u{FFFF}a-h]?",
+            in_attribute: bool,
+            encoding in "UTF-8|ISO-8859-1",
+        ) {
+            let escaper = Escaper { in_attribute, encoding: Encoding::named(&encoding).unwrap() };
+            let (special, encoding) = (escaper.special(), escaper.encoding.clone());
+            let [field, open, close, empty] = Default::default();
+            let slot = Slot { field, open, close, empty, special, escape: Box::new(move |text, out| escaper.write(text, out)) };
+            let mut escaped = Vec::new();
+            prop_assert_eq!(slot.write(&text, &mut escaped).is_err(), text.contains(['\x01', '\u{FFFF}']));
+            if !text.contains(['\x01', '\u{FFFF}']) {
+                let escaped = String::from_utf8(escaped).unwrap();
+                prop_assert_eq!(quick_xml::escape::unescape(&escaped).unwrap(), text);
+                let changed_by_parsers = if in_attribute { "<\r\"\t\n" } else { "<\r" };
+                prop_assert!(!escaped.contains(|c| changed_by_parsers.contains(c)));
+                prop_assert!(encoding.encode(&escaped, &mut Vec::new()).is_ok());
+            }
+        }
+    }
+}

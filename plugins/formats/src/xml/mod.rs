@@ -1,0 +1,6 @@
+//! XML files.
+
+mod markup;
+mod output;
+
+pub use output::XmlOutput;

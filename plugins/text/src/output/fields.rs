@@ -1,0 +1,126 @@
+//! The fields that Text output writes, and how their values are trimmed, cut and padded.
+
+use samovar_plugin_api::{Error, Format, Layout, MAIN, Planner, Result, Trim, Type};
+use samovar_toolkit::writing::{Cells, Formatting};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::TextOutput;
+
+/// The most that a String is padded to. An incoming field's length above it stands for "any", and pads nothing.
+const MAX_WIDTH: u32 = 32_767;
+
+/// A field to write. A `length` pads or cuts a String to that many characters.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub struct WrittenField {
+    /// The name of the field.
+    pub name: String,
+    /// The text for a null or empty value.
+    #[serde(default)]
+    pub if_null: Option<String>,
+    #[serde(flatten)]
+    pub format: Format,
+}
+
+impl From<String> for WrittenField {
+    fn from(name: String) -> Self {
+        Self { name, if_null: None, format: Format::default() }
+    }
+}
+
+/// A column of the file.
+pub struct FileColumn {
+    pub name: String,
+    pub kind: Type,
+    pub if_null: String,
+}
+
+pub fn plan(step: &TextOutput, planner: &mut Planner, layout: &mut Layout) -> Result<(Vec<Cells>, Vec<FileColumn>)> {
+    let planned = if step.fields.is_empty() {
+        planner.each(0..planner.fields().len(), |planner, index| plan_field(step, planner, index, None))
+    } else {
+        planner.each(step.fields.iter().enumerate(), |planner, (position, listed)| {
+            let listed = listed.clone().into_table();
+            let planned = planner.fields().find(&listed.name).and_then(|index| {
+                if step.formatting == Formatting::Kettle {
+                    // In Kettle the listed settings stay on the field for the steps that follow.
+                    layout.0[index].field = step.formatting.apply(&planner.fields()[index], Some(&listed.format));
+                }
+                plan_field(step, planner, index, Some(&listed))
+            });
+            planned.map_err(|error| error.with_key(format!("fields[{position}]")))
+        })
+    };
+    Ok(planned?.into_iter().unzip())
+}
+
+fn plan_field(
+    step: &TextOutput,
+    planner: &mut Planner,
+    index: usize,
+    listed: Option<&WrittenField>,
+) -> Result<(Cells, FileColumn)> {
+    let field = step.formatting.apply(&planner.fields()[index], listed.map(|listed| &listed.format));
+    let mut column = FileColumn {
+        name: listed.map_or(&field.name, |listed| &listed.name).clone(),
+        kind: field.kind,
+        if_null: listed.and_then(|listed| listed.if_null.clone()).unwrap_or_default(),
+    };
+    let keeps_lazy_text = match step.formatting {
+        Formatting::Exact => false,
+        Formatting::Kettle => {
+            listed.is_none() && matches!(field.kind, Type::Date | Type::Boolean) && field.format.trim == Trim::None
+        }
+        Formatting::Java => true,
+    };
+    let names_the_file = step.target.path_field.as_ref().is_some_and(|name| field.is_named(name));
+    if keeps_lazy_text && !names_the_file && planner.read_lazy_text(index).is_some() {
+        return Ok((Cells::verbatim(index), column));
+    }
+
+    planner.read_at(MAIN, index);
+    let cells = Cells::new(index, &field, step.formatting)?;
+    if field.kind != Type::String || step.formatting == Formatting::Java {
+        return Ok((cells, column));
+    }
+    let shape = match listed {
+        Some(listed) => {
+            let width = listed.format.length.unwrap_or(0);
+            if width > MAX_WIDTH {
+                let cause = format!("a String cannot be padded to more than {MAX_WIDTH} characters");
+                return Err(Error::new(cause).with_field(&field.name).with_help("take the length off the field"));
+            }
+            if listed.if_null.is_none() {
+                column.if_null = " ".repeat(width as usize);
+            }
+            Shape { trim: listed.format.trim, width: width as usize, cuts: width > 0 }
+        }
+        None if step.formatting == Formatting::Kettle => {
+            let width = field.format.length.filter(|length| *length <= MAX_WIDTH).unwrap_or(0);
+            Shape { trim: field.format.trim, width: width as usize, cuts: false }
+        }
+        None => Shape::default(),
+    };
+    Ok((if shape == Shape::default() { cells } else { cells.map(move |cell, out| shape.write(cell, out)) }, column))
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Shape {
+    trim: Trim,
+    width: usize,
+    cuts: bool,
+}
+
+impl Shape {
+    fn write(self, cell: &str, out: &mut String) {
+        let cell = samovar_toolkit::values::trim(cell, self.trim);
+        let length = if cell.is_ascii() { cell.len() } else { cell.chars().count() };
+        if self.cuts && length > self.width {
+            out.extend(cell.chars().take(self.width));
+        } else {
+            out.push_str(cell);
+            out.extend(std::iter::repeat_n(' ', self.width.saturating_sub(length)));
+        }
+    }
+}

@@ -1,0 +1,200 @@
+//! The files that one step has begun: it stages them, frames them with head and foot, and splits rows among them.
+
+use std::collections::{HashMap, VecDeque};
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use flate2::Crc;
+use samovar_plugin_api::{Error, Host, Result, Staging};
+
+use super::gzip::{self, Piece};
+use super::target::Names;
+use super::{Compression, Encoded, WithoutRows};
+
+/// Rows may name any number of files, and a process may hold only so many open.
+const MAX_OPEN: usize = 128;
+
+/// All that is the same for each file. The texts are in the file's encoding.
+pub struct Frame {
+    pub names: Names,
+    pub staging: Staging,
+    pub compression: Option<Compression>,
+    pub without_rows: WithoutRows,
+    pub byte_order_mark: Vec<u8>,
+    pub head: Vec<u8>,
+    pub foot: Vec<u8>,
+    pub ending: Vec<u8>,
+}
+
+impl Frame {
+    pub fn compresses(&self, file: &Path) -> bool {
+        let by_name = || file.extension().is_some_and(|extension| extension == "gz");
+        self.compression.map_or_else(by_name, |compression| compression == Compression::Gzip)
+    }
+}
+
+/// The rows of a batch that have one path.
+pub struct Parcel {
+    pub path: String,
+    pub rows: Range<usize>,
+    /// The same rows, if they all go to one compressed file.
+    pub compressed: Option<Piece>,
+}
+
+pub struct Files {
+    host: Arc<dyn Host>,
+    frame: Arc<Frame>,
+    /// For each path, the file that its rows now go to.
+    current: Vec<Part>,
+    /// Positions in `current`, by the name of the path's first file.
+    positions: HashMap<PathBuf, usize>,
+    /// Those that may be open, oldest first.
+    open: VecDeque<usize>,
+    last_written: usize,
+}
+
+impl Files {
+    pub fn new(host: Arc<dyn Host>, frame: Arc<Frame>) -> Self {
+        Self { host, frame, current: Vec::new(), positions: HashMap::new(), open: VecDeque::new(), last_written: 0 }
+    }
+
+    /// Stages the first file of `path`, unless that is done, and returns its position.
+    pub fn begin(&mut self, path: &str) -> Result<usize> {
+        let first = self.frame.names.file(&*self.host, path, 0)?;
+        if let Some(position) = self.positions.get(&first) {
+            return Ok(*position);
+        }
+        self.current.push(Part::stage(&*self.host, &self.frame, first.clone(), 0)?);
+        self.positions.insert(first, self.current.len() - 1);
+        Ok(self.current.len() - 1)
+    }
+
+    /// Writes the rows of a parcel, which are in `from`.
+    pub fn write(&mut self, parcel: Parcel, from: &Encoded) -> Result<()> {
+        let Parcel { path, mut rows, compressed } = parcel;
+        let position = self.begin(&path)?;
+        self.make_room_for(position);
+        self.last_written = position;
+        let (frame, part) = (&self.frame, &mut self.current[position]);
+        let most = frame.names.rows_per_file.unwrap_or(u64::MAX);
+        while !rows.is_empty() {
+            if part.rows == most {
+                part.close(frame, &frame.foot)?;
+                let next = frame.names.file(&*self.host, &path, part.number + 1)?;
+                *part = Part::stage(&*self.host, frame, next, part.number + 1)?;
+            }
+            if part.rows == 0 {
+                part.write_head(frame)?;
+            }
+            let count = (rows.len() as u64).min(most - part.rows);
+            let end = rows.start + count as usize;
+            match &compressed {
+                Some(piece) => part.write_mark(frame).and_then(|()| part.write_piece(piece))?,
+                None => part.write(frame, &from.bytes[from.span(rows.start..end)])?,
+            }
+            part.rows += count;
+            rows.start = end;
+        }
+        Ok(())
+    }
+
+    fn make_room_for(&mut self, position: usize) {
+        if self.current[position].file.is_none() {
+            if self.open.len() == MAX_OPEN
+                && let Some(oldest) = self.open.pop_front()
+            {
+                self.current[oldest].file = None;
+            }
+            self.open.push_back(position);
+        }
+    }
+
+    pub fn finish(&mut self) -> Result<()> {
+        let frame = &self.frame;
+        for (position, part) in self.current.iter_mut().enumerate() {
+            let framed = part.rows > 0 || frame.without_rows == WithoutRows::Header;
+            if framed && part.rows == 0 {
+                part.write_head(frame)?;
+            }
+            let foot: &[u8] = if framed { &frame.foot } else { &[] };
+            let ending: &[u8] = if position == self.last_written { &frame.ending } else { &[] };
+            part.close(frame, &[foot, ending].concat())?;
+        }
+        Ok(())
+    }
+}
+
+/// One staged file.
+struct Part {
+    target: PathBuf,
+    staged: PathBuf,
+    /// Its position among the files that a path is split into.
+    number: u64,
+    rows: u64,
+    /// It holds no text yet, not even from before the run.
+    blank: bool,
+    /// Of the text so far, if it is compressed.
+    checksum: Option<Crc>,
+    file: Option<File>,
+}
+
+impl Part {
+    fn stage(host: &dyn Host, frame: &Frame, target: PathBuf, number: u64) -> Result<Self> {
+        let staged = host.stage_file(&target, frame.staging)?;
+        let blank = !frame.staging.append || fs::metadata(&staged).is_ok_and(|file| file.len() == 0);
+        let checksum = frame.compresses(&target).then(Crc::new);
+        let mut part = Self { target, staged, number, rows: 0, blank, checksum, file: None };
+        if part.checksum.is_some() {
+            part.append(&gzip::HEADER)?;
+            part.file = None;
+        }
+        Ok(part)
+    }
+
+    fn write_head(&mut self, frame: &Frame) -> Result<()> {
+        if self.blank { self.write(frame, &frame.head) } else { Ok(()) }
+    }
+
+    fn write_mark(&mut self, frame: &Frame) -> Result<()> {
+        if std::mem::take(&mut self.blank) { self.write(frame, &frame.byte_order_mark) } else { Ok(()) }
+    }
+
+    fn write(&mut self, frame: &Frame, text: &[u8]) -> Result<()> {
+        if text.is_empty() {
+            return Ok(());
+        }
+        self.write_mark(frame)?;
+        match self.checksum {
+            Some(_) => self.write_piece(&Piece::of(text).map_err(|cause| self.failure(&cause))?),
+            None => self.append(text),
+        }
+    }
+
+    fn write_piece(&mut self, piece: &Piece) -> Result<()> {
+        if let Some(checksum) = &mut self.checksum {
+            checksum.combine(&piece.checksum);
+        }
+        self.append(&piece.bytes)
+    }
+
+    fn close(&mut self, frame: &Frame, last: &[u8]) -> Result<()> {
+        self.write(frame, last)?;
+        if let Some(checksum) = self.checksum.take() {
+            self.append(&gzip::trailer(&checksum))?;
+        }
+        self.file = None;
+        Ok(())
+    }
+
+    fn append(&mut self, bytes: &[u8]) -> Result<()> {
+        let file = self.file.take().map_or_else(|| File::options().append(true).open(&self.staged), Ok);
+        file.and_then(|file| self.file.insert(file).write_all(bytes)).map_err(|cause| self.failure(&cause))
+    }
+
+    fn failure(&self, cause: &io::Error) -> Error {
+        Error::io("write", &self.target, cause)
+    }
+}
