@@ -1,0 +1,130 @@
+use std::sync::Arc;
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use rusqlite::types::Value;
+use samovar_plugin_api::arrow::array::{ArrayRef, BooleanArray, Float64Array, Int64Array, StringViewArray};
+use samovar_plugin_api::database::TableName;
+use samovar_plugin_api::{Batch, Field, Reject};
+use samovar_toolkit::columns;
+use tempfile::TempDir;
+
+use super::*;
+
+/// A database whose table `t` has the one column `a`, not yet committed.
+struct Scratch {
+    connection: Box<dyn Connection>,
+    folder: TempDir,
+}
+
+impl Scratch {
+    fn new(options: &str, column: &str) -> Self {
+        let folder = TempDir::new().unwrap();
+        let mut connection = Sqlite::default().connect(&format!("sqlite:x.db?{options}"), folder.path(), true).unwrap();
+        connection.execute(&format!("CREATE TABLE t (a {column})")).unwrap();
+        Self { connection, folder }
+    }
+
+    fn try_load(&mut self, kind: Type, column: ArrayRef) -> Result<Vec<Reject>> {
+        let batch = Batch { len: column.len(), number: 0, columns: vec![Some(column)] };
+        let table = TableName { schema: None, name: "t".into() };
+        self.connection.load(&table, &[Field::new("a", kind)].into_iter().collect(), &batch)
+    }
+
+    /// The rows that were refused.
+    fn load(&mut self, kind: Type, column: ArrayRef) -> Vec<usize> {
+        self.try_load(kind, column).unwrap().iter().map(|reject| reject.row).collect()
+    }
+
+    fn committed(&mut self) -> Vec<Value> {
+        self.connection.commit().unwrap();
+        let database = rusqlite::Connection::open(self.folder.path().join("x.db")).unwrap();
+        let mut query = database.prepare("SELECT a FROM t ORDER BY rowid").unwrap();
+        query.query_map((), |row| row.get(0)).unwrap().map(|value| value.unwrap()).collect()
+    }
+}
+
+fn integers(values: impl IntoIterator<Item = i64>) -> ArrayRef {
+    Arc::new(Int64Array::from_iter_values(values))
+}
+
+fn texts(values: &[&str]) -> ArrayRef {
+    Arc::new(StringViewArray::from_iter_values(values))
+}
+
+#[test]
+fn a_refused_row_is_left_out_and_each_other_is_stored_once() {
+    for constraint in ["UNIQUE", "UNIQUE ON CONFLICT FAIL"] {
+        let mut scratch = Scratch::new("", constraint);
+        assert_eq!(scratch.load(Type::Integer, integers((0..700).chain([5]).chain(700..1500))), [700]);
+        assert_eq!(scratch.committed(), (0..1500).map(Value::Integer).collect::<Vec<_>>());
+    }
+}
+
+#[test]
+fn a_constraint_that_ends_the_transaction_is_an_error() {
+    let mut scratch = Scratch::new("", "UNIQUE ON CONFLICT ROLLBACK");
+    assert!(scratch.try_load(Type::Integer, integers([1, 1])).unwrap_err().message.contains("UNIQUE"));
+}
+
+#[test]
+fn numbers_that_sqlite_would_change_are_refused() {
+    let decimals = ["12.50", "0.12345678901234567891", "9007199254740993", "123456789012345678901"];
+    assert_eq!(Scratch::new("", "NUMERIC").load(Type::BigNumber, texts(&decimals)), [1, 3]);
+    assert_eq!(Scratch::new("", "TEXT").load(Type::BigNumber, texts(&decimals)), [0; 0]);
+    assert_eq!(Scratch::new("", "REAL").load(Type::Integer, integers([1 << 53, (1 << 53) + 1, i64::MAX])), [1, 2]);
+
+    let mut scratch = Scratch::new("", "TEXT");
+    assert_eq!(scratch.load(Type::Number, Arc::new(Float64Array::from(vec![f64::NAN, 0.1 + 0.2]))), [0]);
+    assert_eq!(scratch.committed(), [Value::Text("0.30000000000000004".into())]);
+}
+
+#[test]
+fn the_url_can_ask_for_milliseconds_and_letters() {
+    let mut scratch = Scratch::new("dates=milliseconds&booleans=letters", "");
+    scratch.load(Type::Boolean, Arc::new(BooleanArray::from(vec![Some(true), None])));
+    scratch.load(Type::Date, columns::dates(vec![-5]));
+    assert_eq!(scratch.load(Type::Timestamp, columns::timestamps(vec![7_000_000, 7_000_001])), [1]);
+    assert_eq!(scratch.committed(), [Value::Text("Y".into()), Value::Null, Value::Integer(-5), Value::Integer(7)]);
+}
+
+#[test]
+fn a_rollback_removes_the_file_only_if_the_transaction_made_it() {
+    let mut scratch = Scratch::new("", "");
+    scratch.connection.rollback().unwrap();
+    assert_eq!(std::fs::read_dir(scratch.folder.path()).unwrap().count(), 0);
+
+    scratch.connection.execute("CREATE TABLE t AS SELECT 1 AS a").unwrap();
+    scratch.connection.commit().unwrap();
+    assert_eq!(scratch.connection.execute("DELETE FROM t").unwrap(), 1);
+    scratch.connection.rollback().unwrap();
+    assert_eq!(scratch.committed(), [Value::Integer(1)]);
+}
+
+#[test]
+fn a_busy_database_says_so() {
+    let scratch = Scratch::new("", "");
+    let mut second = Sqlite::default().connect("sqlite:./x.db?wait=0", scratch.folder.path(), true).unwrap();
+    assert!(second.execute("CREATE TABLE u (a)").unwrap_err().message.contains("is busy"));
+}
+
+#[test]
+fn a_wrong_option_gets_a_suggestion() {
+    let help = |url| Sqlite::default().identity(url, Path::new(".")).unwrap_err().help.clone().unwrap();
+    assert_eq!(help("sqlite:x.db?date=text"), "did you mean `dates`?");
+    assert_eq!(help("sqlite:x.db?dates=millisecond"), "did you mean `milliseconds`?");
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 8, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn text_is_stored_as_it_is(cells in prop::collection::vec(prop::option::of("[a-c'\";\\x00é]{0,20}"), 400..1200)) {
+        let mut scratch = Scratch::new("", "TEXT");
+        scratch.load(Type::String, Arc::new(StringViewArray::from_iter(cells.iter().map(Option::as_deref))));
+        let expected: Vec<Value> = cells.into_iter().map(|cell| cell.map_or(Value::Null, Value::Text)).collect();
+        prop_assert_eq!(scratch.committed(), expected);
+    }
+}
