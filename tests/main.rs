@@ -1,3 +1,4 @@
 //! End-to-end tests: each runs the `samovar` binary in a folder of its own.
 
 mod project;
+mod writers;
