@@ -1,4 +1,5 @@
 //! End-to-end tests: each runs the `samovar` binary in a folder of its own.
 
+mod plugins;
 mod project;
 mod writers;
