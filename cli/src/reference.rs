@@ -1,26 +1,44 @@
 //! A step's reference, as Markdown that also reads well as plain text. All of it comes from the step's declaration.
 
 use std::fmt::Write;
+use std::sync::LazyLock;
 
 use samovar_engine::schema::Schema;
-use samovar_plugin_api::{Example, MainInput, Result, StepType};
-use serde_json::Value;
+use samovar_plugin_api::{Example, Format, MainInput, Result, StepType};
+use serde_json::{Map, Value};
 
 use crate::table::aligned;
 
 /// Options nested deeper than this, which only one that holds itself is, are not listed again.
 const MAX_NESTING: usize = 3;
+const FORMAT_LINE: &str = "- `mask`, `decimal`, `trim` and the other options of a format.";
+
+/// The options of a field's format, which many steps share and which are listed once.
+static FORMAT: LazyLock<Schema> = LazyLock::new(Schema::of::<Format>);
+
+/// The pages of `steps`, and then that of a format if any of them has one.
+pub fn pages(steps: &[&dyn StepType]) -> Result<String> {
+    let mut pages = steps.iter().map(|step| page(*step)).collect::<Result<Vec<_>>>()?;
+    if pages.iter().any(|page| page.contains(FORMAT_LINE)) {
+        let mut page = format!("## The options of a format\n\n{}\n\n", description(&FORMAT.0));
+        for (name, option) in FORMAT.0["properties"].as_object().into_iter().flatten() {
+            page += &option_line(&FORMAT, name, option, false);
+        }
+        pages.push(page);
+    }
+    Ok(pages.join("\n"))
+}
 
 /// The first sentence of a step's description.
 pub fn summary(step: &dyn StepType) -> Result<String> {
     let schema = step.schema()?;
-    let text = one_line(schema["description"].as_str().unwrap_or_default().split("\n\n").next().unwrap_or_default());
+    let text = one_line(description(&schema).split("\n\n").next().unwrap_or_default());
     Ok(text.split_once(". ").map_or(text.clone(), |(first, _)| format!("{first}.")))
 }
 
-pub fn page(step: &dyn StepType) -> Result<String> {
+fn page(step: &dyn StepType) -> Result<String> {
     let (descriptor, schema) = (step.descriptor(), Schema(step.schema()?));
-    let mut page = format!("## {}\n\n{}\n", descriptor.name, schema.0["description"].as_str().unwrap_or_default());
+    let mut page = format!("## {}\n\n{}\n", descriptor.name, description(&schema.0));
     if !descriptor.kettle.is_empty() {
         page += &format!("\nIn Kettle: {}.\n", descriptor.kettle.join(", "));
     }
@@ -50,25 +68,47 @@ fn options(root: &Schema, schema: &Value, depth: usize, page: &mut String) {
         if let Some(items) = table.get("items") {
             options(root, items, depth, page);
         }
+        if has_described_choices(root, schema) {
+            page.extend(table["enum"].as_array().into_iter().flatten().map(|name| format!("{indent}- `{name}`\n")));
+        }
         if let (Some(name), Some(about)) = (table["const"].as_str(), table["description"].as_str()) {
             let _ = writeln!(page, "{indent}- `\"{name}\"`: {}", one_line(about));
         }
-        for (name, option) in table["properties"].as_object().into_iter().flatten() {
+        let listed = || table["properties"].as_object().into_iter().flatten();
+        let is_format =
+            |(name, option): &(&String, &Value)| FORMAT.0["properties"][name]["description"] == option["description"];
+        let has_format = listed().filter(is_format).count() == FORMAT.0["properties"].as_object().map_or(0, Map::len);
+        for (name, option) in listed().filter(|option| !(has_format && is_format(option))) {
             let required = table["required"].as_array().is_some_and(|names| names.iter().any(|known| known == name));
-            let usage = match &option["default"] {
-                _ if required => ", required".to_owned(),
-                Value::String(text) if !text.is_empty() => format!(", default `{}`", option["default"]),
-                default @ (Value::Number(_) | Value::Bool(true)) => format!(", default `{default}`"),
-                _ => String::new(),
-            };
-            let about = one_line(option["description"].as_str().unwrap_or_default());
-            let _ = writeln!(page, "{indent}- `{name}` ({}{usage}): {about}", shape(root, option, 0));
+            *page += &format!("{indent}{}", option_line(root, name, option, required));
             // The values of a field's type would otherwise be spelt out under every step.
             if option.get("$ref").is_none() && option["items"].get("$ref").is_none() && !is_field_type(root, option) {
                 options(root, option, depth + 1, page);
             }
         }
+        if has_format {
+            let _ = writeln!(page, "{indent}{FORMAT_LINE}");
+        }
     }
+}
+
+fn option_line(root: &Schema, name: &str, option: &Value, required: bool) -> String {
+    let usage = match &option["default"] {
+        _ if required => ", required".to_owned(),
+        Value::String(text) if !text.is_empty() => format!(", default `{}`", option["default"]),
+        default @ (Value::Number(_) | Value::Bool(true)) => format!(", default `{default}`"),
+        _ => String::new(),
+    };
+    format!("- `{name}` ({}{usage}): {}\n", shape(root, option, 0), one_line(description(option)))
+}
+
+fn description(schema: &Value) -> &str {
+    schema["description"].as_str().unwrap_or_default()
+}
+
+/// Whether the values that an option can take are listed below it, as some have a description.
+fn has_described_choices(root: &Schema, option: &Value) -> bool {
+    root.alternatives(option).iter().any(|choice| choice.get("const").is_some())
 }
 
 fn is_field_type(root: &Schema, option: &Value) -> bool {
@@ -82,13 +122,13 @@ fn shape(root: &Schema, schema: &Value, depth: usize) -> String {
     }
     let mut shapes: Vec<String> = Vec::new();
     for choice in root.alternatives(schema) {
-        if let Some(names) = choice["enum"].as_array() {
+        if let Some(names) = choice["enum"].as_array().filter(|_| !has_described_choices(root, schema)) {
             shapes.extend(names.iter().filter(|name| !name.is_null()).map(|name| format!("`{name}`")));
             continue;
         }
         let kinds = choice["type"].as_array().map_or(std::slice::from_ref(&choice["type"]), Vec::as_slice);
         shapes.extend(kinds.iter().filter_map(|kind| match kind.as_str()? {
-            "string" if choice.get("const").is_some() => Some("choice".to_owned()),
+            "string" if choice.get("const").or(choice.get("enum")).is_some() => Some("choice".to_owned()),
             "string" => Some("text".to_owned()),
             "boolean" => Some("flag".to_owned()),
             "object" => Some("table".to_owned()),

@@ -30,7 +30,7 @@ pub fn execute(args: Args, registry: &Arc<Registry>) -> Result<(), Fault> {
     let text = if args.json {
         format!("{:#}", steps.into_iter().map(declaration).collect::<Result<Value>>()?)
     } else if args.all || args.step_type.is_some() {
-        steps.into_iter().map(reference::page).collect::<Result<Vec<_>>>()?.join("\n")
+        reference::pages(&steps)?
     } else {
         steps.sort_by_key(|step| step.descriptor().category);
         listing(&steps)?
