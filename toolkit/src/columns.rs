@@ -2,6 +2,7 @@
 //! and text, without copying or checking it twice.
 
 mod cell;
+mod pieces;
 mod text;
 
 use std::sync::Arc;
@@ -11,7 +12,8 @@ use samovar_plugin_api::arrow::array::{ArrayRef, Decimal128Array, TimestampMilli
 use samovar_plugin_api::arrow::buffer::{BooleanBufferBuilder, NullBuffer};
 
 pub use cell::{Cell, cells};
-pub use text::{Appender, Pieces, SharedText, TextBuilder, TextViews};
+pub use pieces::{Pieces, split_at_ascii};
+pub use text::{Appender, SharedText, TextBuilder, TextViews};
 
 /// A Date column, from milliseconds since 1970 UTC.
 pub fn dates(milliseconds: impl Into<TimestampMillisecondArray>) -> ArrayRef {

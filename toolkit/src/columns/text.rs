@@ -7,14 +7,14 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use samovar_plugin_api::arrow::array::{Array, ArrayRef, StringViewArray};
+use samovar_plugin_api::arrow::array::{ArrayRef, StringViewArray};
 use samovar_plugin_api::arrow::buffer::{BooleanBuffer, Buffer, NullBuffer};
 
 use super::cell::{Cell, INLINE};
 use super::nulls_at;
 
 /// A view's offset and length have 32 bits, which other Arrow libraries take as signed.
-const MAX_BUFFER: usize = i32::MAX as usize;
+pub(super) const MAX_BUFFER: usize = i32::MAX as usize;
 
 /// UTF-8 that columns can point into. A clone shares the bytes.
 #[derive(Clone, Debug)]
@@ -54,19 +54,20 @@ impl From<String> for SharedText {
     }
 }
 
+/// By length: the bits of a view that hold text.
+pub(super) static KEPT: [u128; INLINE + 2] = {
+    let mut kept = [(u32::MAX as u128) << 32; INLINE + 2];
+    let mut len = 0;
+    while len <= INLINE {
+        kept[len] = ((1 << (8 * len)) - 1) << 32;
+        len += 1;
+    }
+    kept
+};
+
 /// The view of `cell`, which lies at `offset` of the buffer `index` unless it is short.
 #[inline(always)]
-fn view(cell: Cell, index: u32, offset: u32) -> u128 {
-    /// By length: the bits of a view that hold text.
-    static KEPT: [u128; INLINE + 2] = {
-        let mut kept = [(u32::MAX as u128) << 32; INLINE + 2];
-        let mut len = 0;
-        while len <= INLINE {
-            kept[len] = ((1 << (8 * len)) - 1) << 32;
-            len += 1;
-        }
-        kept
-    };
+pub(super) fn view(cell: Cell, index: u32, offset: u32) -> u128 {
     let text = (u128::from_le_bytes(cell.head()) << 32) & KEPT[cell.len().min(INLINE + 1)];
     let place = std::hint::select_unpredictable(cell.len() > INLINE, u64::from(index) | u64::from(offset) << 32, 0);
     text | u128::from(cell.len() as u32) | u128::from(place) << 64
@@ -75,7 +76,7 @@ fn view(cell: Cell, index: u32, offset: u32) -> u128 {
 /// Builds a text column by copying each value.
 #[derive(Default)]
 pub struct TextBuilder {
-    views: Vec<u128>,
+    pub(super) views: Vec<u128>,
     null_rows: Vec<usize>,
     buffers: Vec<Buffer>,
     /// Becomes the next of `buffers`.
@@ -85,6 +86,11 @@ pub struct TextBuilder {
 impl TextBuilder {
     pub fn with_capacity(rows: usize) -> Self {
         Self { views: Vec::with_capacity(rows), ..Self::default() }
+    }
+
+    /// Starts from `views` that keep the module's invariant for the buffers of `source`.
+    pub(super) fn sharing(source: &StringViewArray, views: Vec<u128>) -> Self {
+        Self { views, buffers: source.data_buffers().to_vec(), ..Self::default() }
     }
 
     pub fn len(&self) -> usize {
@@ -207,7 +213,7 @@ fn short_text(text: &[u8]) -> u128 {
 
 /// The cell at `range`, which must not cut a character.
 #[inline(always)]
-fn whole_characters(text: &str, range: Range<usize>) -> Cell<'_> {
+pub(super) fn whole_characters(text: &str, range: Range<usize>) -> Cell<'_> {
     assert!(text.get(range.clone()).is_some(), "a value starts and ends between characters");
     Cell::within(text.as_bytes(), range)
 }
@@ -270,46 +276,6 @@ impl<'a> TextViews<'a> {
         if !self.column.views.iter().fold(false, |any, view| any | (*view as u32 as usize > INLINE)) {
             self.column.buffers.clear();
         }
-        self.column
-    }
-}
-
-/// Builds a text column from parts of the values of another, sharing its buffers.
-pub struct Pieces<'a> {
-    source: &'a StringViewArray,
-    column: TextBuilder,
-}
-
-impl<'a> Pieces<'a> {
-    pub fn new(source: &'a StringViewArray) -> Self {
-        let buffers = source.data_buffers().to_vec();
-        Self { source, column: TextBuilder { buffers, ..TextBuilder::with_capacity(source.len()) } }
-    }
-
-    /// Appends the bytes at `range` of the source's value at `row`. They must not cut a character.
-    #[inline(always)]
-    pub fn push(&mut self, row: usize, range: Range<usize>) {
-        let whole = self.source.views()[row];
-        let (index, offset) = ((whole >> 64) as u32, (whole >> 96) as u32);
-        let len = whole_characters(self.source.value(row), range.clone()).len();
-        let (window, start) = if whole as u32 as usize <= INLINE {
-            (self.source.views().inner().as_slice(), row * size_of::<u128>() + size_of::<u32>() + range.start)
-        } else {
-            (self.source.data_buffers()[index as usize].as_slice(), offset as usize + range.start)
-        };
-        if start > MAX_BUFFER {
-            return self.column.push(&self.source.value(row)[range]);
-        }
-        self.column.views.push(view(Cell::within(window, start..start + len), index, start as u32));
-    }
-
-    /// For the values that are null or no part of the source.
-    #[inline]
-    pub fn push_other(&mut self, text: Option<&str>) {
-        self.column.push_option(text);
-    }
-
-    pub fn into_builder(self) -> TextBuilder {
         self.column
     }
 }

@@ -1,0 +1,70 @@
+//! A number of equal rows.
+
+use samovar_plugin_api::arrow::array::ArrayRef;
+use samovar_plugin_api::kettle::{Element, Wiring};
+use samovar_plugin_api::{
+    Category, Example, Layout, MainInput, Output, Plan, Planner, Result, Setting, Source, Split, Step,
+};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::data_grid::sliced;
+use crate::literal::Constant;
+
+/// Gives a number of rows that all hold the same values.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct GenerateRows {
+    /// How many rows to give.
+    rows: Setting<u64>,
+    /// The fields of each row. There may be none.
+    #[serde(default)]
+    fields: Vec<Constant>,
+}
+
+impl Step for GenerateRows {
+    const TYPE: &'static str = "generate-rows";
+    const CATEGORY: Category = Category::Input;
+    const KETTLE: &'static [&'static str] = &["RowGenerator"];
+    const MAIN_INPUT: MainInput = MainInput::None;
+
+    fn examples() -> Vec<Example> {
+        let config = r#"
+            rows = 2
+            fields = [{ name = "message", value = "Hello" }, { name = "cups", type = "integer", value = 3 }]
+        "#;
+        vec![Example::new("Two equal rows.", config).gives("message|cups\nHello|3\nHello|3")]
+    }
+
+    fn from_kettle(step: &Element, _: &mut Wiring) -> Result<Self> {
+        step.refuse(&["never_ending"])?;
+        Ok(Self { rows: Setting::parse(&step.required::<String>("limit")?), fields: Constant::all_from_kettle(step)? })
+    }
+
+    fn plan(self, planner: &mut Planner) -> Result<Plan> {
+        let len = planner.note(planner.value("rows", &self.rows)).unwrap_or(0);
+        let mut layout = Layout::default();
+        let columns = planner.each(self.fields.iter().enumerate(), |_, (index, constant)| {
+            layout.make(constant.field.field());
+            let value = constant.value().map_err(|error| error.with_key(format!("fields[{index}]")))?;
+            Ok(value.repeat(constant.field.kind, len.min(Split::ROWS) as usize))
+        })?;
+        Ok(Plan::source(layout, move |_| Ok(Generator { columns, len })))
+    }
+}
+
+struct Generator {
+    /// As long as one split. All splits share them.
+    columns: Vec<ArrayRef>,
+    len: u64,
+}
+
+impl Source for Generator {
+    fn split(&self, number: u64) -> Result<Option<Split>> {
+        Ok(Split::of_rows(number, self.len))
+    }
+
+    fn read(&self, split: Split, out: &mut Output) -> Result<()> {
+        out.emit(sliced(&self.columns, 0, (split.end - split.start) as usize));
+        Ok(())
+    }
+}

@@ -1,0 +1,167 @@
+//! Splits one text field into several typed ones. The parts point into the source's memory.
+
+mod cutter;
+
+use samovar_plugin_api::arrow::array::cast::AsArray;
+use samovar_plugin_api::arrow::array::{ArrayRef, StringViewArray};
+use samovar_plugin_api::kettle::{Element, Wiring};
+use samovar_plugin_api::{
+    Batch, Category, Error, Example, Origin, Output, Plan, Planner, Result, RowWise, Rows, Step, Template, Trim, Type,
+};
+use samovar_toolkit::columns::Pieces;
+use samovar_toolkit::declared::DeclaredField;
+use samovar_toolkit::values::{Parser, Rules, compare_text_ignoring_case};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use cutter::{Cutter, Prefix};
+
+/// Splits a String field at a delimiter, and puts the parts in its place. Extra parts are dropped, and a part that is
+/// missing, empty or only spaces is null.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct SplitFields {
+    /// The field to split.
+    field: String,
+    /// The text between the parts. If it is empty, the whole value is the first part.
+    delimiter: Template,
+    /// A delimiter between two of these does not split. They stay in the part, and a part in which one is not closed is
+    /// missing.
+    #[serde(default)]
+    enclosure: Template,
+    /// The new fields. They take the parts in order, or by prefix if the first has a `prefix`.
+    into: Vec<Part>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+struct Part {
+    #[serde(flatten)]
+    field: DeclaredField,
+    /// Take the first part that starts with this text.
+    #[serde(default)]
+    prefix: Option<String>,
+    /// Leave the prefix in the value.
+    #[serde(default)]
+    keep_prefix: bool,
+    /// The text that stands for null, in any letter case. With it, a part of only spaces is no longer null.
+    #[serde(default)]
+    null_if: Option<String>,
+    /// The text to read in place of a part that is null.
+    #[serde(default)]
+    if_null: Option<String>,
+}
+
+impl Step for SplitFields {
+    const TYPE: &'static str = "split-fields";
+    const CATEGORY: Category = Category::Transform;
+    const KETTLE: &'static [&'static str] = &["FieldSplitter"];
+
+    fn examples() -> Vec<Example> {
+        let in_order = r#"
+            field = "period"
+            delimiter = "-"
+            into = [{ name = "year", type = "integer" }, { name = "month" }]
+        "#;
+        let by_prefix = r#"
+            field = "size"
+            delimiter = ","
+            into = [{ name = "width", prefix = "w=" }, { name = "height", prefix = "h=", if-null = "1" }]
+        "#;
+        vec![
+            Example::new("Parts are taken in order.", in_order)
+                .given("period\n1998-07\n2001")
+                .gives("year|month\n1998|07\n2001|"),
+            Example::new("Parts are found by prefix.", by_prefix)
+                .given("size\nh=4,w=3\nw=9")
+                .gives("width|height\n3|4\n9|1"),
+        ]
+    }
+
+    fn from_kettle(step: &Element, _: &mut Wiring) -> Result<Self> {
+        let mut into = step.each("fields/field", |part| {
+            let mut field = DeclaredField::from_kettle(part)?;
+            field.format.trim = part.trim("trimtype");
+            let prefix = part.optional("id");
+            let keep_prefix = prefix.is_some() && !part.flag("idrem");
+            Ok(Part { field, prefix, keep_prefix, null_if: part.optional("nullif"), if_null: part.optional("ifnull") })
+        })?;
+        if into.first().is_some_and(|first| first.prefix.is_none()) {
+            into.iter_mut().for_each(|part| (part.prefix, part.keep_prefix) = (None, false));
+        }
+        let text = |tag| step.optional(tag).unwrap_or_default();
+        Ok(Self {
+            field: step.required("splitfield")?,
+            delimiter: text("delimiter"),
+            enclosure: text("enclosure"),
+            into,
+        })
+    }
+
+    fn plan(self, planner: &mut Planner) -> Result<Plan> {
+        let source = planner.read(&self.field).map_err(|error| error.with_key("field"))?;
+        if source.field.kind != Type::String {
+            let error =
+                Error::new(format!("only a String can be split, and the field's type is {}", source.field.kind));
+            return Err(error.with_field(&self.field).with_help("convert it first, with `select-values`"));
+        }
+        let prefix = |part: &Part| Some(Prefix { text: part.prefix.clone()?, keep: part.keep_prefix });
+        let prefixes: Vec<_> = self.into.iter().filter_map(prefix).collect();
+        if !prefixes.is_empty() && prefixes.len() < self.into.len() {
+            return Err(Error::new("either all of the new fields have a `prefix`, or none has").with_key("into"));
+        }
+        let cutter =
+            Cutter { delimiter: planner.text(&self.delimiter)?, enclosure: planner.text(&self.enclosure)?, prefixes };
+
+        let mut layout = planner.carried();
+        layout.0.remove(source.index);
+        let parts = planner.each(self.into.into_iter().enumerate(), |_, (number, part)| {
+            let field = part.field.field();
+            let parser =
+                Parser::new(&field, Rules::Kettle).map_err(|error| error.with_key(format!("into[{number}]")))?;
+            layout.insert(source.index + number, field, Origin::Made);
+            Ok((part, parser))
+        })?;
+        Ok(Plan::row_wise(layout, move |_| Ok(Splitter { index: source.index, cutter, parts })))
+    }
+}
+
+struct Splitter {
+    /// Of the source among the input's fields, and so of the first part among the output's.
+    index: usize,
+    cutter: Cutter,
+    parts: Vec<(Part, Parser)>,
+}
+
+impl RowWise for Splitter {
+    fn process(&self, batch: &Batch, out: &mut Output) -> Result<()> {
+        let texts = self.cutter.cut(batch.typed(self.index)?, self.parts.len());
+        let mut rows = Rows::same();
+        for (index, (text, (part, parser))) in (self.index..).zip(texts.into_iter().zip(&self.parts)) {
+            let text = part.with_nulls_settled(text.as_string_view()).unwrap_or(text);
+            let as_it_is = part.field.kind == Type::String && part.field.format.trim == Trim::None;
+            rows.set(index, if as_it_is { text } else { parser.strings(&text, &mut out.rejects) });
+        }
+        out.emit(rows);
+        Ok(())
+    }
+}
+
+impl Part {
+    /// The parts after `null_if` and `if_null`, or `None` if they are the same.
+    fn with_nulls_settled(&self, parts: &StringViewArray) -> Option<ArrayRef> {
+        let starts_with_space = |view: &u128| (view >> 32) as u8 == b' ';
+        let any_blank = || parts.views().iter().fold(false, |any, view| any | starts_with_space(view));
+        if self.null_if.is_none() && self.if_null.is_none() && !any_blank() {
+            return None;
+        }
+        let null_text = self.null_if.as_deref().unwrap_or_default().trim_end_matches(' ');
+        let mut settled = Pieces::new(parts);
+        for (row, text) in parts.iter().enumerate() {
+            match text.filter(|text| compare_text_ignoring_case(text.trim_end_matches(' '), null_text).is_ne()) {
+                Some(text) => settled.push(row, 0..text.len()),
+                None => settled.push_other(self.if_null.as_deref()),
+            }
+        }
+        Some(settled.into_builder().finish_empty_as_null())
+    }
+}
