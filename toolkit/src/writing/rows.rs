@@ -122,12 +122,12 @@ mod tests {
 
     use super::*;
 
-    fn slot(opens: bool, (open, close, empty, special): (String, String, String, Vec<u8>)) -> Slot {
+    fn slot(framed: bool, (open, close, empty, special): (String, String, String, Vec<u8>)) -> Slot {
         let escape = |cell: &str, out: &mut Vec<u8>| {
             out.extend(format!("{cell:?}").bytes());
             if cell.starts_with('!') { Err(Error::new("refused")) } else { Ok(()) }
         };
-        let open = if opens { open } else { String::new() };
+        let (open, empty) = if framed { (open, empty) } else { (String::new(), close.clone()) };
         let special = special.into_iter().chain(*b"!").collect();
         Slot { field: "f".into(), open, close, empty, special, escape: Box::new(escape) }
     }
@@ -142,19 +142,23 @@ mod tests {
 
     proptest! {
         #![proptest_config(ProptestConfig {
-            cases: 100, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default()
+            cases: 200, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default()
         })]
 
         #[test]
         fn the_fast_encoder_agrees_with_the_plain_one(
-            opens: bool,
+            framed: bool,
+            short: [bool; 4],
             frames in prop::collection::vec(
-                ("[<a]{0,40}", ",|[>b]{0,70}", ",|[/c]{0,40}", prop::collection::vec(any::<u8>(), 0..4)), 1..5),
+                ("[<a]{0,40}", ",|[>b]{0,32}|[>b]{0,70}", ",|[/c]{0,40}", prop::collection::vec(any::<u8>(), 0..4)), 1..5),
             rows in prop::collection::vec(
-                prop::array::uniform4(("[a-z]{0,14}|[a-zé]{0,80}|[a-z!,\\x00猫]{0,40}", prop::bool::weighted(0.9))), 2..30),
+                prop::array::uniform4(("[a-z]{0,14}|[a-zé]{0,80}|[a-z]{0,13}[!,\\x00猫]?", prop::bool::weighted(0.9))), 2..30),
         ) {
-            let slots: Vec<Slot> = frames.into_iter().map(|frame| slot(opens, frame)).collect();
-            let sliced = |index: usize| column(rows.iter().map(|row| row[index].clone())).slice(1, rows.len() - 1);
+            let slots: Vec<Slot> = frames.into_iter().map(|frame| slot(framed, frame)).collect();
+            let sliced = |index: usize| {
+                let cut = |text: &str| text[..text.floor_char_boundary(if short[index] { 12 } else { 99 })].to_owned();
+                column(rows.iter().map(|row| (cut(&row[index].0), row[index].1))).slice(1, rows.len() - 1)
+            };
             let columns: Vec<StringViewArray> = (0..slots.len()).map(sliced).collect();
             let [fast, plain] = [encode_rows, encode_plainly].map(|encode| {
                 let (mut out, mut rejects) = (Encoded::default(), Vec::new());
