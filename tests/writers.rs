@@ -165,3 +165,42 @@ fn dates_are_stored_as_text_and_a_failed_first_run_leaves_no_file() {
     project.run().succeeded();
     assert_eq!(stored(&project, "SELECT a FROM t"), ["2024-03-01 00:00:00", "9999-12-31 00:00:00.050"]);
 }
+
+#[test]
+fn listed_strings_are_trimmed_then_padded_or_cut() {
+    let fields = "fields = [{ name = 'a', trim = 'both', length = 3 }, { name = 'b', trim = 'left', if-null = '-' }]";
+    let project = text_output("a,b\n é ,  longer than a view \nBérénice,\n,x\n", &format!("path = '-'\n{fields}"));
+    assert_eq!(project.run().succeeded().stdout, "a,b\né  ,longer than a view \nBér,-\n   ,x\n");
+}
+
+#[test]
+fn a_kettle_file_stores_values_as_kettle_does() {
+    let transformation = r#"<transformation><info><name>t</name></info>
+        <connection><name>db</name><type>SQLITE</type><access>Native</access>
+            <database>${Internal.Transformation.Filename.Directory}/out.db</database></connection>
+        <order><hop><from>rows</from><to>store</to><enabled>Y</enabled></hop></order>
+        <step><name>rows</name><type>DataGrid</type>
+            <fields>
+                <field><name>day</name><type>Date</type><format>yyyy-MM-dd</format></field>
+                <field><name>ok</name><type>Boolean</type></field>
+                <field><name>price</name><type>Number</type><precision>2</precision></field>
+                <field><name>note</name><type>String</type><set_empty_string>Y</set_empty_string></field>
+            </fields>
+            <data><line><item>1970-01-02</item><item>Y</item><item>2.675</item><item/></line></data></step>
+        <step><name>store</name><type>TableOutput</type><connection>db</connection><table>t</table></step>
+    </transformation>"#;
+    let project = Project::new().file("t.ktr", transformation);
+    database(&project).execute_batch("CREATE TABLE t (day, ok, price, note)").unwrap();
+    project.samovar(&["run", "t.ktr"]).succeeded();
+    assert_eq!(stored(&project, "SELECT json_array(day, ok, price, note) FROM t"), [r#"[86400000,"Y",2.68,null]"#]);
+}
+
+#[test]
+fn two_steps_that_write_one_table_empty_it_once() {
+    let options = "create = true\ntruncate = true";
+    let again = "[steps.again]\ntype = 'table-output'\nfrom = 'read'\nconnection = 'db'\ntable = 'T'";
+    let project = table_output("a\nx\ny\n", &format!("{options}\n{again}\n{options}"));
+    project.run().succeeded();
+    project.run().succeeded();
+    assert_eq!(stored(&project, "SELECT a FROM t"), ["x", "y", "x", "y"]);
+}

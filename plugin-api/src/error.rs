@@ -62,6 +62,18 @@ impl Error {
         Some(first)
     }
 
+    /// The values of two results, or the errors of all that failed.
+    pub fn both<A, B>(first: Result<A>, second: Result<B>) -> Result<(A, B)> {
+        match (first, second) {
+            (Ok(first), Ok(second)) => Ok((first, second)),
+            (Err(error), Ok(_)) | (Ok(_), Err(error)) => Err(error),
+            (Err(mut first), Err(second)) => {
+                first.others.push(second);
+                Err(first)
+            }
+        }
+    }
+
     /// This error and those that were found with it, one by one.
     pub fn split(mut self) -> Vec<Error> {
         let others = std::mem::take(&mut self.0.others);

@@ -7,8 +7,8 @@ use samovar_plugin_api::{Batch, Field, Format, Reject, Result, Trim, Type};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::columns::TextBuilder;
-use crate::values::{Conversion, java_double};
+use crate::columns::{Appender, Pieces, TextBuilder, cells};
+use crate::values::{Conversion, java_double, trimmed};
 
 /// A field's name, or a table with its name and how to write it.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -95,7 +95,7 @@ impl Cells {
             (Formatting::Exact, Type::BigNumber) if field.format.mask.is_none() && !field.format.zero_pad => {
                 let point = field.format.decimal.as_deref().and_then(|symbol| symbol.chars().next());
                 Ok(point.filter(|point| *point != '.').into_iter().fold(Self::verbatim(index), |cells, point| {
-                    cells.map(move |cell, out| out.extend(cell.chars().map(|c| if c == '.' { point } else { c })))
+                    cells.map(move |cell, out| cell.chars().for_each(|c| out.push(if c == '.' { point } else { c })))
                 }))
             }
             (Formatting::Exact | Formatting::Kettle, _) => Self::formatted(index, field),
@@ -106,7 +106,7 @@ impl Cells {
             (Formatting::Java, Type::Date) => masked("EEE MMM dd HH:mm:ss z yyyy"),
             (Formatting::Java, Type::Timestamp) => Ok(masked("yyyy-MM-dd HH:mm:ss.SSSSSSSSS")?.map(|cell, out| {
                 let short = cell.trim_end_matches('0');
-                out.extend([short, if short.ends_with('.') { "0" } else { "" }]);
+                out.push_str(if short.ends_with('.') { &cell[..=short.len()] } else { short });
             })),
         }
     }
@@ -124,15 +124,36 @@ impl Cells {
         Ok(Self { index, to_text: Box::new(move |column, rejects| conversion.column(column, rejects)) })
     }
 
-    /// Rewrites each cell that is not empty.
-    pub fn map(self, rewrite: impl Fn(&str, &mut String) + Send + Sync + 'static) -> Self {
+    /// Takes white space off the `sides` of each cell.
+    pub fn trimmed(self, sides: Trim) -> Self {
+        if sides == Trim::None {
+            return self;
+        }
         let to_text = move |column: &ArrayRef, rejects: &mut Vec<Reject>| {
             let column = (self.to_text)(column, rejects);
-            let (mut texts, mut text) = (TextBuilder::with_capacity(column.len()), String::new());
+            let texts = column.as_string_view();
+            if cells(texts).all(|cell| trimmed(cell.bytes(), sides).len() == cell.len()) {
+                return column;
+            }
+            let mut pieces = Pieces::new(texts);
+            for (row, cell) in cells(texts).enumerate() {
+                pieces.push(row, trimmed(cell.bytes(), sides));
+            }
+            pieces.into_builder().finish()
+        };
+        Self { index: self.index, to_text: Box::new(to_text) }
+    }
+
+    /// Rewrites each cell that is not empty.
+    pub fn map(self, rewrite: impl Fn(&str, &mut Appender) + Send + Sync + 'static) -> Self {
+        let to_text = move |column: &ArrayRef, rejects: &mut Vec<Reject>| {
+            let column = (self.to_text)(column, rejects);
+            let mut texts = TextBuilder::with_capacity(column.len());
             for cell in column.as_string_view() {
-                text.clear();
-                cell.filter(|cell| !cell.is_empty()).inspect(|cell| rewrite(cell, &mut text));
-                texts.push(&text);
+                match cell {
+                    None | Some("") => texts.push(""),
+                    Some(cell) => texts.push_with(|out| rewrite(cell, out)),
+                }
             }
             texts.finish()
         };

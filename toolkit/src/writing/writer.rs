@@ -11,6 +11,7 @@ use samovar_plugin_api::{
 use super::files::{Files, Frame, Parcel};
 use super::gzip::Piece;
 use super::rows::cell;
+use super::target::Names;
 use super::{Cells, Encoded, Slot, Target, WithoutRows, encode_rows};
 use crate::encoding::Encoding;
 
@@ -39,37 +40,44 @@ enum PathFrom {
     Field(String, Cells),
 }
 
-impl Target {
+/// A [`Target`] that has been checked, with its variables filled in.
+pub struct Destination {
+    target: Target,
+    encoding: Encoding,
+    names: Names,
+    path: PathFrom,
+}
+
+impl Destination {
     /// The plan of a step that writes `document` here, and passes its rows on as `layout`.
-    pub fn plan(self, planner: &mut Planner, layout: Layout, document: Document) -> Result<Plan> {
-        if document.cells.is_empty() {
+    pub fn plan(self, planner: &Planner, layout: Layout, document: Document) -> Result<Plan> {
+        let Self { target, encoding, names, path } = self;
+        let Document { head, cells, slots, foot, ending, append } = document;
+        if cells.is_empty() {
             return Err(Error::new("the incoming rows have no fields to write"));
         }
-        let encoding = self.encoding(planner)?;
         let encoded = |text: &str| {
             let mut bytes = Vec::new();
             let encoded = encoding.encode(text, &mut bytes).map(|()| bytes);
             encoded.map_err(|cause| cause.error(&encoding).with_value(text.trim_end()))
         };
-        for slot in &document.slots {
+        for slot in &slots {
             encoded(&format!("{}{}{}", slot.open, slot.close, slot.empty))?;
         }
-        let frame = Arc::new(Frame {
-            names: self.names(planner)?,
-            staging: Staging { append: document.append, create_folders: self.create_folders },
-            compression: self.compression,
-            without_rows: self.without_rows,
-            byte_order_mark: encoding.bom().to_vec(),
-            head: encoded(&document.head)?,
-            foot: encoded(&document.foot)?,
-            ending: encoded(&document.ending)?,
-        });
-        let path = self.path_from(planner)?;
         let turn = match &path {
-            PathFrom::Option(path) => format!("file {}", frame.names.file(&**planner.host(), path, 0)?.display()),
+            PathFrom::Option(path) => format!("file {}", names.file(&**planner.host(), path, 0)?.display()),
             PathFrom::Field(..) => "files that a field names".to_owned(),
         };
-        let Document { cells, slots, .. } = document;
+        let frame = Arc::new(Frame {
+            names,
+            staging: Staging { append, create_folders: target.create_folders },
+            compression: target.compression,
+            without_rows: target.without_rows,
+            byte_order_mark: encoding.bom().to_vec(),
+            head: encoded(&head)?,
+            foot: encoded(&foot)?,
+            ending: encoded(&ending)?,
+        });
         let plan = Plan::ordered(layout, move |start| {
             let mut files = Files::new(start.host.clone(), frame.clone());
             if let PathFrom::Option(path) = &path
@@ -80,6 +88,14 @@ impl Target {
             Ok((Writer { host: start.host, cells, slots, encoding, path, frame, spares: PerThread::default() }, files))
         });
         Ok(plan.with_side_effects().sharing(turn))
+    }
+}
+
+impl Target {
+    pub fn destination(&self, planner: &mut Planner) -> Result<Destination> {
+        let naming = Error::both(self.path_from(planner), self.names(planner));
+        let ((path, names), encoding) = Error::both(naming, self.encoding(planner))?;
+        Ok(Destination { target: self.clone(), encoding, names, path })
     }
 
     fn path_from(&self, planner: &mut Planner) -> Result<PathFrom> {

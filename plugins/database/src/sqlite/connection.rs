@@ -13,7 +13,7 @@ use super::insert::insert;
 use super::url::Url;
 
 /// Room for the indexes of a table that is being loaded. Pages past it are written out before the commit.
-const CACHE_KIB: u32 = 32 << 10;
+const CACHE_KIB: u32 = 16 << 10;
 
 pub struct SqliteConnection {
     url: Url,

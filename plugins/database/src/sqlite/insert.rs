@@ -10,7 +10,7 @@ use samovar_plugin_api::{Error, Reject};
 use super::cells::Cells;
 
 /// Enough values to a statement that its own cost is lost in theirs, and few enough that it stays in the cache.
-const VALUES: usize = 512;
+const VALUES: usize = 1024;
 
 /// Inserts `len` rows `into` a table with its list of columns, but for those in `rejects`, and adds those refused.
 pub fn insert(database: &Connection, into: &str, cells: &[Cells], len: usize, rejects: &mut Vec<Reject>) -> Result<()> {

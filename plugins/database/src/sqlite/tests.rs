@@ -121,7 +121,7 @@ proptest! {
     })]
 
     #[test]
-    fn text_is_stored_as_it_is(cells in prop::collection::vec(prop::option::of("[a-c'\";\\x00é]{0,20}"), 400..1200)) {
+    fn text_is_stored_as_it_is(cells in prop::collection::vec(prop::option::of("[a-c'\";\\x00é]{0,20}"), 900..2200)) {
         let mut scratch = Scratch::new("", "TEXT");
         scratch.load(Type::String, Arc::new(StringViewArray::from_iter(cells.iter().map(Option::as_deref))));
         let expected: Vec<Value> = cells.into_iter().map(|cell| cell.map_or(Value::Null, Value::Text)).collect();

@@ -137,7 +137,8 @@ impl Step for XmlOutput {
             column.map_err(
                 |error| if self.fields.is_empty() { error } else { error.with_key(format!("fields[{position}]")) },
             )
-        })?;
+        });
+        let (destination, columns) = Error::both(self.target.destination(planner), columns)?;
 
         let (attributes, elements): (Vec<_>, Vec<_>) =
             columns.into_iter().zip(&fields).partition(|(_, field)| field.attribute);
@@ -152,7 +153,7 @@ impl Step for XmlOutput {
         let declaration = format!("<?xml version=\"1.0\" encoding=\"{}\"?>", escaper.escaped(escaper.encoding.name())?);
         let (head, foot) = (format!("{declaration}\n<{}{namespace}>\n", self.root), format!("</{}>\n", self.root));
         let layout = planner.carried();
-        self.target.plan(planner, layout, Document { head, cells, slots, foot, ..Document::default() })
+        destination.plan(planner, layout, Document { head, cells, slots, foot, ..Document::default() })
     }
 }
 
@@ -180,10 +181,7 @@ impl XmlOutput {
             (false, true) => (format!("<{tag}>"), format!("</{tag}>"), String::new()),
             (false, false) => (format!("<{tag}>"), format!("</{tag}>"), format!("<{tag}/>")),
         };
-        let mut cells = Cells::new(source.index, &field, self.formatting)?;
-        if let trim @ (Trim::Left | Trim::Right | Trim::Both) = written.format.trim {
-            cells = cells.map(move |cell, out| out.push_str(samovar_toolkit::values::trim(cell, trim)));
-        }
+        let cells = Cells::new(source.index, &field, self.formatting)?.trimmed(written.format.trim);
         let escaper = Escaper { in_attribute: written.attribute, encoding: encoding.clone() };
         let special = escaper.special();
         let escape = Box::new(move |text: &str, out: &mut Vec<u8>| escaper.write(text, out));

@@ -84,7 +84,7 @@ fn plan_field(
     if field.kind != Type::String || step.formatting == Formatting::Java {
         return Ok((cells, column));
     }
-    let shape = match listed {
+    let cells = match listed {
         Some(listed) => {
             let width = listed.format.length.unwrap_or(0);
             if width > MAX_WIDTH {
@@ -94,33 +94,27 @@ fn plan_field(
             if listed.if_null.is_none() {
                 column.if_null = " ".repeat(width as usize);
             }
-            Shape { trim: listed.format.trim, width: width as usize, cuts: width > 0 }
+            padded(cells.trimmed(listed.format.trim), width as usize, true)
         }
         None if step.formatting == Formatting::Kettle => {
             let width = field.format.length.filter(|length| *length <= MAX_WIDTH).unwrap_or(0);
-            Shape { trim: field.format.trim, width: width as usize, cuts: false }
+            padded(cells.trimmed(field.format.trim), width as usize, false)
         }
-        None => Shape::default(),
+        None => cells,
     };
-    Ok((if shape == Shape::default() { cells } else { cells.map(move |cell, out| shape.write(cell, out)) }, column))
+    Ok((cells, column))
 }
 
-#[derive(Clone, Copy, Default, PartialEq)]
-struct Shape {
-    trim: Trim,
-    width: usize,
-    cuts: bool,
-}
-
-impl Shape {
-    fn write(self, cell: &str, out: &mut String) {
-        let cell = samovar_toolkit::values::trim(cell, self.trim);
-        let length = if cell.is_ascii() { cell.len() } else { cell.chars().count() };
-        if self.cuts && length > self.width {
-            out.extend(cell.chars().take(self.width));
-        } else {
-            out.push_str(cell);
-            out.extend(std::iter::repeat_n(' ', self.width.saturating_sub(length)));
-        }
+/// Fills each cell with spaces to `width` characters, and if it `cuts`, ends it there. A width of 0 is none.
+fn padded(cells: Cells, width: usize, cuts: bool) -> Cells {
+    if width == 0 {
+        return cells;
     }
+    let spaces = " ".repeat(width);
+    cells.map(move |cell, out| {
+        let length = if cell.is_ascii() { cell.len() } else { cell.chars().count() };
+        let surplus = if cuts && length > width { cell.char_indices().nth(width) } else { None };
+        out.push_str(surplus.map_or(cell, |(at, _)| &cell[..at]));
+        out.push_str(&spaces[length.min(width)..]);
+    })
 }

@@ -5,7 +5,7 @@ mod kettle;
 mod quoting;
 
 use samovar_plugin_api::kettle::{Element, Wiring};
-use samovar_plugin_api::{Category, Example, Plan, Planner, Result, Step, Template};
+use samovar_plugin_api::{Category, Error, Example, Plan, Planner, Result, Step, Template};
 use samovar_toolkit::writing::{Document, Formatting, Listed, Target};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -119,7 +119,8 @@ impl Step for TextOutput {
 
     fn plan(self, planner: &mut Planner) -> Result<Plan> {
         let mut layout = planner.carried();
-        let (cells, columns) = fields::plan(&self, planner, &mut layout)?;
+        let (destination, (cells, columns)) =
+            Error::both(self.target.destination(planner), fields::plan(&self, planner, &mut layout))?;
         let dialect = Dialect {
             separator: planner.text(&self.separator)?,
             quote: planner.text(&self.quote)?,
@@ -137,6 +138,6 @@ impl Step for TextOutput {
             ending: self.last_line.unwrap_or_default(),
             append: self.append,
         };
-        self.target.plan(planner, layout, document)
+        destination.plan(planner, layout, document)
     }
 }

@@ -11,6 +11,7 @@ use super::fields::FileColumn;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum AlwaysQuote {
+    /// Only what needs it.
     Nothing,
     /// The names of String fields in the header.
     NamesOfStrings,
