@@ -1,6 +1,7 @@
 //! The bytes behind the views in registers: the buffers of the input, which are never copied, and new text.
 
 use std::fmt;
+use std::ops::Range;
 
 use samovar_plugin_api::arrow::buffer::Buffer;
 use samovar_plugin_api::{Error, Result};
@@ -27,6 +28,12 @@ impl Heap {
         }
         let (buffer, start) = ((*view >> 64) as u32 as usize, (*view >> 96) as usize);
         &self.buffers.get(buffer).map_or(&self.made[..], Buffer::as_slice)[start..start + len]
+    }
+
+    /// The second half of the view of a value that will stand `start` bytes after what has been made.
+    #[inline(always)]
+    fn place(&self, start: usize) -> u128 {
+        ((self.made.len() + start) as u128) << 32 | self.buffers.len() as u128
     }
 
     /// As [`bytes`](Self::bytes), for a view in a selected lane of a String register.
@@ -56,6 +63,18 @@ pub(crate) fn inline_view(bytes: &[u8]) -> u128 {
         2..4 => u128::from(byte(0) | byte(1) | byte(len - 1)),
         4..8 => word(0) | word(len - 4) << (8 * (len - 4)),
         _ => word(0) | word(4) << 32 | word(len - 4) << (8 * (len - 4)),
+    };
+    content << 32 | len as u128
+}
+
+/// The view of a value among `bytes`, which will follow [`Heap::made`] and go on for a view's size after it starts.
+#[inline(always)]
+pub(crate) fn view_within(bytes: &[u8], value: Range<usize>, heap: &Heap) -> u128 {
+    let (len, head) = (value.end - value.start, bytes[value.start..].first_chunk().expect("the bytes go on"));
+    let head = u128::from_le_bytes(*head);
+    let content = match len {
+        ..=INLINE => head & ((1 << (8 * len)) - 1),
+        _ => u128::from(head as u32) | heap.place(value.start) << 32,
     };
     content << 32 | len as u128
 }
@@ -125,8 +144,8 @@ impl Text {
         let value = &self.bytes[self.start..];
         match value.first_chunk() {
             Some(&prefix) if value.len() > INLINE => {
-                let place = ((heap.made.len() + self.start) as u128) << 32 | heap.buffers.len() as u128;
-                let view = place << 64 | u128::from(u32::from_le_bytes(prefix)) << 32 | value.len() as u128;
+                let view =
+                    heap.place(self.start) << 64 | u128::from(u32::from_le_bytes(prefix)) << 32 | value.len() as u128;
                 self.start = self.bytes.len();
                 Ok(view)
             }
@@ -148,6 +167,13 @@ impl Text {
         self.make_room(value.len())?;
         self.bytes.extend_from_slice(value);
         self.finish(heap)
+    }
+
+    /// Room for all the values of a call at once, for which the caller makes the views.
+    pub(crate) fn fill(&mut self, len: usize) -> &mut [u8] {
+        self.bytes.resize(len, 0);
+        self.start = len;
+        &mut self.bytes
     }
 
     /// Moves the finished values to where their views point.

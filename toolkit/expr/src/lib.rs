@@ -40,6 +40,29 @@
 
 pub mod library;
 
+mod code;
+mod columns;
+mod compile;
+mod condition;
+mod delivery;
+mod formulas;
 mod functions;
 mod heap;
+mod interpreter;
+mod machine;
+mod operand;
+mod operators;
+mod program;
 mod register;
+mod rule;
+mod script;
+mod source;
+mod spelling;
+
+pub use condition::{Condition, Selector};
+pub use formulas::{Formula, Formulas};
+pub use operand::{plain_text, variable_as};
+pub use program::Program;
+pub use rule::Rule;
+pub use script::{Script, ScriptOutput};
+pub use spelling::{is_identifier, quote, variable};

@@ -1,6 +1,10 @@
 //! Where a compiled script keeps its values: one [`Register`] for each variable, with a lane for each row of a chunk.
 
 use bigdecimal::BigDecimal;
+use samovar_plugin_api::{Result, Type};
+use samovar_toolkit::values::Value;
+
+use crate::heap::{Heap, Text};
 
 /// The rows of a chunk. The registers of a loop then stay in the processor's nearest caches.
 pub(crate) const LANES: usize = 1024;
@@ -29,10 +33,12 @@ pub struct Register {
 pub trait Stored: Clone + Default + 'static {
     fn of(register: &Register) -> &[Self];
     fn list(register: &mut Register) -> &mut Vec<Self>;
+    /// `None` for null, and for a value that is stored otherwise.
+    fn from_value(value: Value, text: &mut Text, heap: &Heap) -> Result<Option<Self>>;
 }
 
 macro_rules! stored {
-    ($($type:ty: $list:ident),*) => {$(
+    ($type:ty, $list:ident, |$text:pat_param, $heap:pat_param| $($value:pat => $stored:expr),*) => {
         impl Stored for $type {
             #[inline]
             fn of(register: &Register) -> &[Self] {
@@ -43,13 +49,83 @@ macro_rules! stored {
             fn list(register: &mut Register) -> &mut Vec<Self> {
                 &mut register.$list
             }
+
+            #[inline]
+            fn from_value(value: Value, $text: &mut Text, $heap: &Heap) -> Result<Option<Self>> {
+                Ok(match value {
+                    $($value => Some($stored),)*
+                    _ => None,
+                })
+            }
         }
-    )*};
+    };
 }
 
-stored!(i64: integers, f64: numbers, bool: booleans, i128: nanoseconds, BigDecimal: decimals, u128: views);
+stored!(i64, integers, |_, _| Value::Integer(value) | Value::Date(value) => value);
+stored!(f64, numbers, |_, _| Value::Number(value) => value);
+stored!(bool, booleans, |_, _| Value::Boolean(value) => value);
+stored!(i128, nanoseconds, |_, _| Value::Timestamp(value) => value);
+stored!(BigDecimal, decimals, |_, _| Value::BigNumber(value) => value);
+stored!(u128, views, |text, heap|
+    Value::String(value) => text.keep(value.as_bytes(), heap)?,
+    Value::Binary(value) => text.keep(&value, heap)?
+);
+
+/// Evaluates `$body` with `$T` as what the values of a type are stored as.
+macro_rules! with_stored {
+    ($kind:expr, $T:ident => $body:expr) => {
+        with_stored!($kind, $T => $body; Integer | Date: i64, Number: f64, Boolean: bool, Timestamp: i128,
+            BigNumber: bigdecimal::BigDecimal, String | Binary: u128)
+    };
+    ($kind:expr, $T:ident => $body:expr; $($($variant:ident)|+: $stored:ty),*) => {
+        match $kind {$(
+            $(samovar_plugin_api::Type::$variant)|+ => {
+                type $T = $stored;
+                $body
+            }
+        )*}
+    };
+}
+
+pub(crate) use with_stored;
 
 impl Register {
+    /// A null of every type.
+    pub(crate) fn null() -> Self {
+        let mut register = Self { nulls: vec![true], uniform: true, ..Self::default() };
+        Type::ALL.into_iter().for_each(|kind| register.make_room(kind, 1));
+        register
+    }
+
+    pub(crate) fn make_room(&mut self, kind: Type, len: usize) {
+        with_stored!(kind, T => _ = self.lanes::<T>(len));
+    }
+
+    /// Makes it hold one value, of the type `kind` or null, for all rows.
+    pub(crate) fn hold(&mut self, kind: Type, value: Value, text: &mut Text, heap: &Heap) -> Result<()> {
+        self.uniform = true;
+        self.nulls.clear();
+        self.nulls.extend(value.is_null().then_some(true));
+        with_stored!(kind, T => self.lanes::<T>(1)[0] = T::from_value(value, text, heap)?.unwrap_or_default());
+        Ok(())
+    }
+
+    #[inline]
+    pub(crate) fn value(&self, kind: Type, row: usize, heap: &Heap) -> Value {
+        let lane = row & self.mask();
+        match kind {
+            _ if self.is_null(row) => Value::Null,
+            Type::String => Value::String(heap.text(&self.views[lane]).to_owned()),
+            Type::Integer => Value::Integer(self.integers[lane]),
+            Type::Number => Value::Number(self.numbers[lane]),
+            Type::BigNumber => Value::BigNumber(self.decimals[lane].clone()),
+            Type::Boolean => Value::Boolean(self.booleans[lane]),
+            Type::Date => Value::Date(self.integers[lane]),
+            Type::Timestamp => Value::Timestamp(self.nanoseconds[lane]),
+            Type::Binary => Value::Binary(heap.bytes(&self.views[lane]).to_owned()),
+        }
+    }
+
     /// The first `len` lanes, for writing.
     #[inline]
     pub fn lanes<T: Stored>(&mut self, len: usize) -> &mut [T] {

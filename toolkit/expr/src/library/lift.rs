@@ -30,8 +30,6 @@ pub(crate) const TEXT_BUDGET: usize = 64 << 20;
 /// A type that a function can take.
 pub trait Argument {
     const TYPE: Type;
-    /// Whether the function is called for a null.
-    const SEES_NULL: bool = false;
     type Stored: Stored;
     type Of<'a>;
 
@@ -81,7 +79,6 @@ arguments! {
 
 impl<A: Argument> Argument for Option<A> {
     const TYPE: Type = A::TYPE;
-    const SEES_NULL: bool = true;
     type Stored = A::Stored;
     type Of<'a> = Option<A::Of<'a>>;
 
@@ -200,8 +197,7 @@ impl Task<'_> {
 
 /// A plain function. `Shape` only tells the implementations apart, and is always inferred.
 pub trait Lift<Shape>: Send + Sync + 'static {
-    /// The type of each parameter, and whether it sees null.
-    const PARAMETERS: &'static [(Type, bool)];
+    const PARAMETERS: &'static [Type];
     const RESULT: Type;
 
     fn run(&self, task: &mut Task);
@@ -234,7 +230,7 @@ macro_rules! lift {
             F: for<'t> Fn($($A,)* $($Out)?) -> R + Send + Sync + 'static,
             F: for<'a, 't> Apply<($($A::Of<'a>,)* $($Out,)?), R::Of<'a>>,
         {
-            const PARAMETERS: &'static [(Type, bool)] = &[$(($A::TYPE, $A::SEES_NULL)),*];
+            const PARAMETERS: &'static [Type] = &[$($A::TYPE),*];
             const RESULT: Type = R::TYPE;
 
             fn run(&self, task: &mut Task) {

@@ -20,16 +20,18 @@
 //! of other names do nothing.
 
 pub(crate) mod lift;
+pub(crate) mod site;
 
 use std::cell::Cell;
 use std::sync::Arc;
 
 use bigdecimal::BigDecimal;
 use samovar_plugin_api::{Error, Field, Host, Result, Type};
+use samovar_toolkit::values::Value;
 
 pub use crate::heap::{MAX_TEXT, Text};
-use lift::Kernel;
 pub use lift::Lift;
+use lift::{Kernel, Task};
 
 /// An instant, in milliseconds since 1970 UTC.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -65,8 +67,8 @@ pub(crate) struct Function {
 type Prepare = Box<dyn Fn(&Call) -> Result<Kernel> + Send + Sync>;
 
 pub(crate) struct Overload {
-    /// The type of each parameter that takes a value of the row, and whether it sees null.
-    pub parameters: &'static [(Type, bool)],
+    /// The type of each parameter that takes a value of the row.
+    pub parameters: &'static [Type],
     /// The types of the parameters after those, which the function is prepared for.
     pub settings: &'static [Type],
     pub result: Type,
@@ -74,10 +76,57 @@ pub(crate) struct Overload {
     pub prepare: Prepare,
 }
 
+impl Overload {
+    /// A function that needs no preparing.
+    pub fn of<Shape, F: Lift<Shape>>(function: F) -> Arc<Self> {
+        Arc::new(Self::plain(F::PARAMETERS, F::RESULT, Arc::new(move |task| function.run(task))))
+    }
+
+    /// A column loop from one type to another.
+    pub fn between(from: Type, to: Type, run: impl Fn(&mut Task) + Send + Sync + 'static) -> Arc<Self> {
+        Arc::new(Self::plain(std::slice::from_ref(&Type::ALL[from as usize]), to, Arc::new(run)))
+    }
+
+    fn plain(parameters: &'static [Type], result: Type, kernel: Kernel) -> Self {
+        Self { parameters, settings: &[], result, volatile: false, prepare: Box::new(move |_| Ok(kernel.clone())) }
+    }
+
+    /// The types of all its arguments.
+    pub fn types(&self) -> impl Iterator<Item = Type> + use<> {
+        self.parameters.iter().chain(self.settings).copied()
+    }
+
+    /// Such as `(String, Integer)`.
+    pub fn signature(&self) -> String {
+        format!("({})", self.types().map(Type::name).collect::<Vec<_>>().join(", "))
+    }
+}
+
+/// A function or operator of scripts, for their reference.
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub name: &'static str,
+    pub about: &'static str,
+    /// Such as `(String, Integer) -> String`.
+    pub overloads: Vec<String>,
+}
+
+/// All functions and operators.
+pub fn reference() -> Vec<Entry> {
+    let described = |overload: &Arc<Overload>| format!("{} -> {}", overload.signature(), overload.result);
+    let entry = |Function { name, about, overloads }| Entry {
+        name,
+        about,
+        overloads: overloads.iter().map(described).collect(),
+    };
+    Library::of(None).functions.into_iter().map(entry).collect()
+}
+
 impl<'a> Library<'a> {
     /// The declarations of the function `wanted`, or of all.
     pub(crate) fn of(wanted: Option<&'a str>) -> Self {
         let mut library = Self { wanted, functions: Vec::new() };
+        crate::operators::declare(&mut library);
         crate::functions::declare(&mut library);
         library
     }
@@ -107,11 +156,21 @@ impl Declaration<'_> {
 
     /// Adds an overload.
     pub fn with<Shape, F: Lift<Shape>>(self, function: F) -> Self {
+        self.with_shortcut(function, |_| false)
+    }
+
+    /// Adds an overload with a faster loop of its own, which gives false to leave the rows to `function`.
+    pub(crate) fn with_shortcut<Shape, F: Lift<Shape>>(self, function: F, shortcut: fn(&mut Task) -> bool) -> Self {
         if self.function.is_none() {
             return self;
         }
-        let kernel: Kernel = Arc::new(move |task| function.run(task));
-        self.add(F::PARAMETERS, &[], F::RESULT, Box::new(move |_| Ok(kernel.clone())))
+        // One row gains nothing, and so the interpreter holds each shortcut against its plain function.
+        let run = move |task: &mut Task| {
+            if task.rows.len() == 1 || !shortcut(task) {
+                function.run(task);
+            }
+        };
+        self.add(Overload::plain(F::PARAMETERS, F::RESULT, Arc::new(run)))
     }
 
     /// Adds an overload that is prepared once for its last arguments, the `settings`, such as a pattern or a mask.
@@ -132,19 +191,13 @@ impl Declaration<'_> {
             let function = prepare(call)?;
             Ok(Arc::new(move |task| function.run(task)))
         };
-        self.add(F::PARAMETERS, settings, F::RESULT, Box::new(prepare))
+        let prepare = Box::new(prepare);
+        self.add(Overload { parameters: F::PARAMETERS, settings, result: F::RESULT, volatile: false, prepare })
     }
 
-    fn add(
-        mut self,
-        parameters: &'static [(Type, bool)],
-        settings: &'static [Type],
-        result: Type,
-        prepare: Prepare,
-    ) -> Self {
+    fn add(mut self, overload: Overload) -> Self {
         if let Some(function) = &mut self.function {
-            let volatile = self.volatile;
-            function.overloads.push(Arc::new(Overload { parameters, settings, result, volatile, prepare }));
+            function.overloads.push(Arc::new(Overload { volatile: self.volatile, ..overload }));
         }
         self
     }
@@ -160,7 +213,7 @@ pub struct Call<'a> {
 
 impl Call<'_> {
     /// The setting at `index` among the settings. It has its declared type, and is not null.
-    fn setting(&self, index: usize) -> &Value {
+    pub fn setting(&self, index: usize) -> &Value {
         &self.settings[index]
     }
 
@@ -191,9 +244,4 @@ impl Call<'_> {
         self.asked_for_host.set(true);
         self.host.clone()
     }
-}
-
-pub(crate) enum Value {
-    String(String),
-    Integer(i64),
 }

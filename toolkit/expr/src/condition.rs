@@ -1,0 +1,65 @@
+//! An expression that selects rows.
+
+use samovar_plugin_api::arrow::array::cast::AsArray;
+use samovar_plugin_api::arrow::buffer::BooleanBuffer;
+use samovar_plugin_api::{Batch, Error, Field, Layout, Output, Planner, Result, Start, Type};
+
+use crate::compile::{Compiler, Form};
+use crate::delivery::Delivery;
+use crate::program::{Made, Program, Running};
+
+/// A planned condition. Null counts as false.
+pub struct Condition(Program);
+
+impl Condition {
+    pub fn compile(planner: &mut Planner, source: &str) -> Result<Self> {
+        let mut compiler = Compiler::new(planner.fields(), planner.host());
+        let value = compiler.add(source, Form::Expression(None))?;
+        if let Some(kind) = compiler.type_of(value).kind().filter(|kind| *kind != Type::Boolean) {
+            let error = Error::new(format!("a condition must be true or false, and this is of type {kind}"));
+            return Err(error.with_excerpt(source, 0..source.len()));
+        }
+        let (delivery, variable) = Delivery::compile(&mut compiler, value, Field::new("condition", Type::Boolean))?;
+        compiler.deliver(variable, &delivery);
+        let made = Made { index: 0, slot: compiler.slot_to_read(variable), delivery: delivery.settled() };
+        Program::new(compiler, planner, Layout::default(), vec![made]).map(Self)
+    }
+
+    /// Which way it runs, and why.
+    pub fn remark(&self) -> String {
+        self.0.remark()
+    }
+
+    pub fn start(self, start: &Start) -> Selector {
+        Selector(Running::new(vec![0], self.0, start.host.clone()))
+    }
+}
+
+/// A started condition. A row that fails is rejected, and is among neither the true rows nor the false ones.
+pub struct Selector(Running);
+
+impl Selector {
+    /// The true rows.
+    pub fn select(&self, batch: &Batch, out: &mut Output) -> Result<Vec<u32>> {
+        let (kept, truths) = self.test(batch, out)?;
+        Ok(rows_of(&truths, kept.as_deref()))
+    }
+
+    /// The true rows and the false rows.
+    pub fn split(&self, batch: &Batch, out: &mut Output) -> Result<(Vec<u32>, Vec<u32>)> {
+        let (kept, truths) = self.test(batch, out)?;
+        Ok((rows_of(&truths, kept.as_deref()), rows_of(&!&truths, kept.as_deref())))
+    }
+
+    fn test(&self, batch: &Batch, out: &mut Output) -> Result<(Option<Vec<u32>>, BooleanBuffer)> {
+        let (kept, columns) = self.0.run(batch, out)?;
+        // The null slots of a made column hold false.
+        Ok((kept, columns[0].as_boolean().values().clone()))
+    }
+}
+
+fn rows_of(truths: &BooleanBuffer, kept: Option<&[u32]>) -> Vec<u32> {
+    let mut rows = Vec::with_capacity(truths.count_set_bits());
+    rows.extend(truths.set_indices().map(|index| kept.map_or(index as u32, |kept| kept[index])));
+    rows
+}
