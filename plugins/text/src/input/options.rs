@@ -31,6 +31,8 @@ pub struct Reading {
     /// How fields find their columns under a header. With no header they go by position.
     #[serde(rename = "match")]
     pub matching: Matching,
+    /// Which lines are passed over for holding nothing.
+    pub skip_lines: SkippedLines,
     /// Drop values that lie past the last column, in place of rejecting their rows.
     pub drop_extra_values: bool,
     /// Leave values as text until a step needs them. A bad one then fails that step, and is no error if none reads it.
@@ -52,6 +54,7 @@ impl Default for Reading {
             encoding: None,
             header: true,
             matching: Matching::Name,
+            skip_lines: SkippedLines::Blank,
             drop_extra_values: false,
             lazy: false,
             max_row_mib: 16,
@@ -69,6 +72,7 @@ impl Reading {
             encoding: step.optional("encoding"),
             header: step.flag("header"),
             matching,
+            skip_lines: if step.flag_or("noempty", true) { SkippedLines::Empty } else { SkippedLines::None },
             drop_extra_values: !step.flag("header"),
             ..Self::default()
         }
@@ -87,6 +91,27 @@ pub enum Matching {
     NameOrPosition,
     /// As `name-or-position`, but any column of exactly a field's name goes to that field, and the rest go in order.
     NameThenPosition,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum SkippedLines {
+    /// Those that are empty or hold only spaces.
+    Blank,
+    /// Only those that are empty.
+    Empty,
+    /// None: an empty line is a row of nulls, or a line of the header or footer.
+    None,
+}
+
+impl SkippedLines {
+    pub fn include(self, line: &[u8]) -> bool {
+        match self {
+            Self::Blank => line.iter().all(|&byte| byte == b' '),
+            Self::Empty => line.is_empty(),
+            Self::None => false,
+        }
+    }
 }
 
 /// A field that is read from a column.
@@ -136,8 +161,6 @@ pub struct Lines {
     pub header_lines: usize,
     /// How many lines to leave out at the end of each file.
     pub footer_lines: usize,
-    /// Take an empty line for a row of nulls, or for a line of the header or footer, in place of passing over it.
-    pub keep_empty_lines: bool,
     /// Which lines below the header to leave out.
     pub filters: Vec<LineFilter>,
     /// The most rows to read, from all files together.
@@ -156,7 +179,6 @@ impl Default for Lines {
             layout: LineLayout::Delimited,
             header_lines: 1,
             footer_lines: 0,
-            keep_empty_lines: false,
             filters: Vec::new(),
             limit: None,
             limit_counts_header: false,

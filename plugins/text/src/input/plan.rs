@@ -135,6 +135,7 @@ impl Request {
             },
             filters: Filters::new(&self.lines.filters)?,
             matching: reading.matching,
+            skip_lines: reading.skip_lines,
             drop_extra_values: reading.drop_extra_values,
             bare_line_breaks: self.bare_line_breaks,
             max_row: (reading.max_row_mib as usize) << 20,

@@ -132,7 +132,6 @@ fn lines(step: &Element, fields: usize) -> Result<Lines> {
         },
         header_lines: count("header", "nr_headerlines").unwrap_or(1),
         footer_lines: count("footer", "nr_footerlines").unwrap_or(0),
-        keep_empty_lines: !step.flag_or("noempty", true),
         filters: step.each("filters/filter", LineFilter::from_kettle)?.into_iter().flatten().collect(),
         limit,
         limit_counts_header: limit.is_some(),

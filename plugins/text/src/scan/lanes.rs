@@ -1,4 +1,6 @@
-//! The three operations that the vector scanner needs of a processor, for each kind of processor.
+//! The two operations that the vector scanner needs of a processor, for each kind of processor.
+
+use std::mem::MaybeUninit;
 
 use super::Tape;
 use super::vector::{self, Marks};
@@ -7,41 +9,38 @@ pub trait Lanes: Copy {
     /// A bit for each byte of the block that is `byte`, from the lowest.
     fn equal(self, block: &[u8; 64], byte: u8) -> u64;
 
-    /// Sets each bit to the exclusive-or of itself and all below it.
+    /// Writes `base` plus the position of each set bit to the first slots, and anything to the others.
     #[inline(always)]
-    fn running_xor(self, bits: u64) -> u64 {
-        [1, 2, 4, 8, 16, 32].iter().fold(bits, |bits, shift| bits ^ bits << shift)
-    }
-
-    /// Appends `base` plus the position of each set bit.
-    #[inline(always)]
-    fn push_offsets(self, mut bits: u64, base: u32, offsets: &mut Vec<u32>) {
-        let count = bits.count_ones() as usize;
+    fn write_offsets(self, mut bits: u64, base: u32, slots: &mut [MaybeUninit<u32>; 64]) {
         // Writing whole groups, needed or not, spares a branch for each bit that no processor could predict.
-        for group in room(offsets).as_chunks_mut::<4>().0.iter_mut().take(count.div_ceil(4).max(3)) {
+        for (index, group) in slots.as_chunks_mut::<4>().0.iter_mut().enumerate() {
+            if index >= 3 && bits == 0 {
+                break;
+            }
             for slot in group {
                 slot.write(base + bits.trailing_zeros());
                 bits &= bits.wrapping_sub(1);
             }
         }
-        // SAFETY: at least `count` slots of the spare capacity were written.
+    }
+
+    /// Appends the offset of each set bit, for blocks that start at `base`.
+    #[inline(always)]
+    fn push_offsets(self, blocks: &[u64], mut base: u32, offsets: &mut Vec<u32>) {
+        offsets.reserve(blocks.len() * 64);
+        let (slots, mut count) = (offsets.spare_capacity_mut(), 0);
+        for &bits in blocks {
+            self.write_offsets(
+                bits,
+                base,
+                slots[count..].first_chunk_mut().expect("64 slots are reserved for each block"),
+            );
+            count += bits.count_ones() as usize;
+            base += 64;
+        }
+        // SAFETY: each block wrote a slot for each of its bits, right after those of the block before.
         unsafe { offsets.set_len(offsets.len() + count) };
     }
-}
-
-/// The next 64 slots of a vector.
-#[inline(always)]
-fn room(offsets: &mut Vec<u32>) -> &mut [std::mem::MaybeUninit<u32>] {
-    #[cold]
-    fn grown(mut offsets: Vec<u32>) -> Vec<u32> {
-        offsets.reserve(64);
-        offsets
-    }
-    // Growing by value lets the compiler keep the vector in registers.
-    if offsets.capacity() - offsets.len() < 64 {
-        *offsets = grown(std::mem::take(offsets));
-    }
-    &mut offsets.spare_capacity_mut()[..64]
 }
 
 /// A kind of [`Lanes`] that this processor has.
@@ -105,7 +104,7 @@ impl Lanes for Portable {
 mod x86 {
     use std::arch::x86_64::*;
 
-    use super::{Lanes, Marks, Tape, room, vector};
+    use super::{Lanes, Marks, MaybeUninit, Tape, vector};
 
     /// Proof that the processor has AVX2 and the bit instructions that came with it.
     #[derive(Clone, Copy, Debug)]
@@ -113,11 +112,11 @@ mod x86 {
 
     impl Avx2 {
         pub fn detect() -> Option<Self> {
-            let vectors = is_x86_feature_detected!("avx2") && is_x86_feature_detected!("pclmulqdq");
+            let vectors = is_x86_feature_detected!("avx2");
             (vectors && is_x86_feature_detected!("bmi1") && is_x86_feature_detected!("popcnt")).then_some(Self(()))
         }
 
-        #[target_feature(enable = "avx2,pclmulqdq,bmi1,popcnt")]
+        #[target_feature(enable = "avx2,bmi1,popcnt")]
         pub fn plain_records(self, marks: Marks, text: &[u8], tape: &mut Tape) -> Option<usize> {
             vector::plain_records(self, marks, text, tape)
         }
@@ -134,27 +133,28 @@ mod x86 {
                 u64::from(low as u32) | u64::from(high as u32) << 32
             }
         }
-
-        #[inline(always)]
-        fn running_xor(self, bits: u64) -> u64 {
-            // SAFETY: `self` proves the features.
-            unsafe {
-                _mm_cvtsi128_si64(_mm_clmulepi64_si128(_mm_set_epi64x(0, bits as i64), _mm_set1_epi8(-1), 0)) as u64
-            }
-        }
     }
+
+    static POSITIONS: [u8; 64] = {
+        let (mut positions, mut position) = ([0; 64], 0);
+        while position < 64 {
+            positions[position] = position as u8;
+            position += 1;
+        }
+        positions
+    };
 
     /// Proof that the processor also has AVX-512 with byte compression.
     #[derive(Clone, Copy, Debug)]
-    pub struct Avx512(Avx2);
+    pub struct Avx512(());
 
     impl Avx512 {
         pub fn detect() -> Option<Self> {
             let wide = is_x86_feature_detected!("avx512bw") && is_x86_feature_detected!("avx512vbmi2");
-            Avx2::detect().filter(|_| wide).map(Self)
+            (wide && is_x86_feature_detected!("avx512vpopcntdq") && Avx2::detect().is_some()).then_some(Self(()))
         }
 
-        #[target_feature(enable = "avx512bw,avx512vbmi2,pclmulqdq,bmi1,popcnt")]
+        #[target_feature(enable = "avx512bw,avx512vbmi2,avx512vpopcntdq,bmi1,popcnt")]
         pub fn plain_records(self, marks: Marks, text: &[u8], tape: &mut Tape) -> Option<usize> {
             vector::plain_records(self, marks, text, tape)
         }
@@ -168,30 +168,20 @@ mod x86 {
         }
 
         #[inline(always)]
-        fn running_xor(self, bits: u64) -> u64 {
-            self.0.running_xor(bits)
-        }
-
-        #[inline(always)]
-        fn push_offsets(self, bits: u64, base: u32, offsets: &mut Vec<u32>) {
+        fn write_offsets(self, bits: u64, base: u32, slots: &mut [MaybeUninit<u32>; 64]) {
             let count = bits.count_ones() as usize;
-            let positions: [u8; 64] = std::array::from_fn(|position| position as u8);
-            let slots = room(offsets).as_mut_ptr();
-            // SAFETY: `self` proves the features. Each round writes 16 of the 64 slots, until `count` are written.
+            // SAFETY: `self` proves the features. Each round writes the next 16 of the 64 slots.
             unsafe {
-                let mut packed = _mm512_maskz_compress_epi8(bits, _mm512_loadu_si512(positions.as_ptr().cast()));
-                for written in [0, 16, 32, 48] {
+                let mut packed = _mm512_maskz_compress_epi8(bits, _mm512_loadu_si512(POSITIONS.as_ptr().cast()));
+                for round in 0..4 {
                     let group = _mm512_cvtepu8_epi32(_mm512_castsi512_si128(packed));
-                    _mm512_storeu_si512(
-                        slots.add(written).cast(),
-                        _mm512_add_epi32(group, _mm512_set1_epi32(base as i32)),
-                    );
-                    if count <= written + 16 {
+                    let offsets = _mm512_add_epi32(group, _mm512_set1_epi32(base as i32));
+                    _mm512_storeu_si512(slots.as_mut_ptr().add(round * 16).cast(), offsets);
+                    if count <= round * 16 + 16 {
                         break;
                     }
                     packed = _mm512_alignr_epi32(packed, packed, 4);
                 }
-                offsets.set_len(offsets.len() + count);
             }
         }
     }

@@ -14,12 +14,15 @@ pub fn dialect(separator: &str, enclosure: &str, escape: &str) -> Dialect {
     Dialect { separator: separator.into(), enclosure: enclosure.into(), escape: escape.into(), least_cells: 0 }
 }
 
-/// Mostly well-formed text, so that whole blocks are plain, with every kind of fault in between.
-pub fn any_text() -> impl Strategy<Value = String> {
+/// Well-formed text, with every kind of fault in between: once in every few pieces, or hardly ever.
+pub fn any_text(most_pieces: usize) -> impl Strategy<Value = String> {
     let plain =
         select(&["a,", "é,", ",", "\"b,c\",", "\"d\"\"\",", "\"e\r\nf\"\n", "g\n", "h\r\n", "\"\",", "long cell "][..]);
     let stray = select(&["\"", "\r", "\n", "\\", ",,", " ", "\0"][..]);
-    prop::collection::vec(prop_oneof![12 => plain, 1 => stray], 0..120).prop_map(|pieces| pieces.concat())
+    select(&[12, 600][..]).prop_flat_map(move |plain_share| {
+        let piece = prop_oneof![plain_share => plain.clone(), 1 => stray.clone()];
+        prop::collection::vec(piece, 0..most_pieces).prop_map(|pieces| pieces.concat())
+    })
 }
 
 fn records(dialect: &Dialect, text: &str) -> Vec<Vec<String>> {
@@ -45,11 +48,11 @@ fn records(dialect: &Dialect, text: &str) -> Vec<Vec<String>> {
 }
 
 proptest! {
-    #![proptest_config(seeded(1000))]
+    #![proptest_config(seeded(300))]
 
     #[test]
     fn every_vector_scanner_agrees_with_the_machine(
-        text in any_text(),
+        text in any_text(1500),
         marks in select(&[(",", "\"", ""), (",", "\"", "\\"), (",", "", ""), ("", "", ""), ("\0", "\"", "")][..]),
     ) {
         let (dialect, text) = (dialect(marks.0, marks.1, marks.2), format!("skipped\"{text}\n").into_bytes());

@@ -23,6 +23,9 @@ const SAMPLE: usize = 4 << 10;
 const SMALLEST: usize = 64 << 10;
 const LARGEST: usize = 256 << 10;
 
+/// Room for what is appended to most blocks, so that they need not move.
+const SPARE: usize = 64;
+
 /// The blocks of one file, in order.
 struct Blocks {
     file: Arc<OpenFile>,
@@ -201,7 +204,7 @@ impl Iterator for Blocks {
 
 impl Stream {
     fn read(&mut self, size: usize, next_lead: usize) -> Loaded {
-        let mut text = Vec::with_capacity(self.lead.len() + size + 1);
+        let mut text = Vec::with_capacity(self.lead.len() + size + SPARE);
         text.append(&mut self.lead);
         let lead = text.len();
         let target = self.decoding.as_mut().map_or(&mut text, |(_, undecoded)| undecoded);
@@ -254,7 +257,7 @@ impl Block {
 #[cfg(unix)]
 fn read_at(handle: &File, range: Range<u64>) -> io::Result<Vec<u8>> {
     let len = (range.end - range.start) as usize;
-    let mut text = Vec::with_capacity(len + 1);
+    let mut text = Vec::with_capacity(len + SPARE);
     while text.len() < len {
         let offset = range.start + text.len() as u64;
         if rustix::io::retry_on_intr(|| rustix::io::pread(handle, rustix::buffer::spare_capacity(&mut text), offset))?

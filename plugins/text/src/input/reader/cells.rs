@@ -23,8 +23,8 @@ pub struct Cleaning {
     suspects: [u8; 256],
 }
 
-const FIRST: u8 = 1;
-const LAST: u8 = 2;
+pub const FIRST: u8 = 1;
+pub const LAST: u8 = 2;
 
 impl Cleaning {
     pub fn new(if_empty: Option<String>, null_if: Option<&str>, trim: Trim, repeat: bool) -> Self {
@@ -47,6 +47,11 @@ impl Cleaning {
     /// Whether [`tidy`](Self::tidy) changes no value.
     pub fn is_idle(&self) -> bool {
         self.null_if.is_none() && self.trim == Trim::None
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    pub fn suspects(&self) -> &[u8; 256] {
+        &self.suspects
     }
 
     /// Applies `null-if` and trims. Two look-ups clear most values.
@@ -160,7 +165,12 @@ impl<'a> Picker<'a> {
                 Some((!value.is_empty()).then(|| (column + 1, String::from_utf8_lossy(value).into_owned())))
             });
             if let Some((column, value)) = values.find_map(|value| value) {
-                let help = "enclose the values that hold the separator, or set `drop-extra-values`";
+                let help = match self.heading.names.len() {
+                    1 => {
+                        "if the first line is a title, list the `fields`; if not, enclose values that hold the separator"
+                    }
+                    _ => "enclose the values that hold the separator, or set `drop-extra-values`",
+                };
                 let error =
                     Error::new(format!("the row has a value in column {column}, but the last column is {first}"));
                 rejects.push(Reject { row, error: error.with_value(value).with_help(help) });

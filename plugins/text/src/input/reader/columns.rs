@@ -1,5 +1,6 @@
 //! Builds the columns of a split, and says where its rows came from.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use samovar_plugin_api::arrow::array::{ArrayRef, BooleanArray, Int64Array};
@@ -7,13 +8,14 @@ use samovar_plugin_api::arrow::buffer::Buffer;
 use samovar_plugin_api::{Error, Locate, Output, Place, Reject, Result, Rows};
 use samovar_toolkit::columns::{Cell, SharedText, TextBuilder};
 use samovar_toolkit::encoding::Encoding;
+use samovar_toolkit::values::Parser;
 
 use super::blocks::undecodable;
 use super::cells::Picker;
 use super::frame::Frame;
 use super::relay::Baton;
-use super::table::{Cells, Table, Text};
-use super::{OpenFile, ReadField, Spec};
+use super::table::{Table, Text};
+use super::{OpenFile, Spec, views};
 use crate::input::added::Fact;
 use crate::input::options::BadValues;
 use crate::scan;
@@ -77,6 +79,7 @@ impl<'a> Built<'a> {
 
         let (made, read_len) = (text.made, bytes.len());
         bytes.extend(made);
+        bytes.extend(views::SLACK);
         let bytes = Buffer::from_vec(bytes);
         let text = SharedText::validate(bytes.clone()).map_err(|at| {
             let line = line + scan::count_lines(&bytes[..at.min(read_len)]);
@@ -84,7 +87,15 @@ impl<'a> Built<'a> {
         })?;
         let mut columns = vec![None; spec.fields.len()];
         for (index, cells) in filled {
-            let column = column(&spec.fields[index], &cells, &text, &mut rejects);
+            let field = &spec.fields[index];
+            let column = match &field.parser {
+                Some(parser) if field.cleaning.is_idle() => parsed(parser, &text, cells.ranges(&bytes), &mut rejects),
+                Some(parser) => {
+                    let tidied = cells.ranges(&bytes).map(|value| field.cleaning.tidy(&bytes, value));
+                    parsed(parser, &text, tidied, &mut rejects)
+                }
+                None => views::column(&text, &cells, &field.cleaning),
+            };
             columns[index] = wants(index).then_some(column);
         }
         rejects.sort_by_key(|reject| reject.row);
@@ -164,17 +175,16 @@ impl<'a> Built<'a> {
     }
 }
 
-fn column(field: &ReadField, cells: &Cells, text: &SharedText, rejects: &mut Vec<Reject>) -> ArrayRef {
+/// A function of its own, so that its loop has the registers to itself.
+#[inline(never)]
+fn parsed(
+    parser: &Parser,
+    text: &SharedText,
+    values: impl Iterator<Item = Range<usize>>,
+    rejects: &mut Vec<Reject>,
+) -> ArrayRef {
     let bytes = text.as_str().as_bytes();
-    let values = cells.ranges(bytes);
-    let tidy = |value| field.cleaning.tidy(bytes, value);
-    let cell = |value| Cell::within(bytes, value);
-    match (&field.parser, field.cleaning.is_idle()) {
-        (None, true) => text.column(values),
-        (None, false) => text.column(values.map(tidy)),
-        (Some(parser), true) => parser.column(values.map(cell), rejects),
-        (Some(parser), false) => parser.column(values.map(tidy).map(cell), rejects),
-    }
+    parser.column(values.map(move |value| Cell::within(bytes, value)), rejects)
 }
 
 /// The text of a split's rows. Lines are counted only if someone asks.

@@ -166,9 +166,7 @@ impl Attempt {
         let tape = scan::scan(&heading.scanned, text, start, is_last);
         let (whole, records) = (tape.stop, (!tape.inner_breaks).then_some(tape.records as u64));
         let mut table = Table::new(tape, &heading.scanned, text, start);
-        if !spec.lines.keep_empty_lines {
-            table.drop_empty_lines();
-        }
+        table.drop_bare_lines(|line| spec.skip_lines.include(&text[line]));
         let mut stopped = false;
         if !spec.filters.is_empty() {
             table.retain(|line| {

@@ -8,7 +8,7 @@ use samovar_toolkit::encoding::Encoding;
 
 use super::Spec;
 use super::blocks::undecodable;
-use crate::input::options::{LineLayout, Matching};
+use crate::input::options::{LineLayout, Matching, SkippedLines};
 use crate::scan::{self, Dialect, machine};
 
 /// How far below a title the header is looked for.
@@ -47,11 +47,11 @@ enum Halt {
 
 impl Top<'_> {
     /// The next line, or `None` at the end of the file.
-    fn line(&mut self, even_if_empty: bool) -> Result<Option<Range<usize>>, Halt> {
+    fn line(&mut self, skipped: SkippedLines) -> Result<Option<Range<usize>>, Halt> {
         while let Some(len) = memchr::memchr2(b'\n', b'\r', &self.text[self.at..]) {
             let line = self.at..self.at + len;
             self.at = scan::past_break(self.text, line.end);
-            if even_if_empty || len > 0 {
+            if !skipped.include(&self.text[line.clone()]) {
                 return Ok(Some(line));
             }
         }
@@ -107,7 +107,7 @@ impl Heading {
     fn read_lines(&mut self, spec: &Spec, top: &mut Top) -> Result<(), Halt> {
         let (mut header_lines, is_fixed) = (spec.lines.header_lines, spec.lines.layout.is_fixed());
         let mut below = top.clone();
-        let first = below.line(true)?.map_or(&[][..], |line| &top.text[line]);
+        let first = below.line(SkippedLines::None)?.map_or(&[][..], |line| &top.text[line]);
         if let Some(separator) = announced_separator(first).filter(|_| !is_fixed && !self.dialect.separator.is_empty())
         {
             self.dialect.separator = separator.into();
@@ -116,7 +116,7 @@ impl Heading {
         }
         let mut header = None;
         for _ in 0..header_lines {
-            header = top.line(spec.lines.keep_empty_lines)?;
+            header = top.line(spec.skip_lines)?;
             if header.is_none() {
                 break;
             }
@@ -168,7 +168,9 @@ impl Heading {
         if holds(header, separator) {
             return Ok(());
         }
-        let Some(next) = top.clone().line(false)?.filter(|next| !holds(next, separator)) else { return Ok(()) };
+        let Some(next) = top.clone().line(SkippedLines::Blank)?.filter(|next| !holds(next, separator)) else {
+            return Ok(());
+        };
         match USUAL_SEPARATORS.iter().find(|&&other| holds(header, &[other]) && holds(&next, &[other])) {
             Some(&other) => Err(top.fault(header.start, other_separator(separator, other))),
             None => Ok(()),
@@ -180,7 +182,7 @@ impl Heading {
         let mut data_above = has_several(&top.values(&self.dialect, title)).then_some(title.start);
         let mut below = top.clone();
         for _ in 0..TITLE_LINES {
-            let Some(line) = below.line(false)? else { break };
+            let Some(line) = below.line(SkippedLines::Blank)? else { break };
             let values = top.values(&self.dialect, &line);
             let columns = by_name(spec, &values);
             if columns.iter().any(Option::is_some) && missing(spec, &columns).next().is_none() {

@@ -12,6 +12,7 @@ mod frame;
 mod heading;
 mod relay;
 mod table;
+mod views;
 
 #[cfg(test)]
 mod tests;
@@ -28,7 +29,7 @@ use samovar_toolkit::values::Parser;
 use super::added::Fact;
 use super::files::Listed;
 use super::filter::Filters;
-use super::options::{Lines, Matching};
+use super::options::{Lines, Matching, SkippedLines};
 use crate::scan::{self, Dialect};
 use blocks::Block;
 pub use cells::Cleaning;
@@ -43,6 +44,7 @@ pub struct Spec {
     pub lines: Lines,
     pub filters: Filters,
     pub matching: Matching,
+    pub skip_lines: SkippedLines,
     pub drop_extra_values: bool,
     pub bare_line_breaks: bool,
     /// In bytes.

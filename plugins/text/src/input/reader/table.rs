@@ -84,17 +84,22 @@ impl Table {
         record.start as usize..self.tape.ends[(record.first + record.cells - 1) as usize] as usize
     }
 
-    /// Keeps the rows for whose [`line`](Self::line) `keep` holds.
+    /// Keeps the rows for which `keep` holds. It is given each row's [`line`](Self::line) once, in order.
     pub fn retain(&mut self, mut keep: impl FnMut(Range<usize>) -> bool) {
-        if let Some(dropped) = (0..self.rows()).find(|&row| !keep(self.line(row))) {
-            let later = (dropped + 1..self.rows()).filter(|&row| keep(self.line(row)));
-            self.shape = Shape::Ragged((0..dropped).chain(later).map(|row| self.record(row)).collect());
+        self.retain_rows(|table, row| keep(table.line(row)));
+    }
+
+    /// Drops the rows of one cell for whose line `is_skipped` holds.
+    pub fn drop_bare_lines(&mut self, is_skipped: impl Fn(Range<usize>) -> bool) {
+        if !matches!(&self.shape, Shape::Even { grid, .. } if grid.width > 1) {
+            self.retain_rows(|table, row| table.record(row).cells > 1 || !is_skipped(table.line(row)));
         }
     }
 
-    pub fn drop_empty_lines(&mut self) {
-        if !matches!(&self.shape, Shape::Even { grid, .. } if grid.width > 1) {
-            self.retain(|line| !line.is_empty());
+    fn retain_rows(&mut self, mut keep: impl FnMut(&Self, usize) -> bool) {
+        if let Some(dropped) = (0..self.rows()).find(|&row| !keep(self, row)) {
+            let later = (dropped + 1..self.rows()).filter(|&row| keep(self, row));
+            self.shape = Shape::Ragged((0..dropped).chain(later).map(|row| self.record(row)).collect());
         }
     }
 
@@ -200,30 +205,36 @@ impl Text<'_> {
 }
 
 /// Equal to no byte.
-const NO_QUOTE: u32 = 256;
+pub const NO_QUOTE: u32 = 256;
 
 /// The values of one column. Most columns are a stride through the tape, and cost nothing until they are read.
 pub struct Cells<'a> {
     /// Each row has two neighbouring entries: `gap` before its cell's start, and its end.
-    bounds: Cow<'a, [u32]>,
-    stride: usize,
-    gap: u32,
-    quote: u32,
-    len: usize,
+    pub bounds: Cow<'a, [u32]>,
+    pub stride: usize,
+    pub gap: u32,
+    /// A cell that starts with this byte loses one byte at each end.
+    pub quote: u32,
+    pub len: usize,
 }
 
 impl Cells<'_> {
     /// Where each value is. `text` must hold at least the bytes that were read.
-    #[inline]
-    pub fn ranges<'a>(&'a self, text: &'a [u8]) -> impl ExactSizeIterator<Item = Range<usize>> + Clone + 'a {
-        let Self { stride, gap, quote, .. } = *self;
-        let bounds = &*self.bounds;
-        (0..self.len).map(move |row| {
+    #[inline(always)]
+    pub fn ranges<'a>(&'a self, text: &'a [u8]) -> impl ExactSizeIterator<Item = Range<usize>> + 'a {
+        (0..self.len).map(self.finder(text))
+    }
+
+    /// Gives where the value of a row is.
+    #[inline(always)]
+    pub fn finder<'a>(&'a self, text: &'a [u8]) -> impl Fn(usize) -> Range<usize> + 'a {
+        let (bounds, stride, gap, quote) = (&*self.bounds, self.stride, self.gap, self.quote);
+        move |row| {
             let pair = &bounds[row * stride..][..2];
             let (start, end) = (pair[0].wrapping_add(gap) as usize, pair[1] as usize);
             let enclosed = usize::from(text.get(start).is_some_and(|&byte| u32::from(byte) == quote));
             start + enclosed..end - enclosed
-        })
+        }
     }
 }
 

@@ -87,7 +87,7 @@ const OPTIONS: [fn(&mut Request); 12] = [
     |request| request.bare_line_breaks = true,
     |request| request.lines.header_lines = 3,
     |request| request.lines.footer_lines = 2,
-    |request| request.lines.keep_empty_lines = true,
+    |request| request.reading.skip_lines = SkippedLines::None,
     |request| request.lines.layout = LineLayout::Lines,
     |request| request.lines.limit = Some(7),
     |request| request.fields[1].0.repeat = true,
@@ -102,7 +102,7 @@ proptest! {
 
     #[test]
     fn the_size_of_blocks_changes_nothing(
-        texts in [any_text(), any_text()],
+        texts in [any_text(120), any_text(120)],
         options in [select(&OPTIONS[..]), select(&OPTIONS[..])],
         block_size in 1usize..150,
     ) {
@@ -115,7 +115,7 @@ proptest! {
     }
 
     #[test]
-    fn encodings_and_gzip_change_nothing(text in any_text(), block_size in 1usize..150) {
+    fn encodings_and_gzip_change_nothing(text in any_text(120), block_size in 1usize..150) {
         let (text, mut request) = (format!("x,y,z\n{}", text.replace('\\', "€")), request(3));
         let expected = read(&request, &[text.as_bytes()], None).ok();
         let mut packer = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
