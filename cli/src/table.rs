@@ -10,7 +10,7 @@ pub fn aligned(rows: &[Vec<String>], to_right: impl Fn(usize) -> bool) -> String
     let line = |row: &Vec<String>| {
         let cells = row.iter().zip(&widths).enumerate().map(|(column, (cell, width))| {
             let padding = " ".repeat(width - cell.width());
-            if to_right(column) { padding + cell } else { cell.clone() + &padding }
+            if to_right(column) { format!("{padding}{cell}") } else { format!("{cell}{padding}") }
         });
         cells.collect::<Vec<_>>().join("  ").trim_end().to_owned()
     };
