@@ -2,4 +2,5 @@
 
 mod plugins;
 mod project;
+mod relational;
 mod writers;

@@ -1,0 +1,65 @@
+//! The key fields of a step.
+
+use samovar_plugin_api::arrow::array::ArrayRef;
+use samovar_plugin_api::arrow::schema::DataType;
+use samovar_plugin_api::kettle::Element;
+use samovar_plugin_api::{Batch, Column, Error, Field, Layout, Planner, Result};
+use samovar_toolkit::keys::{KeyFormat, KeyPart};
+use samovar_toolkit::values::{Formatter, Value};
+
+/// Some fields of the main input, and how they compare.
+#[derive(Clone, Default)]
+pub struct Key {
+    pub columns: Vec<Column>,
+    pub format: KeyFormat,
+}
+
+impl Key {
+    /// Compares each of `columns` as its field is marked.
+    pub fn new(columns: Vec<Column>) -> Self {
+        Self { format: columns.iter().map(|column| KeyPart::marked(&column.field)).collect(), columns }
+    }
+
+    pub fn plan(planner: &mut Planner, names: &[String]) -> Result<Self> {
+        planner.each(names, |planner, name| planner.read(name)).map(Self::new)
+    }
+
+    /// The same fields, minding case whatever a sort has left on them.
+    pub fn exact(self) -> Self {
+        Self { format: self.columns.iter().map(|column| KeyPart::exact(column.field.kind)).collect(), ..self }
+    }
+
+    /// The names under `<group>`, as all of Kettle's grouping steps have them.
+    pub fn kettle_group(step: &Element) -> Result<Vec<String>> {
+        step.each("group/field", |field| field.required("name"))
+    }
+
+    pub fn arrays(&self, batch: &Batch) -> Result<Vec<ArrayRef>> {
+        self.columns.iter().map(|column| batch.column(column.index).cloned()).collect()
+    }
+
+    pub fn types(&self) -> Vec<DataType> {
+        self.columns.iter().map(|column| column.field.kind.storage()).collect()
+    }
+
+    /// An output that starts with the key's fields.
+    pub fn layout(&self) -> Layout {
+        let mut layout = Layout::default();
+        self.columns.iter().for_each(|column| _ = layout.make(column.field.clone()));
+        layout
+    }
+
+    /// Adds the key's fields to `error`, and their values in `row` of `arrays`.
+    pub fn blame(&self, error: Error, arrays: &[ArrayRef], row: usize) -> Error {
+        let names: Vec<&str> = self.columns.iter().map(|column| column.field.name.as_str()).collect();
+        let values = self.columns.iter().zip(arrays).map(|(column, array)| shown(&column.field, array, row));
+        error.with_field(names.join(", ")).with_value(values.collect::<Vec<_>>().join(", "))
+    }
+}
+
+fn shown(field: &Field, array: &ArrayRef, row: usize) -> String {
+    match (Formatter::new(field), Value::at(array, field.kind, row)) {
+        (Ok(formatter), value) if !value.is_null() => formatter.text(&value),
+        _ => "null".to_owned(),
+    }
+}
