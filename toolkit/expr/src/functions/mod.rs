@@ -5,6 +5,8 @@ mod conversions;
 mod dates;
 mod digests;
 mod escapes;
+mod java;
+mod javascript;
 mod masks;
 mod numbers;
 mod patterns;
@@ -30,4 +32,6 @@ pub(crate) fn declare(library: &mut Library) {
     xml::declare(library);
     similarity::declare(library);
     digests::declare(library);
+    java::declare(library);
+    javascript::declare(library);
 }

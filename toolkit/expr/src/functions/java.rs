@@ -1,0 +1,267 @@
+//! Java's meaning where it differs from ours, for Java expressions that are rewritten to Rhai. JavaScript shares some.
+//!
+//! Positions count UTF-16 units. Half of a surrogate pair is no text that a field can hold, so cutting one is an error.
+
+use std::ops::Range;
+
+use bigdecimal::BigDecimal;
+use samovar_plugin_api::{Error, Result, Type};
+use samovar_toolkit::values::{compare_text_ignoring_case, java_double, parse_big_number};
+
+use super::patterns::Pattern;
+use super::text::utf16_len;
+use crate::library::{Date, Library, Text};
+
+pub(super) fn declare(library: &mut Library) {
+    library
+        .function("not_null", "The value itself; null is an error.")
+        .with(same_text)
+        .with(not_null::<i64>)
+        .with(not_null::<f64>)
+        .with(not_null::<bool>)
+        .with(not_null::<Date>)
+        .with(|value: Option<&BigDecimal>| not_null(value).cloned());
+    declare_numbers(library);
+    declare_text(library);
+}
+
+fn declare_numbers(library: &mut Library) {
+    library.function("java_int", "The Integer itself; one past 32 bits is an error.").with(|value: i64| {
+        i32::try_from(value).map(i64::from).map_err(|_| Error::new("the result overflows an `int`").with_value(value))
+    });
+    library.function("java_to_long", "Java's cast of a `double` to a `long`; 0 for NaN.").with(|x: f64| x as i64);
+    library.function("java_floor", "Java's `Math.floor`, which keeps -0.").with(f64::floor);
+    library.function("java_ceil", "Java's `Math.ceil`, which keeps -0.").with(f64::ceil);
+    library.function("java_min", "Java's `Math.min` of `double`s.").with(|a: f64, b: f64| -max(-a, -b));
+    library.function("java_max", "Java's `Math.max` of `double`s.").with(max);
+    library
+        .function("java_pow", "Java's `Math.pow`.")
+        .with(|x: f64, y: f64| if x.abs() == 1.0 && !y.is_finite() { f64::NAN } else { x.powf(y) });
+    library
+        .function("java_string", "Java's text of a `double`, such as `10.0` or `1.0E7`.")
+        .with(|x: f64, out: &mut Text| out.push_with(|bytes| java_double(x, bytes)));
+    library
+        .function("java_parse_long", "Java's `Long.parseLong`.")
+        .with(|text: &str| text.parse::<i64>().map_err(|_| no_number("whole number", text)));
+    library.function("java_parse_double", "Java's `Double.parseDouble`.").with(parse_double);
+    library
+        .function("java_big_decimal", "Java's `new BigDecimal(text)`.")
+        .with(|text: &str| parse_big_number(text).ok_or_else(|| no_number("number", text)));
+}
+
+fn declare_text(library: &mut Library) {
+    library
+        .function("java_is_null", "Whether a text is null, which an empty one is not.")
+        .with(|text: Option<&str>| text.is_none());
+    library
+        .function("java_equals", "Whether two texts are the same, or both null. An empty text is not null.")
+        .with(|a: Option<&str>, b: Option<&str>| a == b);
+    library.function("java_equals_ignore_case", "Java's `equalsIgnoreCase`; false for null.").with(
+        |a: Option<&str>, b: Option<&str>| a.zip(b).is_some_and(|(a, b)| compare_text_ignoring_case(a, b).is_eq()),
+    );
+    library.function("java_compare", "Java's `String.compareTo`.").with(compare);
+    library.function("java_trim", "Java's `trim`, which also takes off control characters.").with(trim);
+    library
+        .function("java_substring", "Java's `substring(start[, end])`. A position outside the text is an error.")
+        .with(substring_from)
+        .with(substring);
+    library.function("java_char_at", "Java's `charAt`, as a text.").with(char_at);
+    library
+        .function("java_index_of", "Java's `indexOf(part[, from])`.")
+        .with(|text: &str, part: &str| position(text, text.find(part)))
+        .with(index_of);
+    library
+        .function("java_last_index_of", "Java's `lastIndexOf(part)`.")
+        .with(|text: &str, part: &str| position(text, text.rfind(part)));
+    library.function("java_replace", "As `replace`, but an empty part is found between all characters.").with(
+        |text: &str, part: &str, by: &str, out: &mut Text| {
+            let room = out.make_room(text.matches(part).count().saturating_mul(by.len()));
+            room.map(|()| out.push_str(&text.replace(part, by)))
+        },
+    );
+    library.function("java_matches", "As `matches`, but an empty text can match.").prepared(&[Type::String], |call| {
+        Pattern::whole(call.text(0)).map(|pattern| move |text: &str| pattern.is_match(text))
+    });
+    library.function("java_split_count", "Java's `split(regex).length`.").prepared(&[Type::String], |call| {
+        Pattern::new(call.text(0)).map(|pattern| move |text: &str| split(text, &pattern).map(|all| all.len() as i64))
+    });
+    library
+        .function("java_split_part", "`java_split_part(text, index, regex)`: Java's `split(regex)[index]`.")
+        .prepared(&[Type::String], |call| {
+            let pattern = Pattern::new(call.text(0))?;
+            Ok(move |text: &str, index: i64, out: &mut Text| {
+                let parts = split(text, &pattern)?;
+                let part = usize::try_from(index).ok().and_then(|index| parts.get(index));
+                let missing = || Error::new(format!("the text has no part {index}")).with_value(text);
+                part.map(|part| out.push_str(part)).ok_or_else(missing)
+            })
+        });
+}
+
+#[inline]
+fn not_null<T>(value: Option<T>) -> Result<T> {
+    #[cold]
+    fn null() -> Error {
+        Error::new("a value that is needed here is null").with_help("test for null first")
+    }
+    value.ok_or_else(null)
+}
+
+fn same_text(text: Option<&str>) -> Result<&str> {
+    not_null(text)
+}
+
+#[cold]
+fn no_number(what: &str, text: &str) -> Error {
+    Error::new(format!("the text is not a {what}")).with_value(text)
+}
+
+/// NaN wins, and 0 is greater than -0.
+fn max(a: f64, b: f64) -> f64 {
+    if a.is_nan() || b.is_nan() { f64::NAN } else { std::cmp::max_by(a, b, f64::total_cmp) }
+}
+
+fn parse_double(text: &str) -> Result<f64> {
+    let number = trim(text);
+    let digits = number.strip_suffix(['d', 'D', 'f', 'F']).unwrap_or(number);
+    // Rust also reads `inf`, and these two in any letter case.
+    let is_word = matches!(number.trim_start_matches(['+', '-']), "NaN" | "Infinity");
+    let is_plain = is_word || digits.bytes().all(|byte| byte.is_ascii_digit() || b"+-.eE".contains(&byte));
+    digits.parse().ok().filter(|_| is_plain).ok_or_else(|| no_number("number", text))
+}
+
+fn compare(a: &str, b: &str) -> i64 {
+    match a.encode_utf16().zip(b.encode_utf16()).find(|(a, b)| a != b) {
+        Some((a, b)) => i64::from(a) - i64::from(b),
+        None => length(a) - length(b),
+    }
+}
+
+fn trim(text: &str) -> &str {
+    text.trim_matches(|character| character <= ' ')
+}
+
+#[inline]
+pub(super) fn length(text: &str) -> i64 {
+    utf16_len(text) as i64
+}
+
+/// The bytes before the unit at `index`, kept within the text. Inside a surrogate pair it is `Err`, with the pair.
+#[inline]
+fn offset(text: &str, index: i64) -> Result<usize, usize> {
+    let index = index.clamp(0, text.len() as i64) as usize;
+    if text.as_bytes()[..index].is_ascii() {
+        return Ok(index);
+    }
+    let mut units = 0;
+    for (offset, character) in text.char_indices() {
+        if units >= index {
+            return if units == index { Ok(offset) } else { Err(offset) };
+        }
+        units += character.len_utf16();
+    }
+    if units > index { Err(text.len()) } else { Ok(text.len()) }
+}
+
+/// The part of `text` that lies in the range of `units`.
+#[inline]
+pub(super) fn cut(text: &str, units: Range<i64>) -> Result<&str> {
+    #[cold]
+    fn half_a_pair(text: &str) -> Error {
+        Error::new("the cut goes through a character that counts as two, such as an emoji").with_value(text)
+    }
+    let start = units.start.max(0);
+    if start >= units.end {
+        return Ok("");
+    }
+    let rest = &text[offset(text, start).map_err(|_| half_a_pair(text))?..];
+    Ok(&rest[..offset(rest, units.end - start).map_err(|_| half_a_pair(text))?])
+}
+
+pub(super) fn substring(text: &str, start: i64, end: i64) -> Result<&str> {
+    if !(0 <= start && start <= end && end <= length(text)) {
+        return Err(Error::new(format!("the text has no part from position {start} to {end}")).with_value(text));
+    }
+    cut(text, start..end)
+}
+
+fn substring_from(text: &str, start: i64) -> Result<&str> {
+    substring(text, start, length(text))
+}
+
+fn char_at(text: &str, index: i64) -> Result<&str> {
+    substring(text, index, index.saturating_add(1))
+}
+
+fn position(text: &str, offset: Option<usize>) -> i64 {
+    offset.map_or(-1, |offset| length(&text[..offset]))
+}
+
+fn index_of(text: &str, part: &str, from: i64) -> i64 {
+    if part.is_empty() {
+        return from.clamp(0, length(text));
+    }
+    let (Ok(start) | Err(start)) = offset(text, from);
+    position(text, text[start..].find(part).map(|found| start + found))
+}
+
+/// An empty match at the start makes no part, and empty parts at the end are dropped unless nothing matched.
+fn split<'a>(text: &'a str, pattern: &Pattern) -> Result<Vec<&'a str>> {
+    let (mut parts, mut start) = (Vec::new(), 0);
+    for found in pattern.matches(text) {
+        let found = found?;
+        if found.end > 0 {
+            parts.push(&text[start..found.start]);
+            start = found.end;
+        }
+    }
+    parts.push(&text[start..]);
+    while start > 0 && parts.pop_if(|part| part.is_empty()).is_some() {}
+    Ok(parts)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::super::testing::{seeded, text_of};
+    use super::*;
+
+    fn units(text: &str) -> Vec<u16> {
+        text.encode_utf16().collect()
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn cuts_are_those_of_utf16(text in text_of("abé€😀", 6), start in -2..10i64, end in -2..10i64) {
+            let inside = |&(index, _): &(i64, u16)| (start..end).contains(&index);
+            let expected: Vec<u16> = (0..).zip(units(&text)).filter(inside).map(|(_, unit)| unit).collect();
+            prop_assert_eq!(cut(&text, start..end).ok().map(str::to_owned), String::from_utf16(&expected).ok());
+        }
+
+        #[test]
+        fn positions_are_those_of_utf16(text in text_of("aé😀", 6), part in text_of("aé😀", 2), from in -2..12i64) {
+            let (all, wanted) = (units(&text), units(&part));
+            let mut starts = from.clamp(0, all.len() as i64)..=all.len() as i64;
+            let expected = starts.find(|start| all[*start as usize..].starts_with(&wanted));
+            prop_assert_eq!(index_of(&text, &part, from), expected.unwrap_or(-1));
+        }
+    }
+
+    #[test]
+    fn splitting_drops_empty_parts_as_java_does() {
+        let parts = |text, pattern| split(text, &Pattern::new(pattern).unwrap()).unwrap();
+        assert_eq!(parts("-a--b--", "-"), ["", "a", "", "b"]);
+        assert_eq!(parts("ab", ""), ["a", "b"]);
+        assert_eq!(parts("", "-"), [""]);
+        assert!(parts("--", "-").is_empty());
+    }
+
+    #[test]
+    fn doubles_are_read_as_java_reads_them() {
+        let read = [" 1.5e3d\n", "-Infinity", ".5", "inf", "nan", "", "1,5"].map(|text| parse_double(text).ok());
+        assert_eq!(read, [Some(1500.0), Some(f64::NEG_INFINITY), Some(0.5), None, None, None, None]);
+    }
+}
