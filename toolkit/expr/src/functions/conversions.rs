@@ -1,7 +1,7 @@
 //! From one type to another, as the steps convert: under the format of the field, if the argument is one.
 
 use bigdecimal::BigDecimal;
-use samovar_plugin_api::{Result, Type, substitute};
+use samovar_plugin_api::{Error, Result, Type, substitute};
 use samovar_toolkit::values::{Conversion, Rules, Value, number_of};
 
 use super::masks::{declare_to_text, parser_of};
@@ -58,8 +58,14 @@ pub(super) fn declare(library: &mut Library) {
 }
 
 fn converter<T: Typed>(call: &Call) -> Result<impl Fn(Value) -> Result<Option<T>> + use<T>> {
-    let conversion = Conversion::new(call.field(0), T::TYPE)?;
-    Ok(move |value| conversion.value(value).map(T::of))
+    let conversion = Conversion::new(call.field(0), T::TYPE).map_err(unless_nameless)?;
+    Ok(move |value| conversion.value(value).map(T::of).map_err(unless_nameless))
+}
+
+/// An argument that is no field has no name, and its error should name none.
+pub(super) fn unless_nameless(mut error: Error) -> Error {
+    error.field.take_if(|name| name.is_empty());
+    error
 }
 
 /// The Rust form of one of the eight types.

@@ -6,7 +6,7 @@ use samovar_plugin_api::{Error, Field, Format, Result, Trim, Type};
 use samovar_toolkit::calendar::{Zone, nanos_of, split_nanos};
 use samovar_toolkit::values::{Formatter, Parser, Rules};
 
-use super::conversions::Typed;
+use super::conversions::{Typed, unless_nameless};
 use crate::library::{Call, Date, Declaration, Library, Text, Timestamp};
 
 /// The options of a format that a call's last arguments set, in their order.
@@ -33,7 +33,7 @@ macro_rules! with_options {
 macro_rules! writer {
     ($type:ty) => {
         |field: Field| {
-            let formatter = Formatter::new(&field)?;
+            let formatter = Formatter::new(&field).map_err(unless_nameless)?;
             Ok(move |x: $type, out: &mut Text| out.push_with(|bytes| formatter.value(&x.to_owned().value(), bytes)))
         }
     };
@@ -101,8 +101,8 @@ fn strict<T: Typed>(mut field: Field) -> Result<impl Fn(&str) -> Result<Option<T
 }
 
 pub(super) fn parser_of<T: Typed>(field: Field, rules: Rules) -> Result<impl Fn(&str) -> Result<Option<T>> + use<T>> {
-    let parser = Parser::new(&Field { kind: T::TYPE, ..field }, rules)?;
-    Ok(move |text: &str| parser.value(text).map(T::of))
+    let parser = Parser::new(&Field { kind: T::TYPE, ..field }, rules).map_err(unless_nameless)?;
+    Ok(move |text: &str| parser.value(text).map(T::of).map_err(unless_nameless))
 }
 
 /// The nanoseconds of a date, perhaps with a time, and that perhaps with an offset.
