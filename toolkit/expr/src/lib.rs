@@ -58,6 +58,8 @@ mod rule;
 mod script;
 mod source;
 mod spelling;
+#[cfg(test)]
+mod tests;
 
 pub use condition::{Condition, Selector};
 pub use formulas::{Formula, Formulas};

@@ -44,6 +44,10 @@ impl Pass<'_> {
             ("contains", [Expr::Array(items, _), value]) if items.iter().all(is_literal) => {
                 self.membership(value, items, position)
             }
+            (".." | "..=", bounds) => {
+                self.arguments(bounds);
+                self.unknowable("a range", position)
+            }
             (SKIP, []) => {
                 self.ops.push(Op::Leave(SKIPPED));
                 self.constant(Value::Null)

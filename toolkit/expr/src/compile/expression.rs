@@ -7,7 +7,7 @@ use samovar_toolkit::values::Value;
 use super::operand::{Operand, Role};
 use super::{Pass, Ty, VariableId};
 use crate::code::Op;
-use crate::operators::IS_NULL;
+use crate::operators::{IS_NULL, TEXT_OF};
 use crate::spelling::variable;
 
 const TEXT: Ty = Ty::Of(Type::String);
@@ -104,13 +104,13 @@ impl Pass<'_> {
         let mut texts = Vec::new();
         for part in parts.iter().filter(|part| !matches!(part, Expr::StringConstant(text, _) if text.is_empty())) {
             let value = self.expression(part);
-            texts.push(self.text(value, part.position()));
+            texts.push(self.text("to_string", value, part.position()));
         }
         self.join(texts, true)
     }
 
-    fn text(&mut self, value: Operand, position: Position) -> Operand {
-        if matches!(value.ty, TEXT | Ty::Null) { value } else { self.call("to_string", vec![value], position) }
+    fn text(&mut self, function: &str, value: Operand, position: Position) -> Operand {
+        if matches!(value.ty, TEXT | Ty::Null) { value } else { self.call(function, vec![value], position) }
     }
 
     fn join(&mut self, parts: Vec<Operand>, null_is_empty: bool) -> Operand {
@@ -145,7 +145,7 @@ impl Pass<'_> {
                 self.preparations.push((site, Vec::new()));
             }
             for operand in operands.into_iter().skip(usize::from(!texts.is_empty())) {
-                texts.push(self.text(operand, Position::NONE));
+                texts.push(self.text(TEXT_OF, operand, Position::NONE));
             }
             left = Operand { slot: 0, ty: TEXT, role: Role::Temporary };
         }

@@ -48,7 +48,7 @@ fn engine() -> Engine {
 pub(crate) fn own_functions() -> &'static BTreeSet<String> {
     static NAMES: LazyLock<BTreeSet<String>> = LazyLock::new(|| {
         let registered = engine().collect_fn_metadata(None, |function| Some(function.metadata.name.to_string()), true);
-        registered.into_iter().chain(["call", "curry", "Fn", "..="].map(str::to_owned)).collect()
+        registered.into_iter().chain(["call", "curry", "Fn"].map(str::to_owned)).collect()
     });
     &NAMES
 }

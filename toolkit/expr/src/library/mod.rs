@@ -30,6 +30,7 @@ use samovar_plugin_api::{Error, Field, Host, Result, Type};
 use samovar_toolkit::values::Value;
 
 pub use crate::heap::{MAX_TEXT, Text};
+use crate::operators::TEXT_OF;
 pub use lift::Lift;
 use lift::{Kernel, Task};
 
@@ -119,7 +120,7 @@ pub fn reference() -> Vec<Entry> {
         about,
         overloads: overloads.iter().map(described).collect(),
     };
-    Library::of(None).functions.into_iter().map(entry).collect()
+    Library::of(None).functions.into_iter().filter(|function| function.name != TEXT_OF).map(entry).collect()
 }
 
 impl<'a> Library<'a> {

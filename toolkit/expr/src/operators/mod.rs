@@ -35,6 +35,9 @@ pub(crate) const RANGE: &str = "..";
 /// The name of the test behind `??`, for which an empty text is not null.
 pub(crate) const IS_NULL: &str = "??";
 
+/// The name of a `to_string` that gives null for null.
+pub(crate) const TEXT_OF: &str = "(text)";
+
 pub(crate) fn declare(library: &mut Library) {
     arithmetic::declare(library);
     comparison::declare(library);

@@ -6,10 +6,17 @@ use bigdecimal::BigDecimal;
 use samovar_toolkit::calendar::{Zone, civil_from_days, nanos_of, split_day, split_nanos};
 use samovar_toolkit::values::Value;
 
+use super::TEXT_OF;
 use crate::library::{Date, Library, Text, Timestamp};
 
 trait Show {
     fn show(self, out: &mut Text);
+}
+
+impl<T: Show> Show for Option<T> {
+    fn show(self, out: &mut Text) {
+        self.into_iter().for_each(|value| value.show(out));
+    }
 }
 
 impl Show for &str {
@@ -96,8 +103,11 @@ pub(crate) fn shown(value: &Value) -> Option<String> {
 }
 
 pub fn declare(library: &mut Library) {
-    let mut to_string = library.function("to_string", "The plain text of a value, whatever its field's format.");
-    for_each_type!(T => to_string = to_string.with(|value: T<'_>, out: &mut Text| value.show(out)));
+    // Rhai calls this for interpolation.
+    let mut to_string = library.function("to_string", "The plain text of a value, with no format; empty for null.");
+    for_each_type!(T => to_string = to_string.with(|value: Option<T<'_>>, out: &mut Text| value.show(out)));
+    let mut text = library.function(TEXT_OF, "The plain text of an operand of `+`.");
+    for_each_type!(T => text = text.with(|value: T<'_>, out: &mut Text| value.show(out)));
 
     // The compiled code joins a whole chain of these at once.
     let mut join = library.function("+", "A text joined with the plain text of any value.");
