@@ -132,6 +132,7 @@ fn shape(root: &Schema, schema: &Value, depth: usize) -> String {
             "string" => Some("text".to_owned()),
             "boolean" => Some("flag".to_owned()),
             "object" => Some("table".to_owned()),
+            "array" if let Some(key) = root.short_key(&[&choice["items"]]) => Some(format!("list of table or `{key}`")),
             "array" if depth < MAX_NESTING => Some(format!("list of {}", shape(root, &choice["items"], depth + 1))),
             "null" => None,
             other => Some(other.to_owned()),

@@ -16,9 +16,9 @@ pub fn to_toml(pipeline: &Pipeline, registry: &Registry) -> Result<String> {
     let shared = Schema::of::<Step>();
     for (name, step) in &pipeline.steps {
         let schema = Schema::of_step(registry.step(&step.step_type)?.as_ref(), &shared)?;
-        schema.remove_defaults(&mut root["steps"][name]);
+        schema.shorten(&mut root["steps"][name]);
     }
-    Schema::of::<Pipeline>().remove_defaults(&mut root);
+    Schema::of::<Pipeline>().shorten(&mut root);
 
     let mut document = DocumentMut::new();
     for (key, value) in root.as_object().into_iter().flatten() {

@@ -76,15 +76,63 @@ impl Schema {
         }
     }
 
-    /// Takes out of `value`, at any depth, the nulls and the values that equal their defaults.
-    pub fn remove_defaults(&self, value: &mut Value) {
+    /// The key that a bare text stands for among the items of a list: the only one that its tables require.
+    pub fn short_key<'a>(&'a self, items: &[&'a Value]) -> Option<&'a str> {
+        let [table] = self.expand(items).into_iter().filter(|to| to.get("type").is_some()).collect::<Vec<_>>()[..]
+        else {
+            return None;
+        };
+        let [Value::String(key)] = &table["required"].as_array()?[..] else { return None };
+        (table["properties"][key]["type"] == "string").then_some(key)
+    }
+
+    /// Turns each bare text in a list of tables into its table, such as `"a"` into `{ name = "a" }`, at any depth of
+    /// the option `key`.
+    pub fn spell_out(&self, key: &str, value: &mut Value) {
+        self.lengthen(&of_key(&self.expand(&[&self.0]), key), value);
+    }
+
+    fn lengthen(&self, schemas: &[&Value], value: &mut Value) {
+        let schemas = self.expand(schemas);
+        match value {
+            Value::Array(items) => {
+                let inner = within(&schemas, "items");
+                let key = self.short_key(&inner);
+                for item in items {
+                    match key.filter(|_| item.is_string()) {
+                        Some(key) => *item = json!({ key: item.take() }),
+                        None => self.lengthen(&inner, item),
+                    }
+                }
+            }
+            Value::Object(table) => {
+                table.iter_mut().for_each(|(key, item)| self.lengthen(&of_key(&schemas, key), item))
+            }
+            _ => {}
+        }
+    }
+
+    /// Takes out of `value`, at any depth, the nulls and the values that equal their defaults, and undoes
+    /// [`spell_out`](Self::spell_out).
+    pub fn shorten(&self, value: &mut Value) {
         self.prune(&[&self.0], value);
     }
 
     fn prune(&self, schemas: &[&Value], value: &mut Value) {
         let schemas = self.expand(schemas);
         match value {
-            Value::Array(items) => items.iter_mut().for_each(|item| self.prune(&within(&schemas, "items"), item)),
+            Value::Array(items) => {
+                let inner = within(&schemas, "items");
+                let key = self.short_key(&inner);
+                for item in items {
+                    self.prune(&inner, item);
+                    if let Some(table) = item.as_object_mut().filter(|table| table.len() == 1)
+                        && let Some(text) = key.and_then(|key| table.shift_remove(key))
+                    {
+                        *item = text;
+                    }
+                }
+            }
             Value::Object(table) => table.retain(|key, item| {
                 let inner = of_key(&schemas, key);
                 let is_default = !inner.is_empty() && inner.iter().all(|schema| schema.get("default") == Some(item));

@@ -47,5 +47,5 @@ pub use plan::{Equivalent, Kind, NamedOutput, Outline, Plan, Read, Start, Starte
 pub use planner::{Column, Input, MAIN, Planner};
 pub use plugin::Plugin;
 pub use setting::{Setting, Template, substitute};
-pub use step::{Category, Descriptor, Example, MainInput, Step, StepType};
+pub use step::{Category, Descriptor, Example, MainInput, Step, StepType, parse_config};
 pub use work::{Global, Merging, Need, Ordered, Prepared, RowWise, Source, Split, Work};

@@ -15,8 +15,9 @@ use crate::{Error, Host, Input, Plan, Planner, Result};
 /// A step, as its config. The doc comments of the struct and its fields are the step's reference.
 ///
 /// Option names are kebab-case. The engine refuses keys that the schema lacks, and `convert` leaves out values that
-/// equal the schema's defaults. The engine keeps these keys for itself: `type`, `from`, `description`, `copies`,
-/// `distribute`, `after`, `errors`, `keep-on-failure`, `disabled`, and the names in [`INPUTS`](Self::INPUTS).
+/// equal the schema's defaults. In a list of tables that require one text, users can write just that text. The engine
+/// keeps these keys for itself: `type`, `from`, `description`, `copies`, `distribute`, `after`, `errors`,
+/// `keep-on-failure`, `disabled`, and the names in [`INPUTS`](Self::INPUTS).
 pub trait Step: Serialize + DeserializeOwned + JsonSchema + 'static {
     /// The `type` in a pipeline, such as `csv-input`.
     const TYPE: &'static str;
@@ -196,12 +197,34 @@ impl<S: Step> StepType for Declared<S> {
     }
 
     fn plan(&self, config: &Value, inputs: Vec<Input>, host: Arc<dyn Host>) -> Result<Plan> {
-        let step: S = serde_path_to_error::deserialize(config)
-            .map_err(|cause| Error::new(cause.inner()).with_key(cause.path().to_string()))?;
+        let step: S = parse_config(config)?;
         let mut planner = Planner::new(inputs, host);
         let planned = step.plan(&mut planner);
         finish_planning(planner, planned)
     }
+}
+
+/// Reads options, with errors that point at the key and speak of TOML's values, not of Rust's types.
+pub fn parse_config<T: DeserializeOwned>(config: &Value) -> Result<T> {
+    const WORDS: [(&str, &str); 12] = [
+        ("invalid type: ", "found "),
+        ("invalid value: ", "found "),
+        ("found sequence", "found a list"),
+        ("found map", "found a table"),
+        ("expected a sequence", "expected a list"),
+        ("expected a map", "expected a table"),
+        ("expected i64", "expected a whole number"),
+        ("expected u32", "expected a whole number from 0"),
+        ("expected u64", "expected a whole number from 0"),
+        ("expected f64", "expected a number"),
+        ("missing field ", "missing option "),
+        ("unknown variant ", "unknown choice "),
+    ];
+    serde_path_to_error::deserialize(config).map_err(|cause| {
+        let message = WORDS.iter().fold(cause.inner().to_string(), |text, (rust, toml)| text.replacen(rust, toml, 1));
+        let table = message.split_once("expected struct ").map(|(found, _)| format!("{found}expected a table"));
+        Error::new(table.unwrap_or(message)).with_key(cause.path().to_string())
+    })
 }
 
 fn finish_planning(mut planner: Planner, planned: Result<Plan>) -> Result<Plan> {

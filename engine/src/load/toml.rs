@@ -1,7 +1,6 @@
 //! Reads the TOML spelling of a pipeline. A key that nothing would read is an error.
 
-use samovar_plugin_api::{Error, MainInput, Result};
-use serde::de::DeserializeOwned;
+use samovar_plugin_api::{Error, MainInput, Result, parse_config};
 use serde_json::{Map, Value};
 use toml_edit::{Item, TableLike};
 
@@ -32,7 +31,7 @@ pub fn load(text: &str, registry: &Registry) -> Result<Pipeline, Vec<Problem>> {
 
     let root = Value::Object(root);
     let mut problems: Vec<Problem> = Schema::of::<Pipeline>().unknown_keys(&root).into_iter().flat_map(whole).collect();
-    let mut pipeline = parse::<Pipeline>(&root).unwrap_or_else(|error| {
+    let mut pipeline = parse_config::<Pipeline>(&root).unwrap_or_else(|error| {
         problems.extend(whole(error));
         Pipeline::default()
     });
@@ -47,22 +46,19 @@ pub fn load(text: &str, registry: &Registry) -> Result<Pipeline, Vec<Problem>> {
 }
 
 fn load_step(table: &Value, shared: &Schema, registry: &Registry) -> Result<Step> {
-    let step: Step = parse(table)?;
+    let mut step: Step = parse_config(table)?;
     if step.disabled {
         return Ok(step);
     }
     let step_type = registry.step(&step.step_type)?;
     let descriptor = step_type.descriptor();
-    let mut errors = Schema::of_step(step_type.as_ref(), shared)?.unknown_keys(table);
+    let schema = Schema::of_step(step_type.as_ref(), shared)?;
+    let mut errors = schema.unknown_keys(table);
+    step.config.iter_mut().for_each(|(key, value)| schema.spell_out(key, value));
     if step.from.is_none() && matches!(descriptor.main_input, MainInput::Required | MainInput::Separate) {
         errors.push(Error::new("the step has no input").with_help("name the step before it: `from = \"...\"`"));
     }
     Error::all(errors).map_or(Ok(step), Err)
-}
-
-fn parse<T: DeserializeOwned>(value: &Value) -> Result<T> {
-    serde_path_to_error::deserialize(value)
-        .map_err(|cause| Error::new(cause.inner()).with_key(cause.path().to_string()))
 }
 
 fn table_to_json(table: &dyn TableLike) -> Map<String, Value> {
