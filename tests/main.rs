@@ -1,7 +1,15 @@
 //! End-to-end tests: each runs the `samovar` binary in a folder of its own.
 
 mod calculations;
+mod commands;
+mod failures;
+mod hops;
+mod messages;
 mod plugins;
 mod project;
+mod reference;
+mod readers;
 mod relational;
+mod samples;
+mod transform;
 mod writers;

@@ -93,3 +93,8 @@ impl Outcome {
         self
     }
 }
+
+/// A CSV file with the one column `n`.
+pub fn numbers(values: impl IntoIterator<Item: std::fmt::Display>) -> String {
+    values.into_iter().fold("n\n".to_owned(), |text, value| text + &format!("{value}\n"))
+}

@@ -14,7 +14,18 @@ macro_rules! embedded {
     };
 }
 
-const FILES: &[(&str, &[u8])] = embedded!["hello-world/hello-world.toml",];
+const FILES: &[(&str, &[u8])] = embedded![
+    "hello-world/hello-world.toml",
+    "greetings/greetings.toml",
+    "greetings/names.csv",
+    "projects/projects.csv",
+    "projects/projects.toml",
+    "rainy-days/rainy-days.toml",
+    "rainy-days/rainy_days.csv",
+    "sales/postal_codes.csv",
+    "sales/sales.csv",
+    "sales/sales.toml",
+];
 
 #[derive(clap::Args)]
 pub struct Args {
