@@ -5,6 +5,9 @@
 
 mod zone;
 
+#[cfg(test)]
+mod tests;
+
 pub use zone::{Resolved, Zone};
 
 pub const MILLIS_PER_SECOND: i64 = 1000;

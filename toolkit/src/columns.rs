@@ -5,6 +5,9 @@ mod cell;
 mod pieces;
 mod text;
 
+#[cfg(test)]
+mod tests;
+
 use std::sync::Arc;
 
 use samovar_plugin_api::Type;

@@ -2,6 +2,9 @@
 
 mod single_byte;
 
+#[cfg(test)]
+mod tests;
+
 use std::borrow::Cow;
 use std::sync::Arc;
 

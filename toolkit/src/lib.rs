@@ -9,3 +9,10 @@ pub mod paths;
 pub mod spill;
 pub mod values;
 pub mod writing;
+
+/// Property tests run the same cases every time, and leave no file behind.
+#[cfg(test)]
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config { cases, rng_seed, failure_persistence: None, ..Default::default() }
+}

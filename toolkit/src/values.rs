@@ -14,6 +14,9 @@ mod parser;
 mod value;
 mod words;
 
+#[cfg(test)]
+mod tests;
+
 pub use bigdecimal::BigDecimal;
 
 pub use compare::{

@@ -57,45 +57,50 @@ impl<'a> Pieces<'a> {
 /// empty or missing is null.
 pub fn split_at_ascii(source: &StringViewArray, delimiter: u8, count: usize) -> Vec<ArrayRef> {
     assert!(delimiter.is_ascii(), "any other byte would cut a character");
-    let mut rests = source.views().to_vec();
-    source
-        .nulls()
-        .iter()
-        .flat_map(|nulls| nulls.iter())
-        .zip(&mut rests)
-        .for_each(|(valid, rest)| *rest *= u128::from(valid));
-    let take_part = |rest: &mut u128| {
-        let (part, after) = if *rest as u32 as usize <= INLINE {
-            split_short(*rest, delimiter)
-        } else {
-            split_long(source, *rest, delimiter)
-        };
-        *rest = after;
-        part
+    // Where the next part of each value starts. A null has none left.
+    let mut starts: Vec<u32> = match source.nulls() {
+        Some(nulls) => nulls.iter().map(|valid| if valid { 0 } else { u32::MAX }).collect(),
+        None => vec![0; source.len()],
     };
-    (0..count)
-        .map(|_| TextBuilder::sharing(source, rests.iter_mut().map(take_part).collect()).finish_empty_as_null())
-        .collect()
+    let (views, bytes) = (&source.views()[..], source.views().inner().as_slice());
+    let mut next_column = || {
+        let parts = views.iter().zip(&mut starts).enumerate().map(|(row, (&whole, start))| {
+            let from = (*start).min(whole as u32) as usize;
+            let part = if whole as u32 as usize <= INLINE {
+                let at = row * size_of::<u128>() + from;
+                short_part(Cell::within(bytes, at..at).head(), whole as u32 as usize - from, delimiter)
+            } else {
+                long_part(source, whole, from, delimiter)
+            };
+            *start = (from as u32 + part as u32).saturating_add(1);
+            part
+        });
+        TextBuilder::sharing(source, parts.collect()).finish_empty_as_null()
+    };
+    (0..count).map(|_| next_column()).collect()
 }
 
-/// The views of what comes before and after the first delimiter, for a view that holds its text.
+/// The view of the text up to the first delimiter. `shifted` has the `len` bytes that are left where a view has them.
 #[inline(always)]
-fn split_short(whole: u128, delimiter: u8) -> (u128, u128) {
-    const ONES: u128 = u128::MAX / 0xFF;
-    let (len, text) = (whole as u32, whole >> 32);
+fn short_part(shifted: [u8; 16], len: usize, delimiter: u8) -> u128 {
+    const ONES: u64 = u64::MAX / 0xFF;
     // Subtracting borrows from a zero byte. Bytes above it may be marked wrongly, but only the lowest mark is used.
-    let differences = text ^ (ONES * u128::from(delimiter));
-    let marks = differences.wrapping_sub(ONES) & !differences & (ONES << 7);
-    let end = (marks.trailing_zeros() / 8).min(len);
-    let part = whole & KEPT[end as usize] | u128::from(end);
-    (part, text >> (8 * (end + 1)) << 32 | u128::from(len.saturating_sub(end + 1)))
+    let find = |word: u64| {
+        let differences = word ^ (ONES * u64::from(delimiter));
+        (differences.wrapping_sub(ONES) & !differences & (ONES << 7)).trailing_zeros() as usize / 8
+    };
+    let shifted = u128::from_le_bytes(shifted);
+    let mut end = find((shifted >> 32) as u64).min(len);
+    if end == 8 {
+        end = (8 + find((shifted >> 96) as u64)).min(len);
+    }
+    shifted & KEPT[end] | end as u128
 }
 
-fn split_long(source: &StringViewArray, whole: u128, delimiter: u8) -> (u128, u128) {
+#[inline]
+fn long_part(source: &StringViewArray, whole: u128, from: usize, delimiter: u8) -> u128 {
     let (len, (index, offset)) = (whole as u32 as usize, place(whole));
-    let text = Cell::within(&source.data_buffers()[index as usize], offset as usize..offset as usize + len);
-    let end = memchr::memchr(delimiter, text.bytes()).unwrap_or(len);
-    let next = len.min(end + 1);
-    let next_offset = offset.checked_add(next as u32).expect("a buffer is shorter than 4 GiB");
-    (view(text.part(0..end), index, offset), view(text.part(next..len), index, next_offset))
+    let rest = Cell::within(&source.data_buffers()[index as usize], offset as usize + from..offset as usize + len);
+    let end = memchr::memchr(delimiter, rest.bytes()).unwrap_or(rest.len());
+    view(rest.part(0..end), index, offset.checked_add(from as u32).expect("a buffer is shorter than 4 GiB"))
 }

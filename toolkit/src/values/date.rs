@@ -5,7 +5,11 @@ mod names;
 mod parts;
 mod pattern;
 mod read;
+mod separated;
 mod write;
+
+#[cfg(test)]
+mod tests;
 
 use samovar_plugin_api::{Error, Format, Result, Type};
 
@@ -36,6 +40,8 @@ pub struct DateMask {
     full_years: bool,
     /// Where each part stands, if that is the same in every value.
     template: Option<kernel::Template>,
+    /// The order of the parts, if they are numbers with one byte between them.
+    separated: Option<separated::Separated>,
 }
 
 impl DateMask {
@@ -60,6 +66,7 @@ impl DateMask {
             leniency: if format.lenient_dates { Leniency::All } else { Leniency::None },
             full_years: false,
             template: kernel::Template::of(&tokens),
+            separated: separated::Separated::of(&tokens),
             tokens,
         })
     }
@@ -100,17 +107,22 @@ impl DateMask {
 
     /// The milliseconds, and the nanoseconds past them.
     #[inline(always)]
-    pub(super) fn quick(&self, cell: Cell) -> Option<(i64, u32)> {
-        let (local, nanos) = self.template.as_ref()?.read(cell)?;
+    fn quick(&self, cell: Cell) -> Option<(i64, u32)> {
+        let fixed = if let Some(template) = &self.template { template.read(cell) } else { None };
+        let (local, nanos) = if let Some(read) = fixed { read } else { (self.separated.as_ref()?.read(cell)?, 0) };
         let resolved = self.zone.resolve(local);
-        (!resolved.skipped).then_some((resolved.instant, nanos))
+        if resolved.skipped { None } else { Some((resolved.instant, nanos)) }
+    }
+
+    #[inline(always)]
+    pub(super) fn quick_date(&self, cell: Cell) -> Option<i64> {
+        Some(self.quick(cell)?.0)
     }
 
     /// Longer text may be in SQL's form, which comes first.
     #[inline(always)]
     pub(super) fn quick_timestamp(&self, cell: Cell) -> Option<i128> {
-        self.template.as_ref().filter(|template| template.width() == cell.len())?;
-        self.quick(cell).map(join_nanos)
+        if self.template.as_ref()?.width() == cell.len() { Some(join_nanos(self.quick(cell)?)) } else { None }
     }
 
     #[inline(always)]
@@ -126,8 +138,9 @@ impl DateMask {
 
     #[inline(always)]
     fn format(&self, millis: i64, nanos: u32, out: &mut Vec<u8>) {
-        if !self.template.as_ref().is_some_and(|template| template.write(self.zone.to_local(millis), nanos, out)) {
-            self.write(millis, nanos, out);
+        match &self.template {
+            Some(template) if template.write(self.zone.to_local(millis), nanos, out) => {}
+            _ => self.write(millis, nanos, out),
         }
     }
 }

@@ -3,13 +3,18 @@
 mod kernel;
 mod pattern;
 mod read;
+mod shape;
 mod write;
+
+#[cfg(test)]
+mod tests;
 
 use bigdecimal::BigDecimal;
 use samovar_plugin_api::{Error, Format, Result};
 
 use super::{Cell, Fault, Rules};
 use pattern::Pattern;
+use shape::{Fixed, Shape};
 use write::Digits;
 
 pub use read::parse_big_number;
@@ -26,8 +31,10 @@ pub struct NumberMask {
     rules: Rules,
     /// The decimal symbol, if a number is just a minus sign, digits and that one byte.
     bare_point: Option<u8>,
-    /// How the kernels write, if they can.
-    bare_shape: Option<kernel::Shape>,
+    /// How digits are written without the general path, if they can be.
+    shape: Option<Shape>,
+    /// The same, if nothing but a minus sign comes with the digits.
+    bare_shape: Option<Shape>,
 }
 
 impl NumberMask {
@@ -42,11 +49,13 @@ impl NumberMask {
                 .with_value(mask)
                 .with_help("a number mask looks like `#,##0.00`; put literal text in single quotes")
         })?;
-        let bare = pattern.is_bare() && decimal.is_ascii_punctuation() && decimal != '-' && grouping != '-';
-        let bare_point = bare.then_some(decimal as u8);
+        let point = (decimal.is_ascii_punctuation() && decimal != '-').then_some(decimal as u8);
+        let bare_point = point.filter(|_| pattern.is_bare());
+        let shape = point.and_then(|point| Shape::of(&pattern, point));
         Ok(Self {
             text: mask.to_owned(),
-            bare_shape: bare_point.and_then(|point| kernel::Shape::of(&pattern, point)),
+            shape,
+            bare_shape: shape.filter(|_| pattern.is_bare() && pattern.group == 0),
             pattern,
             decimal: decimal.into(),
             grouping: grouping.into(),
@@ -68,13 +77,16 @@ impl NumberMask {
     #[inline]
     pub fn parse_integer<'a>(&self, text: impl Into<Cell<'a>>) -> Result<i64, Fault> {
         let cell = text.into();
-        self.quick_integer(cell).map_or_else(|| self.read_integer(cell.bytes()), Ok)
+        let quick = self.quick_integer(cell).or_else(|| kernel::integer_of(self.grouped(cell)?));
+        quick.map_or_else(|| self.read_integer(cell.bytes()), Ok)
     }
 
     #[inline]
     pub fn parse_number<'a>(&self, text: impl Into<Cell<'a>>) -> Result<f64, Fault> {
         let cell = text.into();
-        self.quick_number(cell).map_or_else(|| self.read_number(cell.bytes()), Ok)
+        let quick = self.quick_number(cell).or_else(|| kernel::read_all_digits(cell.bytes(), self.bare_point?));
+        let quick = quick.or_else(|| self.grouped(cell).map(kernel::number_of));
+        quick.map_or_else(|| self.read_number(cell.bytes()), Ok)
     }
 
     /// Keeps the scale. Text that does not fit the mask is tried as a plain literal.
@@ -88,12 +100,19 @@ impl NumberMask {
 
     #[inline(always)]
     pub(super) fn quick_integer(&self, cell: Cell) -> Option<i64> {
-        self.bare_point.and_then(|_| kernel::read_integer(cell))
+        self.bare_point?;
+        kernel::read_integer(cell)
     }
 
     #[inline(always)]
     pub(super) fn quick_number(&self, cell: Cell) -> Option<f64> {
         kernel::read_number(cell, self.bare_point?)
+    }
+
+    fn grouped(&self, cell: Cell) -> Option<kernel::Decimal> {
+        let (&[symbol], point) = (self.grouping.as_bytes(), self.bare_point?) else { return None };
+        let usable = self.pattern.group > 0 && !symbol.is_ascii_digit() && symbol != point;
+        usable.then(|| kernel::read_grouped(cell.bytes(), symbol, point))?
     }
 
     /// The text itself, if it is already spelt as a BigNumber column holds it.
@@ -106,15 +125,16 @@ impl NumberMask {
     #[inline(always)]
     pub fn format_integer(&self, value: i64, out: &mut Vec<u8>) {
         match &self.bare_shape {
-            Some(shape) => shape.write_integer(value, out),
+            Some(shape) => shape.write(value < 0, Fixed { whole: value.unsigned_abs(), fraction: 0 }, out),
             None => self.write_integer(value, out),
         }
     }
 
     #[inline(always)]
     pub fn format_number(&self, value: f64, out: &mut Vec<u8>) {
-        if !self.bare_shape.as_ref().is_some_and(|shape| shape.write_number(value, out)) {
-            self.write_number(value, out);
+        match &self.bare_shape {
+            Some(shape) if shape.write_number(value, out) => {}
+            _ => self.write_number(value, out),
         }
     }
 

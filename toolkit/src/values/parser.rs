@@ -103,20 +103,23 @@ impl Parser {
     pub fn column<'a>(&self, cells: impl IntoIterator<Item: Into<Cell<'a>>>, rejects: &mut Vec<Reject>) -> ArrayRef {
         let cells = cells.into_iter().map(Into::into);
         let mut declined = Declined { parser: self, null_rows: Vec::new(), rejects };
+        // The kernel must be inlined into the loop, however large the compiler finds it.
+        macro_rules! collect {
+            ($type:ty, $mask:ident.$quick:ident, $general:ident) => {
+                declined.collect::<$type>(
+                    cells,
+                    #[inline(always)]
+                    |cell| $mask.$quick(cell),
+                    |cell| $mask.$general(cell),
+                )
+            };
+        }
         match &self.reading {
-            Reading::Integer(mask) => {
-                Arc::new(declined.collect::<Int64Type>(cells, |c| mask.quick_integer(c), |c| mask.parse_integer(c)))
-            }
-            Reading::Number(mask) => {
-                Arc::new(declined.collect::<Float64Type>(cells, |c| mask.quick_number(c), |c| mask.parse_number(c)))
-            }
-            Reading::Date(mask) => {
-                let quick = |cell| mask.quick(cell).map(|(millis, _)| millis);
-                columns::dates(declined.collect::<TimestampMillisecondType>(cells, quick, |c| mask.parse_date(c)))
-            }
+            Reading::Integer(mask) => Arc::new(collect!(Int64Type, mask.quick_integer, parse_integer)),
+            Reading::Number(mask) => Arc::new(collect!(Float64Type, mask.quick_number, parse_number)),
+            Reading::Date(mask) => columns::dates(collect!(TimestampMillisecondType, mask.quick_date, parse_date)),
             Reading::Timestamp(mask) => {
-                let general = |cell| mask.parse_timestamp(cell);
-                columns::timestamps(declined.collect::<Decimal128Type>(cells, |c| mask.quick_timestamp(c), general))
+                columns::timestamps(collect!(Decimal128Type, mask.quick_timestamp, parse_timestamp))
             }
             Reading::BigNumber(mask) => declined.big_numbers(cells, mask),
             Reading::Boolean => self.booleans(cells),
@@ -228,7 +231,7 @@ struct Declined<'a> {
 }
 
 impl Declined<'_> {
-    #[inline(always)]
+    #[inline(never)]
     fn collect<'c, T: ArrowPrimitiveType>(
         &mut self,
         cells: impl Iterator<Item = Cell<'c>>,

@@ -1,6 +1,7 @@
 //! Eight decimal digits at a time, in the bytes of a `u64`. The first digit is the lowest byte.
 
 /// `byte` in every place.
+#[inline(always)]
 pub(super) const fn splat(byte: u8) -> u64 {
     u64::from_le_bytes([byte; 8])
 }
@@ -46,8 +47,10 @@ pub(super) fn spread(number: u64) -> u64 {
 pub(super) fn append<const N: usize>(out: &mut Vec<u8>, write: impl FnOnce(&mut [u8; N]) -> usize) {
     let start = out.len();
     out.extend_from_slice(&[0; N]);
-    let len = out.last_chunk_mut().map_or(0, write);
-    out.truncate(start + len);
+    if let Some(room) = out[start..].first_chunk_mut() {
+        let len = write(room);
+        out.truncate(start + len);
+    }
 }
 
 /// Appends `number` with zeros before it up to `width` digits.
@@ -58,10 +61,14 @@ pub(super) fn append_padded(number: u64, width: usize, out: &mut Vec<u8>) {
     }
     let digits = spread(number);
     let skipped = (digits.trailing_zeros() as usize / 8).min(8 - width.max(1));
-    append(out, |room| {
-        *room = ((digits | ZEROS) >> (8 * skipped)).to_le_bytes();
-        8 - skipped
-    });
+    append(
+        out,
+        #[inline(always)]
+        |room| {
+            *room = ((digits | ZEROS) >> (8 * skipped)).to_le_bytes();
+            8 - skipped
+        },
+    );
 }
 
 fn append_long(number: u64, width: usize, out: &mut Vec<u8>) {

@@ -3,7 +3,7 @@
 use super::pattern::{Part, Token};
 use crate::calendar::{MILLIS_PER_DAY, NANOS_PER_MILLI, civil_from_days, days_from_civil, days_in_month, split_day};
 use crate::values::Cell;
-use crate::values::words::{DIGIT_ROOM, append};
+use crate::values::words::{DIGIT_ROOM, HIGH_BITS, append};
 
 /// The bytes that are worked on. The text is shorter by two, so that absent parts can be read and written there.
 const ROOM: usize = 32;
@@ -49,15 +49,11 @@ impl Template {
                     continue;
                 }
                 Token::Number(Part::Year, 4) => (0, 4),
-                Token::Number(Part::Month, 2) => (1, 2),
-                Token::Number(Part::Day, 2) => (2, 2),
-                Token::Number(Part::Hour0To23, 2) => (3, 2),
-                Token::Number(Part::Minute, 2) => (4, 2),
-                Token::Number(Part::Second, 2) => (5, 2),
                 Token::Number(Part::Milli, width @ 3) | Token::Number(Part::Fraction, width) => {
                     fraction_digits = width;
                     (6, width)
                 }
+                Token::Number(part, 2) if part != Part::Year => (slot_of(part)?, 2),
                 _ => return None,
             };
             if std::mem::replace(&mut places[index], u8::try_from(text.len()).ok()?) != ABSENT {
@@ -88,33 +84,39 @@ impl Template {
     /// The local milliseconds and the nanoseconds past them, if every part has all its digits and is in range.
     #[inline(always)]
     pub fn read(&self, cell: Cell) -> Option<(i64, u32)> {
-        if cell.len() != self.width && cell.bytes().get(self.width).is_none_or(u8::is_ascii_digit) {
+        if cell.len() != self.width && (cell.len() < self.width || cell.bytes()[self.width].is_ascii_digit()) {
             return None;
         }
         let head = cell.head::<ROOM>();
-        let values: [u8; ROOM] = std::array::from_fn(|at| (head[at] ^ self.text[at]) & self.used[at]);
-        if (0..ROOM).fold(0, |strangers, at| strangers | values[at].saturating_add(self.room[at])) >= 0x80 {
+        let (mut values, mut strangers) = ([0; ROOM], 0);
+        for at in [0, 8, 16, 24] {
+            if at < 16 || self.width > 16 {
+                let differences = (word(&head, at) ^ word(&self.text, at)) & word(&self.used, at);
+                strangers |= differences.wrapping_add(word(&self.room, at)) | differences;
+                values[at..at + 8].copy_from_slice(&differences.to_le_bytes());
+            }
+        }
+        if strangers & HIGH_BITS != 0 {
             return None;
         }
         let digit = |at: u8| u32::from(values[usize::from(at) % ROOM]);
         let pair = |at: u8| 10 * digit(at) + digit(at + 1);
         let [year, month, day, hour, minute, second, fraction] = self.places;
-        let (year, month, day) = ((100 * pair(year) + pair(year + 2)) as i32, pair(month), pair(day));
-        // Only a day past 28 needs the month's length, which is better not branched on for each value.
-        let in_short_month = day.wrapping_sub(1) < 30 + ((month ^ (month >> 3)) & 1) - 2 * u32::from(month == 2);
-        if !((year > 0) & (month.wrapping_sub(1) < 12) & in_short_month) && !is_leap_day(year, month, day) {
-            return None;
-        }
-        let midnight = days_from_civil(year, month, day) * MILLIS_PER_DAY;
+        let (year, month, day) = (100 * pair(year) + pair(year + 2), pair(month), pair(day));
         if !self.has_time {
-            return Some((midnight, 0));
+            return Some((local_millis([year, month, day, 0, 0, 0])?, 0));
         }
-        let (hour, minute, second) = (pair(hour), pair(minute), pair(second));
-        let written = |place: usize| if place < self.fraction_digits { digit(fraction + place as u8) } else { 0 };
-        let nanos = if self.fraction_digits == 0 { 0 } else { (0..9).fold(0, |sum, place| 10 * sum + written(place)) };
-        let millis = ((hour * 60 + minute) * 60 + second) * 1000 + nanos / NANOS_PER_MILLI as u32;
-        ((hour < 24) & (minute < 60) & (second < 60))
-            .then(|| (midnight + i64::from(millis), nanos % NANOS_PER_MILLI as u32))
+        let local = local_millis([year, month, day, pair(hour), pair(minute), pair(second)])?;
+        if self.fraction_digits == 0 {
+            return Some((local, 0));
+        }
+        let mut nanos = 0;
+        if self.fraction_digits > 3 {
+            for place in 3..9 {
+                nanos = 10 * nanos + if place < self.fraction_digits { digit(fraction + place as u8) } else { 0 };
+            }
+        }
+        Some((local + i64::from(10 * pair(fraction) + digit(fraction + 2)), nanos))
     }
 
     /// Returns `false`, having written nothing, for a year that has not four digits.
@@ -125,32 +127,58 @@ impl Template {
         }
         let (days, millis) = split_day(local);
         let (year, month, day) = civil_from_days(days);
-        append(out, |room: &mut [u8; ROOM + 1]| {
-            room[..ROOM].copy_from_slice(&self.text);
-            let mut put = |at: u8, number: u32| {
-                room[usize::from(at) % ROOM..][..2].copy_from_slice(&PAIRS[number as usize % PAIRS.len()]);
-            };
-            let places = self.places;
-            put(places[0], year as u32 / 100);
-            put(places[0] + 2, year as u32 % 100);
-            put(places[1], month);
-            put(places[2], day);
-            if self.has_time {
-                put(places[3], millis / 3_600_000);
-                put(places[4], millis / 60_000 % 60);
-                put(places[5], millis / 1000 % 60);
-                let mut rest = u64::from(millis % 1000 * NANOS_PER_MILLI as u32 + nanos);
-                for digit in &mut room[places[6].into()..][..self.fraction_digits] {
-                    (*digit, rest) = (b'0' + (rest / 100_000_000) as u8, rest % 100_000_000 * 10);
+        append(
+            out,
+            #[inline(always)]
+            |room: &mut [u8; ROOM + 1]| {
+                room[..ROOM].copy_from_slice(&self.text);
+                let mut put = |at: u8, number: u32| {
+                    room[usize::from(at) % ROOM..][..2].copy_from_slice(&PAIRS[number as usize % PAIRS.len()]);
+                };
+                let places = self.places;
+                put(places[0], year as u32 / 100);
+                put(places[0] + 2, year as u32 % 100);
+                put(places[1], month);
+                put(places[2], day);
+                if self.has_time {
+                    put(places[3], millis / 3_600_000);
+                    put(places[4], millis / 60_000 % 60);
+                    put(places[5], millis / 1000 % 60);
+                    let mut rest = u64::from(millis % 1000 * NANOS_PER_MILLI as u32 + nanos);
+                    for digit in &mut room[places[6].into()..][..self.fraction_digits] {
+                        (*digit, rest) = (b'0' + (rest / 100_000_000) as u8, rest % 100_000_000 * 10);
+                    }
                 }
-            }
-            self.width
-        });
+                self.width
+            },
+        );
         true
     }
 }
 
-#[cold]
-fn is_leap_day(year: i32, month: u32, day: u32) -> bool {
-    year > 0 && month == 2 && day == 29 && days_in_month(year, month) == 29
+#[inline(always)]
+fn word(bytes: &[u8; ROOM], at: usize) -> u64 {
+    u64::from_le_bytes(bytes.as_chunks().0[at / 8])
+}
+
+/// The position of a part among those of [`local_millis`].
+pub(super) fn slot_of(part: Part) -> Option<usize> {
+    [Part::Year, Part::Month, Part::Day, Part::Hour0To23, Part::Minute, Part::Second]
+        .iter()
+        .position(|known| *known == part)
+}
+
+/// The local milliseconds, if every part is in range.
+#[inline(always)]
+pub(super) fn local_millis([year, month, day, hour, minute, second]: [u32; 6]) -> Option<i64> {
+    // The length of the month in a common year, with no branch on the month.
+    let length = 30 + ((month ^ (month >> 3)) & 1) - 2 * u32::from(month == 2);
+    let in_range = (year > 0) & (month.wrapping_sub(1) < 12) & (hour < 24) & (minute < 60) & (second < 60);
+    if !in_range || (day.wrapping_sub(1) >= length && day != days_in_month(year as i32, month)) {
+        return None;
+    }
+    Some(
+        days_from_civil(year as i32, month, day) * MILLIS_PER_DAY
+            + i64::from(((hour * 60 + minute) * 60 + second) * 1000),
+    )
 }

@@ -126,11 +126,14 @@ impl Cursor<'_> {
     /// The position of the longest of `names` that comes next, in any letter case.
     fn name<'n>(&mut self, names: impl IntoIterator<Item = &'n &'n str>) -> Option<i32> {
         let first = self.0.first()?.to_ascii_lowercase();
-        let may_fit = |name: &str| name.as_bytes()[0].to_ascii_lowercase() == first;
-        let fitting = (0..).zip(names).filter(|(_, name)| may_fit(name) && starts_with_ignoring_case(self.0, name));
-        let (position, name) = fitting.max_by_key(|(_, name)| name.len())?;
-        self.0 = &self.0[name.len()..];
-        Some(position)
+        let (mut position, mut longest) = (None, 0);
+        for (index, name) in names.into_iter().enumerate() {
+            if name.len() > longest && name.as_bytes()[0] | 0x20 == first && starts_with_ignoring_case(self.0, name) {
+                (position, longest) = (Some(index as i32), name.len());
+            }
+        }
+        self.0 = &self.0[longest..];
+        position
     }
 
     /// The minutes of `-0700`, `GMT+02:00` or an abbreviation.

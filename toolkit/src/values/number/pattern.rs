@@ -34,19 +34,14 @@ type Parsed<T> = Result<T, &'static str>;
 impl Pattern {
     pub fn parse(mask: &str, currency: &str) -> Parsed<Self> {
         let rest = &mut mask.chars().peekable();
-        let mut pattern = Self::default();
-        pattern.positive.prefix = affix(rest, currency, &mut pattern.shift, true)?;
-        pattern.read_digits(rest)?;
-        pattern.positive.suffix = affix(rest, currency, &mut pattern.shift, false)?;
+        let Form { affixes: positive, digits, min_exponent, shift } = Form::read(rest, currency)?;
+        let mut pattern = Self { positive, min_exponent, shift, ..Self::default() };
+        pattern.read_digits(&digits)?;
 
-        let mut negative = None;
-        if rest.next().is_some() && rest.peek().is_some() {
-            let prefix = affix(rest, currency, &mut 0, true)?;
-            Self::default().read_digits(rest)?;
-            negative = Some(Affixes { prefix, suffix: affix(rest, currency, &mut 0, false)? });
-            if rest.next().is_some() {
-                return Err("it has more than two forms");
-            }
+        let has_negative = rest.next().is_some() && rest.peek().is_some();
+        let negative = if has_negative { Some(Form::read(rest, currency)?.affixes) } else { None };
+        if rest.next().is_some() {
+            return Err("it has more than two forms");
         }
         let Affixes { prefix, suffix } = &pattern.positive;
         let with_minus = || Affixes { prefix: format!("-{prefix}"), suffix: suffix.clone() };
@@ -59,11 +54,11 @@ impl Pattern {
         self.positive == Affixes::default() && self.negative.prefix == "-" && self.negative.suffix.is_empty()
     }
 
-    fn read_digits(&mut self, rest: &mut Rest) -> Parsed<()> {
+    fn read_digits(&mut self, digits: &str) -> Parsed<()> {
         // The digits are a run of `#`, a run of `0` and a run of `#`, with the point somewhere among them.
         let (mut before, mut zeros, mut after) = (0, 0, 0);
         let (mut point, mut group) = (None, None);
-        while let Some(symbol) = rest.next_if(|symbol| is_digit_symbol(*symbol)) {
+        for symbol in digits.chars() {
             match symbol {
                 '#' if zeros == 0 => before += 1,
                 '#' => after += 1,
@@ -93,38 +88,49 @@ impl Pattern {
         (self.min_fraction, self.max_fraction) = (before + zeros - whole, total - whole);
         self.group = group.unwrap_or(0);
         self.always_point = point.is_some_and(|point| point == 0 || point == total);
-        if rest.next_if_eq(&'E').is_some() {
-            self.min_exponent = std::iter::from_fn(|| rest.next_if_eq(&'0')).count();
-            if self.min_exponent == 0 || total == 0 {
-                return Err("an `E` needs a digit before it and a `0` after it");
-            }
-        }
-        Ok(())
+        if self.min_exponent > 0 && total == 0 { Err("no digit stands before the `E`") } else { Ok(()) }
     }
 }
 
-fn is_digit_symbol(symbol: char) -> bool {
-    matches!(symbol, '#' | '0' | ',' | '.')
+/// The positive or the negative half of a mask.
+#[derive(Default)]
+struct Form {
+    affixes: Affixes,
+    /// Its `#`, `0`, `,` and `.`. As in Java, text that stands between them moves to the suffix.
+    digits: String,
+    min_exponent: usize,
+    shift: i64,
 }
 
-/// Reads a prefix up to the digits, or a suffix up to the `;`.
-fn affix(rest: &mut Rest, currency: &str, shift: &mut i64, is_prefix: bool) -> Parsed<String> {
-    let (mut text, mut quoted) = (String::new(), false);
-    while let Some(symbol) = rest.next_if(|&next| quoted || !(next == ';' || (is_prefix && is_digit_symbol(next)))) {
-        match symbol {
-            '\'' if rest.next_if_eq(&'\'').is_some() => text.push('\''),
-            '\'' => quoted = !quoted,
-            _ if quoted => text.push(symbol),
-            '¤' if rest.next_if_eq(&'¤').is_some() => text.push_str("USD"),
-            '¤' => text.push_str(currency),
-            '%' | '‰' if *shift != 0 => return Err("it has two percent signs"),
-            '%' | '‰' => {
-                *shift = if symbol == '%' { 2 } else { 3 };
-                text.push(symbol);
+impl Form {
+    /// Reads up to the `;` or the end.
+    fn read(rest: &mut Rest, currency: &str) -> Parsed<Self> {
+        let (mut form, mut quoted) = (Self::default(), false);
+        while let Some(symbol) = rest.next_if(|&next| quoted || next != ';') {
+            let text = if form.digits.is_empty() { &mut form.affixes.prefix } else { &mut form.affixes.suffix };
+            match symbol {
+                '\'' if rest.next_if_eq(&'\'').is_some() => text.push('\''),
+                '\'' => quoted = !quoted,
+                _ if quoted => text.push(symbol),
+                '¤' if rest.next_if_eq(&'¤').is_some() => text.push_str("USD"),
+                '¤' => text.push_str(currency),
+                '%' | '‰' if form.shift != 0 => return Err("it has two percent signs"),
+                '%' | '‰' => {
+                    form.shift = if symbol == '%' { 2 } else { 3 };
+                    text.push(symbol);
+                }
+                '#' | '0' | ',' | '.' => {
+                    form.digits.push(symbol);
+                    if rest.next_if_eq(&'E').is_some() {
+                        form.min_exponent = std::iter::from_fn(|| rest.next_if_eq(&'0')).count();
+                        if form.min_exponent == 0 {
+                            return Err("no `0` follows the `E`");
+                        }
+                    }
+                }
+                _ => text.push(symbol),
             }
-            _ if is_digit_symbol(symbol) => return Err("text stands between its digits"),
-            _ => text.push(symbol),
         }
+        if quoted { Err("a quote is not closed") } else { Ok(form) }
     }
-    if quoted { Err("a quote is not closed") } else { Ok(text) }
 }

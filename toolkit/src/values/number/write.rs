@@ -1,6 +1,9 @@
 //! The general way from a number to text. It allocates only to settle a tie among the shortest digits of an `f64`.
 
+use std::ops::Range;
+
 use super::NumberMask;
+use super::shape::{Fixed, Shape};
 use crate::values::words::{POWERS, append_padded};
 
 /// The significant digits of a magnitude, borrowed from its text. The value is `0.DIGITS` times ten to the `point`.
@@ -42,11 +45,24 @@ impl<'a> Digits<'a> {
     }
 
     /// The digit at `index`, which is zero on both sides of the significant ones.
-    #[inline]
+    #[inline(always)]
     fn at(&self, index: i64) -> u8 {
-        let Some(index) = usize::try_from(index).ok().filter(|index| *index < self.len) else { return b'0' };
-        let digit = self.head.get(index).unwrap_or_else(|| &self.tail[index - self.head.len()]);
+        let index = index as usize;
+        if index >= self.len {
+            return b'0';
+        }
+        let digit = if index < self.head.len() { self.head[index] } else { self.tail[index - self.head.len()] };
         digit.wrapping_add(u8::from(self.raised && index + 1 == self.len))
+    }
+
+    /// Appends the digits [`at`](Self::at) `range`.
+    #[inline]
+    fn write(&self, range: Range<i64>, out: &mut Vec<u8>) {
+        let start = out.len();
+        out.resize(start + (range.end - range.start) as usize, 0);
+        for (digit, index) in out[start..].iter_mut().zip(range) {
+            *digit = self.at(index);
+        }
     }
 
     /// Without the run of `digit` at the end.
@@ -90,13 +106,20 @@ impl<'a> Digits<'a> {
 
 impl NumberMask {
     pub(super) fn write_integer(&self, value: i64, out: &mut Vec<u8>) {
+        if let Some(shape) = self.shape.as_ref().filter(|_| self.pattern.shift == 0) {
+            return self.write_shaped(shape, value < 0, Fixed { whole: value.unsigned_abs(), fraction: 0 }, out);
+        }
         let mut text = itoa::Buffer::new();
         self.write(value < 0, Digits::of(text.format(value.unsigned_abs())).shifted(self.pattern.shift), None, out);
     }
 
     pub(super) fn write_number(&self, value: f64, out: &mut Vec<u8>) {
         let (negative, magnitude) = (value.is_sign_negative(), value.abs() * POWERS[self.pattern.shift as usize]);
-        if magnitude.is_finite() {
+        if let Some(shape) = self.shape.as_ref().filter(|_| self.bare_shape.is_none())
+            && let Some(fixed) = shape.round(magnitude)
+        {
+            self.write_shaped(shape, negative, fixed, out);
+        } else if magnitude.is_finite() {
             self.write(negative, Digits::of(ryu::Buffer::new().format_finite(magnitude)), Some(magnitude), out);
         } else if magnitude.is_nan() {
             out.extend_from_slice(b"NaN");
@@ -104,6 +127,16 @@ impl NumberMask {
             let affixes = self.affixes(negative);
             [&affixes.prefix, "∞", &affixes.suffix].into_iter().for_each(|text| push(text, out));
         }
+    }
+
+    fn write_shaped(&self, shape: &Shape, negative: bool, fixed: Fixed, out: &mut Vec<u8>) {
+        let affixes = self.affixes(negative);
+        push(&affixes.prefix, out);
+        match self.pattern.group {
+            0 => shape.write(false, fixed, out),
+            group => shape.write_grouped(fixed, group, &self.grouping, out),
+        }
+        push(&affixes.suffix, out);
     }
 
     pub(super) fn write(&self, negative: bool, digits: Digits, binary: Option<f64>, out: &mut Vec<u8>) {
@@ -122,19 +155,18 @@ impl NumberMask {
         let pattern = &self.pattern;
         let fraction = (digits.len as i64 - digits.point).max(pattern.min_fraction as i64);
         let whole = digits.point.max(pattern.min_whole as i64).max((fraction == 0).into());
-        let mut until_symbol = (whole as usize).saturating_sub(1).checked_rem(pattern.group).unwrap_or(usize::MAX);
-        for place in (0..whole).rev() {
-            out.push(digits.at(digits.point - 1 - place));
-            if until_symbol == 0 && place > 0 {
-                push(&self.grouping, out);
-                until_symbol = pattern.group;
-            }
-            until_symbol = until_symbol.wrapping_sub(1);
+        let group = if pattern.group == 0 { whole.max(1) } else { pattern.group as i64 };
+        let mut end = digits.point - (whole - 1).max(0) / group * group;
+        digits.write(digits.point - whole..end, out);
+        while end < digits.point {
+            push(&self.grouping, out);
+            digits.write(end..end + group, out);
+            end += group;
         }
         if fraction > 0 || pattern.always_point {
             push(&self.decimal, out);
         }
-        out.extend((0..fraction).map(|place| digits.at(digits.point + place)));
+        digits.write(digits.point..digits.point + fraction, out);
     }
 
     fn write_scientific(&self, digits: Digits, out: &mut Vec<u8>) {
