@@ -77,6 +77,8 @@ impl Pass<'_> {
         for (hash, case) in &switch.cases {
             match self.source.cases.get(hash) {
                 Some(value) => case.blocks.iter().for_each(|&arm| values[arm].push(Pattern::Value(value.clone()))),
+                // Rhai lists a range among the values too.
+                None if case.blocks.iter().all(|arm| switch.ranges.iter().any(|range| range.index() == *arm)) => {}
                 None => self.uncovered("a case that is not text, an Integer or a Boolean", position),
             }
         }

@@ -216,3 +216,12 @@ fn any_name_and_text_can_be_spelt() {
         );
     }
 }
+
+#[test]
+fn a_switch_tells_null_from_empty_and_is_compiled() {
+    let script = r#"
+        let a = switch name { "Ada" | "Bo" => 1, "" => 2, () => 3 };
+        let b = switch count { -1 => "debt", 0 if name != () => "named", 0..5 => "few", _ => "other" };"#;
+    assert_eq!(orders().run(script), ["a=1 b=other", "a=2 b=few", "a=3 b=other"]);
+    assert_eq!(orders().compile(script).unwrap().remark(), "compiled to column operations");
+}
