@@ -173,7 +173,8 @@ fn map_step<'a>(element: &Element, handler: Option<&'a Element>, registry: &Regi
 }
 
 fn error_output(handler: &Element) -> ErrorOutput {
-    let limit = |tag| handler.setting(tag).filter(|limit| *limit != Setting::Value(0));
+    // Kettle has no limit where the number is 0 or below.
+    let limit = |tag| handler.setting(tag).filter(|_| !matches!(handler.number::<i64>(tag), Ok(Some(..=0))));
     let max_percent = limit("max_pct_errors");
     ErrorOutput {
         add: Some(ErrorFields {
@@ -184,7 +185,7 @@ fn error_output(handler: &Element) -> ErrorOutput {
             ..ErrorFields::default()
         }),
         max: limit("max_errors"),
-        min_rows: max_percent.is_some().then(|| handler.setting("min_pct_rows").unwrap_or_default()),
+        min_rows: max_percent.is_some().then(|| limit("min_pct_rows").unwrap_or_default()),
         max_percent,
     }
 }
