@@ -92,3 +92,21 @@ fn functions_give_what_their_reference_says() {
         assert_eq!(rows[1], format!("hello wörld|{expected}"), "{call}");
     }
 }
+
+#[test]
+fn files_are_found_by_name_or_url_and_missing_ones_give_null() {
+    let options = "type = 'calculator'\ncalculations = [{ name = 'crc', op = 'file-crc32', a = 'name' }]";
+    let project = step("{ name = 'name' }", "", options).file("digits.txt", "123456789");
+    let url = format!("file://{}", project.path("digits.txt").display());
+    let rows = project.file("rows.csv", format!("name\ndigits.txt\n{url}\nmissing.txt\n.\n")).rows("it");
+    assert_eq!(rows[1..], ["digits.txt|3421780262", &format!("{url}|3421780262"), "missing.txt|", ".|"]);
+}
+
+#[test]
+fn a_time_is_added_under_the_mask_of_its_row() {
+    let fields = "{ name = 'day', type = 'timestamp', mask = 'yyyy-MM-dd' }, { name = 'time' }, { name = 'mask' }";
+    let options = "type = 'calculator'
+        calculations = [{ name = 'at', op = 'add-time', a = 'day', b = 'time', c = 'mask', mask = 'dd HH:mm' }]";
+    let rows = step(fields, "day,time,mask\n2024-05-06,0730,HHmm\n2024-05-06,08:15:00,\n", options).rows("it");
+    assert_eq!(rows[1..], ["2024-05-06|0730|HHmm|06 07:30", "2024-05-06|08:15:00||06 08:15"]);
+}

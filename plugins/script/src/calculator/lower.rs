@@ -14,7 +14,9 @@ pub fn lower(calculation: &Calculation, find: impl Fn(&str) -> Result<Field>) ->
     let (mut operands, mut rhai) = op.form();
     match op {
         Operation::Constant => return Ok(quote(&calculation.a)),
-        Operation::AddTime if calculation.c.is_none() => (operands, rhai) = (&operands[..2], "add_time({a}, {b})"),
+        Operation::AddTime if calculation.c.is_none() => {
+            (operands, rhai) = (&operands[..2], "add_time(to_date({a}), {b})")
+        }
         _ => {}
     }
     let fields = operand_fields(calculation, operands.len(), find)?;

@@ -139,7 +139,7 @@ operations! {
     /// Date A after B seconds have passed.
     AddSeconds "ADD_SECONDS" [Instant, Count] "add_seconds({a}, {b})"
     /// Date A plus the time of day in text B, read under the mask in C or else `HH:mm:ss`. A null B leaves A as it is.
-    AddTime "ADD_TIME_TO_DATE" [Instant, Masked, Masked] r#"add_time({a}, {b}, {c} ?? "HH:mm:ss")"#
+    AddTime "ADD_TIME_TO_DATE" [Instant, Masked, Masked] r#"add_time(to_date({a}), {b}, {c} ?? "HH:mm:ss")"#
     /// Date A - date B in whole days, on the local clock.
     DiffDays "DATE_DIFF" [Instant, Instant] "days_between({b}, {a})"
     /// As `diff-days`, in hours.

@@ -27,7 +27,7 @@ pub(super) fn declare(library: &mut Library) {
         .with(|text: &str, unwanted: &str, out: &mut Text| out.extend(text.chars().filter(|&c| !unwanted.contains(c))));
 }
 
-pub(super) fn upper(text: &str, out: &mut Text) {
+fn upper(text: &str, out: &mut Text) {
     if text.is_ascii() {
         out.push_with(|bytes| bytes.extend(text.bytes().map(|byte| byte.to_ascii_uppercase())));
     } else {
@@ -35,7 +35,7 @@ pub(super) fn upper(text: &str, out: &mut Text) {
     }
 }
 
-pub(super) fn lower(text: &str, out: &mut Text) {
+fn lower(text: &str, out: &mut Text) {
     if text.is_ascii() {
         out.push_with(|bytes| bytes.extend(text.bytes().map(|byte| byte.to_ascii_lowercase())));
     } else if text.contains('Σ') {
@@ -46,7 +46,7 @@ pub(super) fn lower(text: &str, out: &mut Text) {
     }
 }
 
-pub(super) fn init_cap(text: &str, out: &mut Text) {
+fn init_cap(text: &str, out: &mut Text) {
     let mut starts_word = true;
     for c in text.chars() {
         out.extend(if starts_word { c.to_uppercase().next() } else { c.to_lowercase().next() });
@@ -59,7 +59,7 @@ fn fold_case(text: &str, out: &mut Text) {
 }
 
 /// A decimal digit of any script. `char::is_numeric` alone would also take `½` and `²`.
-pub(super) fn is_digit(c: char) -> bool {
+fn is_digit(c: char) -> bool {
     static DIGIT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\p{Nd}").expect("the class exists"));
     c.is_ascii_digit() || (!c.is_ascii() && c.is_numeric() && DIGIT.is_match(c.encode_utf8(&mut [0; 4])))
 }

@@ -151,14 +151,14 @@ fn add<const UNIT: i64>(_: &Zone, instant: i64, count: i64) -> Option<i64> {
 }
 
 /// As in Java, a time that occurs twice keeps its offset, and a skipped one moves back unless that changes the day.
-pub(super) fn add_days(zone: &Zone, instant: i64, days: i64) -> Option<i64> {
+fn add_days(zone: &Zone, instant: i64, days: i64) -> Option<i64> {
     let elapsed = add::<MILLIS_PER_DAY>(zone, instant, days)?;
     let adjusted = elapsed.checked_add(zone.offset_at(instant) - zone.offset_at(elapsed))?;
     let day = |instant| split_day(zone.to_local(instant)).0;
     Some(if adjusted == elapsed || day(adjusted) == day(instant) + days { adjusted } else { elapsed })
 }
 
-pub(super) fn add_months(zone: &Zone, instant: i64, months: i64) -> Option<i64> {
+fn add_months(zone: &Zone, instant: i64, months: i64) -> Option<i64> {
     let (day, time) = split_day(zone.to_local(instant));
     let (year, month, day) = civil_from_days(day);
     let months = (i64::from(year) * 12 + i64::from(month - 1)).checked_add(months)?;

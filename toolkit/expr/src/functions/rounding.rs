@@ -107,21 +107,15 @@ fn integer(x: i64, places: i64, mode: Mode) -> Result<i64> {
     i64::try_from((whole + i128::from(out) * rest.signum()) * unit).map_err(|_| super::numbers::overflow())
 }
 
-/// The powers of ten that a Number holds exactly.
-const POWERS: [f64; 23] = {
-    let mut powers = [1.0; 23];
-    let mut exponent = 1;
-    while exponent < powers.len() {
-        powers[exponent] = powers[exponent - 1] * 10.0;
-        exponent += 1;
-    }
-    powers
-};
-
 /// Writes no digits in the common case. Each decimal of up to 15 digits has a Number of its own, in the same order, so
 /// comparing `x` with the Numbers of the decimals around it tells where its own decimal lies.
 fn number(x: f64, places: i64, mode: Mode) -> f64 {
-    let Some(&power) = POWERS.get(places.unsigned_abs() as usize) else { return number_by_digits(x, places, mode) };
+    let exponent = places.unsigned_abs();
+    if exponent > 18 {
+        return number_by_digits(x, places, mode);
+    }
+    // A Number holds these powers exactly.
+    let power = 10i64.pow(exponent as u32) as f64;
     let size = x.abs();
     let scaled = if places < 0 { size / power } else { size * power };
     if scaled.is_nan() || scaled >= 1e13 {
@@ -198,10 +192,10 @@ mod tests {
 
         #[test]
         fn numbers_round_as_their_digits_do(
-            digits in any::<i32>(), scale in 0usize..12, nudge in -1i64..2, places in -4i64..10, mode in any_mode(),
+            digits in any::<i32>(), scale in 0..12, nudge in -1i64..2, places in -4i64..10, mode in any_mode(),
         ) {
             for x in [f64::from(digits), f64::from(digits % 1000 * 5)] {
-                let x = f64::from_bits((x / POWERS[scale]).to_bits().saturating_add_signed(nudge));
+                let x = f64::from_bits((x / 10f64.powi(scale)).to_bits().saturating_add_signed(nudge));
                 prop_assert_eq!(number(x, places, mode), number_by_digits(x, places, mode), "{}", x);
             }
         }

@@ -32,11 +32,11 @@ pub(super) fn declare(library: &mut Library) {
         .with(|hex: &str, out: &mut Text| from_hex(hex, 4, out));
 }
 
-pub(super) fn escape_xml(text: &str, out: &mut Text) {
+fn escape_xml(text: &str, out: &mut Text) {
     escape(text, |c| XML_ENTITIES.iter().find(|(_, known)| *known == c).map(|(name, _)| *name), out);
 }
 
-pub(super) fn escape_html(text: &str, out: &mut Text) {
+fn escape_html(text: &str, out: &mut Text) {
     escape(text, html_name, out);
 }
 
@@ -55,11 +55,11 @@ pub(super) fn xml_character(name: &str) -> Option<char> {
     XML_ENTITIES.iter().find(|(known, _)| *known == name).map(|(_, c)| *c)
 }
 
-pub(super) fn unescape_xml(text: &str, out: &mut Text) {
+fn unescape_xml(text: &str, out: &mut Text) {
     unescape(text, xml_character, out);
 }
 
-pub(super) fn unescape_html(text: &str, out: &mut Text) {
+fn unescape_html(text: &str, out: &mut Text) {
     unescape(text, html_character, out);
 }
 
@@ -81,7 +81,7 @@ fn unescape(text: &str, character_of: fn(&str) -> Option<char>, out: &mut Text) 
     }
 }
 
-pub(super) fn cdata(text: &str, out: &mut Text) {
+fn cdata(text: &str, out: &mut Text) {
     out.push_str("<![CDATA[");
     for piece in text.split_inclusive("]]>") {
         match piece.strip_suffix("]]>") {
@@ -92,7 +92,7 @@ pub(super) fn cdata(text: &str, out: &mut Text) {
     out.push_str("]]>");
 }
 
-pub(super) fn escape_sql(text: &str, out: &mut Text) {
+fn escape_sql(text: &str, out: &mut Text) {
     out.extend(text.chars().flat_map(|c| std::iter::repeat_n(c, if c == '\'' { 2 } else { 1 })));
 }
 
