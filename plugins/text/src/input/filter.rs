@@ -1,7 +1,7 @@
 //! Filters that leave out lines by what they hold, before they are cut into values.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use regex::bytes::Regex;
+use memchr::memmem::Finder;
 use samovar_plugin_api::kettle::Element;
 use samovar_plugin_api::{Error, Result};
 use schemars::JsonSchema;
@@ -21,16 +21,17 @@ pub struct LineFilter {
     pub action: Action,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+// Of several filters that match, the one whose action comes first here counts.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Action {
+    /// Leaves out the line and the rest of its file.
+    Stop,
     /// Leaves out the line.
     #[default]
     Drop,
     /// Keeps the line. Lines that match no such filter are left out.
     Keep,
-    /// Leaves out the line and the rest of its file.
-    Stop,
 }
 
 impl LineFilter {
@@ -52,39 +53,55 @@ impl LineFilter {
 }
 
 /// All filters of a step.
-pub struct Filters(Vec<(Regex, Option<u32>, Action)>);
+pub struct Filters {
+    tests: Vec<(Test, Action)>,
+    /// For a line that matches none.
+    otherwise: Action,
+}
+
+enum Test {
+    Anywhere(Box<Finder<'static>>),
+    /// A position, and text in lower case.
+    At(usize, String),
+}
 
 impl Filters {
-    pub fn new(filters: &[LineFilter]) -> Result<Self> {
-        let compile = |filter: &LineFilter| {
-            let anchor = if filter.position.is_some() { "(?i)^" } else { "" };
-            let pattern = Regex::new(&format!("{anchor}{}", regex::escape(&filter.text)));
-            Ok((pattern.map_err(|cause| Error::new(cause).with_key("filters"))?, filter.position, filter.action))
+    pub fn new(filters: &[LineFilter]) -> Self {
+        let test = |filter: &LineFilter| match filter.position {
+            Some(position) => Test::At(position as usize, filter.text.to_lowercase()),
+            None => Test::Anywhere(Box::new(Finder::new(&filter.text).into_owned())),
         };
-        filters.iter().map(compile).collect::<Result<_>>().map(Self)
+        let mut tests: Vec<_> = filters.iter().map(|filter| (test(filter), filter.action)).collect();
+        tests.sort_by_key(|(_, action)| *action);
+        let otherwise =
+            if tests.iter().any(|(_, action)| *action == Action::Keep) { Action::Drop } else { Action::Keep };
+        Self { tests, otherwise }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.tests.is_empty()
     }
 
+    #[inline]
     pub fn judge(&self, line: &[u8]) -> Action {
-        let matches = |(pattern, position, _): &&(Regex, Option<u32>, Action)| {
-            pattern.is_match(&line[position.map_or(0, |position| character_offset(line, position as usize))..])
+        let matches = |test: &Test| match test {
+            Test::Anywhere(finder) => finder.find(line).is_some(),
+            Test::At(position, text) => {
+                let rest = &line[character_offset(line, *position)..];
+                match text.is_ascii() {
+                    true => rest.get(..text.len()).is_some_and(|start| start.eq_ignore_ascii_case(text.as_bytes())),
+                    false => String::from_utf8_lossy(&rest[..character_offset(rest, text.len())])
+                        .to_lowercase()
+                        .starts_with(text),
+                }
+            }
         };
-        let any = |action| self.0.iter().filter(|filter| filter.2 == action).any(|filter| matches(&filter));
-        let needs_keep = self.0.iter().any(|filter| filter.2 == Action::Keep);
-        if any(Action::Stop) {
-            Action::Stop
-        } else if any(Action::Drop) || (needs_keep && !any(Action::Keep)) {
-            Action::Drop
-        } else {
-            Action::Keep
-        }
+        self.tests.iter().find(|(test, _)| matches(test)).map_or(self.otherwise, |(_, action)| *action)
     }
 }
 
 /// The offset of the character at `position` of UTF-8 text, or else its length.
+#[inline]
 pub fn character_offset(text: &[u8], position: usize) -> usize {
     if text.get(..=position).is_some_and(<[u8]>::is_ascii) {
         return position;

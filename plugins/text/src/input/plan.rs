@@ -17,8 +17,6 @@ use crate::scan::{Dialect, is_break};
 
 /// Offsets into a block have 32 bits, and a long row is held several times over.
 const MAX_ROW_MIB: u32 = 256;
-/// The most fields that are taken from a header.
-const MAX_COLUMNS: usize = 16_384;
 
 /// The options of both steps together.
 #[derive(Default)]
@@ -36,7 +34,7 @@ pub struct Request {
 /// Where the names of the files come from.
 enum Names {
     Searches(Vec<Search>),
-    Rows { path: Column, passed: Vec<Column> },
+    Rows { path: Box<Column>, passed: Vec<Column> },
 }
 
 impl Request {
@@ -88,7 +86,7 @@ impl Request {
         let has_input = !planner.inputs()[MAIN].steps.is_empty();
         match &self.reading.path_field {
             Some(name) if has_input => {
-                let path = planner.read(name)?;
+                let path = Box::new(planner.read(name)?);
                 if path.field.kind != Type::String {
                     return Err(Error::new("the field that names the files must be a String").with_field(name));
                 }
@@ -133,7 +131,7 @@ impl Request {
                 header_lines: if reading.header { self.lines.header_lines } else { 0 },
                 ..self.lines.clone()
             },
-            filters: Filters::new(&self.lines.filters)?,
+            filters: Filters::new(&self.lines.filters),
             matching: reading.matching,
             skip_lines: reading.skip_lines,
             drop_extra_values: reading.drop_extra_values,
@@ -233,10 +231,10 @@ impl Names {
             return Err(needs_fields("a pipe can be read only once"));
         }
         let names = reader::column_names(spec, file)?;
-        match names.len() {
-            0 => Err(needs_fields(&format!("{} starts with no names", path.display()))),
-            1..=MAX_COLUMNS => Ok(names),
-            _ => Err(needs_fields(&format!("{} has more than {MAX_COLUMNS} columns", path.display()))),
+        if names.is_empty() {
+            Err(needs_fields(&format!("{} starts with no names", path.display())))
+        } else {
+            Ok(names)
         }
     }
 }

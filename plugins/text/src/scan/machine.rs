@@ -17,9 +17,18 @@ pub struct Cell {
     escapes: bool,
 }
 
+#[inline]
 fn starts(text: &[u8], at: usize, mark: &[u8]) -> bool {
     mark.first().is_some_and(|first| text.get(at) == Some(first))
         && (mark.len() == 1 || text[at..].iter().take(mark.len()).eq(mark))
+}
+
+/// The offset, from `at`, of the first byte that may start one of `marks` or end a line; or else the text's length.
+#[inline]
+fn next_mark(text: &[u8], at: usize, marks: [&[u8]; 2]) -> usize {
+    let [one, other] = [marks[0].first().unwrap_or(&b'\n'), marks[1].first().unwrap_or(&b'\n')];
+    let is_mark = |byte: &u8| byte == one || byte == other || is_break(*byte);
+    text[at..].iter().position(is_mark).map_or(text.len(), |len| at + len)
 }
 
 /// Reads the cell at `start`, or gives `None` if its enclosure is still open at the end of the text.
@@ -30,7 +39,8 @@ pub fn cell(dialect: &Dialect, text: &[u8], start: usize, breaks_are_data: bool)
     if starts(text, at, enclosure) {
         at += enclosure.len();
         while closed.is_none() {
-            if at >= text.len() {
+            at = next_mark(text, at, [enclosure, escape]);
+            if at == text.len() {
                 return None;
             } else if let Some(pair) = escaped_inside(dialect, text, at) {
                 (at, escapes) = (pair.end, true);
@@ -42,14 +52,16 @@ pub fn cell(dialect: &Dialect, text: &[u8], start: usize, breaks_are_data: bool)
             }
         }
     }
-    while at < text.len() && (breaks_are_data || !is_break(text[at])) && !starts(text, at, separator) {
-        if starts(text, at, escape) && starts(text, at + escape.len(), separator) {
+    loop {
+        at = next_mark(text, at, [separator, escape]);
+        if at == text.len() || starts(text, at, separator) || (is_break(text[at]) && !breaks_are_data) {
+            return Some(Cell { end: at, closed, escapes });
+        } else if starts(text, at, escape) && starts(text, at + escape.len(), separator) {
             (at, escapes) = (at + escape.len() + separator.len(), true);
         } else {
             at += 1;
         }
     }
-    Some(Cell { end: at, closed, escapes })
 }
 
 /// If a doubled enclosure or an escape stands at `at` inside an enclosure, the part of it that is data.
@@ -106,22 +118,25 @@ pub fn decode(dialect: &Dialect, text: &[u8], value: &mut Vec<u8>) {
     match cell(dialect, text, 0, true).and_then(|cell| cell.closed) {
         Some(closed) if text[closed..].iter().all(|&byte| byte == b' ') => {
             let inside = &text[enclosure.len()..closed - enclosure.len()];
-            unescape(inside, value, |at| escaped_inside(dialect, inside, at));
+            unescape(dialect, inside, value, |at| escaped_inside(dialect, inside, at));
         }
         Some(closed) if text[closed..].ends_with(enclosure) => {
             value.extend_from_slice(&text[enclosure.len()..text.len() - enclosure.len()]);
         }
-        _ => unescape(text, value, |at| {
+        _ => unescape(dialect, text, value, |at| {
             let data = at + escape.len();
             (starts(text, at, escape) && starts(text, data, separator)).then(|| data..data + separator.len())
         }),
     }
 }
 
-fn unescape(text: &[u8], value: &mut Vec<u8>, escaped: impl Fn(usize) -> Option<Range<usize>>) {
+fn unescape(dialect: &Dialect, text: &[u8], value: &mut Vec<u8>, escaped: impl Fn(usize) -> Option<Range<usize>>) {
     let (mut copied, mut at) = (0, 0);
-    while at < text.len() {
-        if let Some(data) = escaped(at) {
+    loop {
+        at = next_mark(text, at, [&dialect.enclosure, &dialect.escape]);
+        if at == text.len() {
+            break;
+        } else if let Some(data) = escaped(at) {
             value.extend_from_slice(&text[copied..at]);
             (copied, at) = (data.start, data.end);
         } else {
@@ -132,13 +147,16 @@ fn unescape(text: &[u8], value: &mut Vec<u8>, escaped: impl Fn(usize) -> Option<
 }
 
 /// The values of the record at `start` and the offset of its line end, or `None` if an enclosure is not closed.
-pub fn values(dialect: &Dialect, text: &[u8], mut start: usize) -> Option<(Vec<String>, usize)> {
+/// Values past the first `most` are left out.
+pub fn values(dialect: &Dialect, text: &[u8], mut start: usize, most: usize) -> Option<(Vec<String>, usize)> {
     let mut values = Vec::new();
     loop {
         let end = cell(dialect, text, start, false)?.end;
-        let mut value = Vec::new();
-        decode(dialect, &text[start..end], &mut value);
-        values.push(String::from_utf8_lossy(&value).into_owned());
+        if values.len() < most {
+            let mut value = Vec::new();
+            decode(dialect, &text[start..end], &mut value);
+            values.push(String::from_utf8_lossy(&value).into_owned());
+        }
         if text.get(end).is_none_or(|&byte| is_break(byte)) {
             return Some((values, end));
         }
@@ -158,7 +176,7 @@ pub fn decode_in_line(dialect: &Dialect, mut line: &[u8], column: usize, value: 
         None => {
             let rest = &line[dialect.enclosure.len()..];
             let rest = &rest[..rest.iter().rposition(|byte| byte & 0xC0 != 0x80).unwrap_or(0)];
-            unescape(rest, value, |at| escaped_inside(dialect, rest, at));
+            unescape(dialect, rest, value, |at| escaped_inside(dialect, rest, at));
         }
     }
 }

@@ -114,8 +114,13 @@ pub fn whole_lines(text: &[u8]) -> usize {
 
 /// The count of line ends.
 pub fn count_lines(text: &[u8]) -> u64 {
-    let lone_returns = memchr::memchr_iter(b'\r', text).filter(|at| text.get(at + 1) != Some(&b'\n'));
-    (memchr::memchr_iter(b'\n', text).count() + lone_returns.count()) as u64
+    let ends_line = |byte: u8, next: u8| u8::from((byte == b'\n') | ((byte == b'\r') & (next != b'\n')));
+    // Counting in bytes, a piece at a time, lets the compiler use vectors.
+    let pieces = text.chunks(192).zip(text.get(1..).unwrap_or_default().chunks(192));
+    let count = |(bytes, nexts): (&[u8], &[u8])| {
+        bytes.iter().zip(nexts).fold(0u8, |sum, (&byte, &next)| sum.wrapping_add(ends_line(byte, next)))
+    };
+    pieces.map(count).map(u64::from).sum::<u64>() + u64::from(text.last().is_some_and(|&last| is_break(last)))
 }
 
 /// Guesses where the last record starts in `text`, of whose beginning nothing is known.

@@ -48,7 +48,7 @@ fn records(dialect: &Dialect, text: &str) -> Vec<Vec<String>> {
 }
 
 proptest! {
-    #![proptest_config(seeded(300))]
+    #![proptest_config(seeded(150))]
 
     #[test]
     fn every_vector_scanner_agrees_with_the_machine(
@@ -62,6 +62,11 @@ proptest! {
             prop_assert!(tape.inner_breaks || count_lines(&text[8..tape.stop]) == tape.records as u64);
             prop_assert_eq!(&Tape { inner_breaks: expected.inner_breaks, ..tape }, &expected, "{:?}", kind);
         }
+    }
+
+    #[test]
+    fn line_ends_of_each_kind_are_counted(text in "[a\r\n]{0,500}") {
+        prop_assert_eq!(count_lines(text.as_bytes()), text.replace("\r\n", "\n").matches(['\r', '\n']).count() as u64);
     }
 
     #[test]

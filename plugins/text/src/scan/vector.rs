@@ -125,8 +125,8 @@ impl Bits {
         (separators[0], quotes[0], feeds[0]) = (separators[BLOCKS], quotes[BLOCKS], feeds[BLOCKS]);
         (returns[0], ends_inside[0]) = (returns[BLOCKS], ends_inside[BLOCKS]);
         let (blocks, mut inside) = (stretch.as_chunks().0, ends_inside[0]);
-        for index in 0..BLOCKS {
-            let (block, entry) = (&blocks[index], index + 1);
+        for (index, block) in blocks.iter().enumerate() {
+            let entry = index + 1;
             separators[entry] = lanes.equal(block, marks.separator);
             quotes[entry] = lanes.equal(block, marks.quote);
             feeds[entry] = lanes.equal(block, b'\n');
@@ -135,8 +135,8 @@ impl Bits {
             ends_inside[entry] = inside;
         }
         if let Some(escape) = marks.escape {
-            for index in 0..BLOCKS {
-                escapes[index + 1] = lanes.equal(&blocks[index], escape);
+            for (escapes, block) in escapes[1..].iter_mut().zip(blocks) {
+                *escapes = lanes.equal(block, escape);
             }
         }
     }

@@ -23,6 +23,8 @@ const SAMPLE: usize = 4 << 10;
 const SMALLEST: usize = 64 << 10;
 const LARGEST: usize = 256 << 10;
 
+/// Old programs end a file with this.
+const DOS_END: u8 = 0x1A;
 /// Room for what is appended to most blocks, so that they need not move.
 const SPARE: usize = 64;
 
@@ -246,6 +248,11 @@ impl Block {
             loaded.text = decoded.into_bytes();
         }
         loaded.is_last &= loaded.fault.is_none();
+        if loaded.is_last
+            && let [.., b'\n', mark @ DOS_END] = &mut loaded.text[..]
+        {
+            *mark = b'\n';
+        }
         if loaded.is_last && loaded.text.last().is_some_and(|&byte| !scan::is_break(byte)) {
             loaded.text.push(b'\n');
         }

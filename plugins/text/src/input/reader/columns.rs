@@ -4,7 +4,6 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use samovar_plugin_api::arrow::array::{ArrayRef, BooleanArray, Int64Array};
-use samovar_plugin_api::arrow::buffer::Buffer;
 use samovar_plugin_api::{Error, Locate, Output, Place, Reject, Result, Rows};
 use samovar_toolkit::columns::{Cell, SharedText, TextBuilder};
 use samovar_toolkit::encoding::Encoding;
@@ -15,9 +14,9 @@ use super::cells::Picker;
 use super::frame::Frame;
 use super::relay::Baton;
 use super::table::{Table, Text};
-use super::{OpenFile, Spec, views};
+use super::{OpenFile, ReadField, Spec, utf8, views};
 use crate::input::added::Fact;
-use crate::input::options::BadValues;
+use crate::input::options::{BadValues, LineLayout};
 use crate::scan;
 
 /// The rows that have been given so far.
@@ -60,7 +59,8 @@ impl<'a> Built<'a> {
         let (mut text, mut rejects) = (Text { read: &bytes, made: Vec::new() }, Vec::new());
         picker.reject_surplus(&mut text, &mut rejects);
         let wants = |index: usize| wanted[spec.passed.len() + index];
-        let needed = spec.fields.iter().enumerate().filter(|(index, field)| wants(*index) || field.parser.is_some());
+        let can_fail = |field: &ReadField| field.parser.is_some() || spec.lines.layout == LineLayout::FixedBytes;
+        let needed = spec.fields.iter().enumerate().filter(|(index, field)| wants(*index) || can_fail(field));
         let picked: Vec<_> = needed.map(|(index, _)| (index, picker.pick(index, &mut text, &mut rejects))).collect();
         let fill = |mut above: Option<&mut Vec<Vec<u8>>>| -> Vec<_> {
             let mut fill = |(index, cells): (usize, _)| {
@@ -80,18 +80,18 @@ impl<'a> Built<'a> {
         let (made, read_len) = (text.made, bytes.len());
         bytes.extend(made);
         bytes.extend(views::SLACK);
-        let bytes = Buffer::from_vec(bytes);
-        let text = SharedText::validate(bytes.clone()).map_err(|at| {
-            let line = line + scan::count_lines(&bytes[..at.min(read_len)]);
+        let text = utf8::checked(bytes).map_err(|valid| {
+            let line = line + scan::count_lines(&valid[..valid.len().min(read_len)]);
             undecodable(&Encoding::UTF_8).with_place(&file.name, line)
         })?;
+        let bytes = text.as_str().as_bytes();
         let mut columns = vec![None; spec.fields.len()];
         for (index, cells) in filled {
             let field = &spec.fields[index];
             let column = match &field.parser {
-                Some(parser) if field.cleaning.is_idle() => parsed(parser, &text, cells.ranges(&bytes), &mut rejects),
+                Some(parser) if field.cleaning.is_idle() => parsed(parser, &text, cells.ranges(bytes), &mut rejects),
                 Some(parser) => {
-                    let tidied = cells.ranges(&bytes).map(|value| field.cleaning.tidy(&bytes, value));
+                    let tidied = cells.ranges(bytes).map(|value| field.cleaning.tidy(bytes, value));
                     parsed(parser, &text, tidied, &mut rejects)
                 }
                 None => views::column(&text, &cells, &field.cleaning),

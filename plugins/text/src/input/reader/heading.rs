@@ -13,6 +13,7 @@ use crate::scan::{self, Dialect, machine};
 
 /// How far below a title the header is looked for.
 const TITLE_LINES: usize = 10;
+const MAX_COLUMNS: usize = 65_536;
 const USUAL_SEPARATORS: [u8; 4] = *b",;|\t";
 
 pub struct Heading {
@@ -67,7 +68,8 @@ impl Top<'_> {
     fn values(&self, dialect: &Dialect, line: &Range<usize>) -> Vec<String> {
         let line = &self.text[line.clone()];
         trimmed(
-            machine::values(dialect, line, 0).map_or_else(|| vec![String::from_utf8_lossy(line).into()], |read| read.0),
+            machine::values(dialect, line, 0, MAX_COLUMNS + 1)
+                .map_or_else(|| vec![String::from_utf8_lossy(line).into()], |read| read.0),
         )
     }
 }
@@ -150,10 +152,14 @@ impl Heading {
             // An enclosed name may span lines.
             let unclosed =
                 || if top.is_last { top.fault(line.start, super::frame::unclosed()) } else { Halt::NeedsMore };
-            let (values, end) = machine::values(&self.dialect, top.text, line.start).ok_or_else(unclosed)?;
+            let (values, end) =
+                machine::values(&self.dialect, top.text, line.start, MAX_COLUMNS + 1).ok_or_else(unclosed)?;
             (names, top.at) = (trimmed(values), scan::past_break(top.text, end));
         }
         let width = names.len();
+        if width > MAX_COLUMNS {
+            return Err(top.fault(line.start, Error::new(format!("the header has more than {MAX_COLUMNS} columns"))));
+        }
         names.truncate(names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1));
         for (column, name) in names.iter_mut().enumerate().filter(|(_, name)| name.is_empty()) {
             *name = format!("column_{}", column + 1);

@@ -12,6 +12,7 @@ mod frame;
 mod heading;
 mod relay;
 mod table;
+mod utf8;
 mod views;
 
 #[cfg(test)]

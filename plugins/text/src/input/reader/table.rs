@@ -1,6 +1,7 @@
 //! The scanned records of one split, as rows and columns of byte ranges.
 
 use std::borrow::Cow;
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use crate::scan::{self, Dialect, Grid, Tape, machine};
@@ -66,7 +67,7 @@ impl Table {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn record(&self, row: usize) -> Record {
         match &self.shape {
             Shape::Even { grid, .. } => {
@@ -78,7 +79,7 @@ impl Table {
     }
 
     /// The text of a row, without its line end.
-    #[inline]
+    #[inline(always)]
     pub fn line(&self, row: usize) -> Range<usize> {
         let record = self.record(row);
         record.start as usize..self.tape.ends[(record.first + record.cells - 1) as usize] as usize
@@ -111,7 +112,7 @@ impl Table {
     }
 
     /// The whole text of a cell and whether it is odd, if the row has that column.
-    #[inline]
+    #[inline(always)]
     fn cell(&self, row: usize, column: usize) -> Option<(Range<usize>, bool)> {
         let record = self.record(row);
         let entry = (column < record.cells as usize).then(|| record.first as usize + column)?;
@@ -119,12 +120,11 @@ impl Table {
             0 => record.start as usize,
             _ => self.tape.ends[entry - 1] as usize + self.separator_len,
         };
-        let is_odd = self.odd.get(entry / 64).is_some_and(|bits| bits >> (entry % 64) & 1 == 1);
-        Some((start..self.tape.ends[entry] as usize, is_odd))
+        Some((start..self.tape.ends[entry] as usize, self.is_odd(entry)))
     }
 
     /// Where the value of a cell is, if the row has that column.
-    #[inline]
+    #[inline(always)]
     pub fn value(&self, dialect: &Dialect, text: &mut Text, row: usize, column: usize) -> Option<Range<usize>> {
         let (cell, is_odd) = self.cell(row, column)?;
         if is_odd {
@@ -136,16 +136,36 @@ impl Table {
 
     /// The values of a column. Those that a row lacks are empty.
     pub fn column(&self, dialect: &Dialect, text: &mut Text, column: usize) -> Cells<'_> {
-        match &self.shape {
-            Shape::Even { grid, rows, odd_columns } if odd_columns.get(column) == Some(&false) => Cells {
-                bounds: Cow::Borrowed(&self.tape.ends[column..]),
-                stride: grid.width,
-                gap: if column == 0 { grid.line_end } else { self.separator_len } as u32,
-                quote: self.quote.map_or(NO_QUOTE, u32::from),
-                len: *rows,
-            },
-            _ => (0..self.rows()).map(|row| self.value(dialect, text, row, column).unwrap_or(0..0)).collect(),
-        }
+        let (quote, gap) = (self.quote.map_or(NO_QUOTE, u32::from), self.separator_len as u32);
+        let ends = &self.tape.ends[..];
+        let pairs: Vec<[u32; 2]> = match &self.shape {
+            Shape::Even { grid, rows, odd_columns } if odd_columns.get(column) == Some(&false) => {
+                let gap = if column == 0 { grid.line_end as u32 } else { gap };
+                return Cells { bounds: Cow::Borrowed(&ends[column..]), stride: grid.width, gap, quote, len: *rows };
+            }
+            Shape::Ragged(records) if !self.has_odd(records, column) => {
+                let pair = |&Record { start, first, cells }: &Record| {
+                    let entry = first as usize + column.min(cells as usize - 1);
+                    let start = if column == 0 { start } else { ends[entry - 1].wrapping_add(gap) };
+                    [select_unpredictable(column < cells as usize, start, ends[entry]), ends[entry]]
+                };
+                records.iter().map(pair).collect()
+            }
+            _ => return (0..self.rows()).map(|row| self.value(dialect, text, row, column).unwrap_or(0..0)).collect(),
+        };
+        Cells { len: pairs.len(), bounds: Cow::Owned(pairs.into_flattened()), stride: 2, gap: 0, quote }
+    }
+
+    fn has_odd(&self, records: &[Record], column: usize) -> bool {
+        !self.odd.is_empty()
+            && records
+                .iter()
+                .any(|record| column < record.cells as usize && self.is_odd(record.first as usize + column))
+    }
+
+    #[inline(always)]
+    fn is_odd(&self, entry: usize) -> bool {
+        self.odd.get(entry / 64).is_some_and(|bits| bits >> (entry % 64) & 1 == 1)
     }
 
     /// The start of the first cell that spans lines inside an enclosure and goes on after it. Its enclosure was most
@@ -172,10 +192,12 @@ impl Table {
 fn records(tape: &Tape, text: &[u8], start: usize) -> Vec<Record> {
     let mut records = Vec::with_capacity(tape.records);
     let (mut start, mut first) = (start as u32, 1);
-    for cells in tape.ends[1..].split_inclusive(|&end| scan::is_break(text[end as usize])) {
-        records.push(Record { start, first, cells: cells.len() as u32 });
-        start = scan::past_break(text, cells[cells.len() - 1] as usize) as u32;
-        first += cells.len() as u32;
+    let (ends, ends_line) = (&tape.ends[..], |end: &u32| scan::is_break(text[*end as usize]));
+    while first < ends.len() {
+        let cells = ends[first..].iter().position(ends_line).map_or(ends.len() - first, |last| last + 1);
+        records.push(Record { start, first: first as u32, cells: cells as u32 });
+        first += cells;
+        start = scan::past_break(text, ends[first - 1] as usize) as u32;
     }
     records
 }

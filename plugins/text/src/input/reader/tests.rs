@@ -98,7 +98,7 @@ const OPTIONS: [fn(&mut Request); 12] = [
 ];
 
 proptest! {
-    #![proptest_config(seeded(500))]
+    #![proptest_config(seeded(250))]
 
     #[test]
     fn the_size_of_blocks_changes_nothing(

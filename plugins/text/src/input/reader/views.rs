@@ -67,23 +67,25 @@ mod avx512 {
         let last_row = len.checked_sub(1)?;
         let bounds = cells.bounds.get(..last_row.checked_mul(stride)?.checked_add(2)?)?;
         let mut lanes = Lanes::new(bytes, cleaning)?;
-        let mut views: Vec<u128> = Vec::with_capacity(len.next_multiple_of(8));
-        let mut valid = vec![0u8; len.div_ceil(8)];
-        for (eighth, valid) in valid.iter_mut().enumerate() {
-            for half in 0..2 {
-                let first = eighth * 8 + half * 4;
-                // Past the end, the last row stands in.
-                let row = |lane: usize| last_row.min(first + lane);
-                // SAFETY: `bounds` holds two entries for each row up to the last.
-                let pair = |lane| unsafe { bounds.as_ptr().add(row(lane) * stride).cast::<u64>().read_unaligned() };
-                let mut four = lanes.four([pair(0), pair(1), pair(2), pair(3)], gap, quote);
-                if TIDY && four.is_suspect {
-                    four = lanes.four(tidied(bytes, cells, cleaning, [row(0), row(1), row(2), row(3)]), 0, NO_QUOTE);
-                }
-                *valid |= (_pext_u32(four.filled.into(), 0x1111) << (half * 4)) as u8;
-                // SAFETY: the capacity is `len` rounded up to whole eights.
-                unsafe { _mm512_storeu_si512(views.as_mut_ptr().add(first).cast(), four.views) };
+        let mut views: Vec<u128> = Vec::with_capacity(len + 4);
+        let mut valid = vec![0u8; len / 8 + 1];
+        // The last four rows may be fewer, and are taken from a copy.
+        let (whole, find) = (len / 4 * 4, cells.finder(bytes));
+        let last_rows: [u64; 4] = std::array::from_fn(|lane| pair(find(last_row.min(whole + lane))));
+        for first in (0..len).step_by(4) {
+            let (from, stride, gap, quote) = match first < whole {
+                true => (bounds[first * stride..].as_ptr(), stride, gap, quote),
+                false => (last_rows.as_ptr().cast(), 2, 0, NO_QUOTE),
+            };
+            // SAFETY: `bounds` holds two entries for each row, and `last_rows` for each of four.
+            let at = |lane: usize| unsafe { from.add(lane * stride).cast::<u64>().read_unaligned() };
+            let mut four = lanes.four([at(0), at(1), at(2), at(3)], gap, quote);
+            if TIDY && four.is_suspect {
+                four = lanes.four(tidied(bytes, cells, cleaning, first), 0, NO_QUOTE);
             }
+            valid[first / 8] |= (_pext_u32(four.filled.into(), 0x1111) << (first % 8)) as u8;
+            // SAFETY: the capacity is four more than `len`.
+            unsafe { _mm512_storeu_si512(views.as_mut_ptr().add(first).cast(), four.views) };
         }
         if _mm512_test_epi32_mask(lanes.faults, lanes.faults) != 0 {
             return None;
@@ -100,10 +102,14 @@ mod avx512 {
         }
     }
 
+    fn pair(value: std::ops::Range<usize>) -> u64 {
+        value.start as u64 | (value.end as u64) << 32
+    }
+
+    /// The four rows from `first`. Past the end, the last row stands in.
     #[inline(never)]
-    fn tidied(bytes: &[u8], cells: &Cells, cleaning: &Cleaning, rows: [usize; 4]) -> [u64; 4] {
-        let pair = |value: std::ops::Range<usize>| value.start as u64 | (value.end as u64) << 32;
-        rows.map(|row| pair(cleaning.tidy(bytes, cells.finder(bytes)(row))))
+    fn tidied(bytes: &[u8], cells: &Cells, cleaning: &Cleaning, first: usize) -> [u64; 4] {
+        std::array::from_fn(|lane| pair(cleaning.tidy(bytes, cells.finder(bytes)((first + lane).min(cells.len - 1)))))
     }
 
     struct Lanes<'a> {
@@ -152,8 +158,8 @@ mod avx512 {
             let mut heads = _mm512_inserti32x4::<1>(_mm512_castsi128_si512(head(0)), head(1));
             heads = _mm512_inserti32x4::<3>(_mm512_inserti32x4::<2>(heads, head(2)), head(3));
             let (mut bounds, mut tails) = (_mm512_set1_epi64(pairs[0] as i64), _mm512_set1_epi32(tail(0)));
-            for lane in 1..4 {
-                bounds = _mm512_mask_set1_epi64(bounds, 0b11 << (2 * lane), pairs[lane] as i64);
+            for (lane, &pair) in pairs.iter().enumerate().skip(1) {
+                bounds = _mm512_mask_set1_epi64(bounds, 0b11 << (2 * lane), pair as i64);
                 tails = _mm512_mask_set1_epi32(tails, 0b1111 << (4 * lane), tail(lane));
             }
 

@@ -1,0 +1,129 @@
+//! CSV input and Text input.
+
+use std::io::Write;
+use std::process::Stdio;
+
+use crate::project::{Outcome, Project};
+
+fn reading(step: &str, options: &str) -> Project {
+    Project::with(&format!("[steps.read]\ntype = '{step}'\n{options}"))
+}
+
+fn csv(data: impl AsRef<[u8]>, options: &str) -> Project {
+    reading("csv-input", &format!("path = 'in.csv'\n{options}")).file("in.csv", data)
+}
+
+fn text(data: impl AsRef<[u8]>, options: &str) -> Project {
+    reading("text-input", &format!("path = 'in.csv'\n{options}")).file("in.csv", data)
+}
+
+const TOWN_AND_RAIN: &str = "fields = [{ name = 'town' }, { name = 'rain', type = 'integer' }]";
+
+#[test]
+fn with_no_fields_every_column_is_text_under_a_name_of_its_own() {
+    assert_eq!(csv("\u{FEFF}id, ,ID,\r\n  \r\n007,x,y,\r\n\x1A", "").rows("read"), ["id|column_2|ID_1", "007|x|y"]);
+}
+
+#[test]
+fn fields_go_by_name_below_a_title() {
+    let project = csv("sep=;\nRain by town;;\n\nRAIN ;river;Town\n4;Lee;Cork\n", TOWN_AND_RAIN);
+    assert_eq!(project.rows("read"), ["town|rain", "Cork|4"]);
+    assert!(project.run().succeeded().stderr.contains("title"));
+}
+
+#[test]
+fn a_missing_column_is_an_error_unless_it_is_optional() {
+    csv("town,rainn\nCork,4\n", TOWN_AND_RAIN).run().failed_with(&["in.csv", "rain", "did you mean `rainn`"]);
+    let optional = "fields = [{ name = 'town' }, { name = 'rain', optional = true }]";
+    assert_eq!(csv("town,river\nCork,Lee\n", optional).rows("read"), ["town|rain", "Cork|"]);
+}
+
+#[test]
+fn another_separator_is_named() {
+    for fields in ["", TOWN_AND_RAIN] {
+        csv("town;rain\nCork;4\n", fields).run().failed_with(&["in.csv", "separator = \";\""]);
+    }
+}
+
+#[test]
+fn a_bad_value_far_down_names_its_line_though_nothing_reads_the_field() {
+    let rows = "\"Cork\nIreland\",4\n".repeat(100_000);
+    let project = csv(format!("town,rain\n{rows}Bern,much\n{rows}"), TOWN_AND_RAIN);
+    project.run().failed_with(&["in.csv", "200002", "rain", "much"]);
+}
+
+#[test]
+fn a_value_past_the_last_column_rejects_its_row() {
+    let data = "town,rain\nCork,4,\nBern,1,5\n";
+    csv(data, TOWN_AND_RAIN).run().failed_with(&["in.csv", "column 3", "drop-extra-values"]);
+    assert_eq!(csv(data, "drop-extra-values = true").rows("read"), ["town|rain", "Cork|4", "Bern|1"]);
+}
+
+#[test]
+fn a_long_row_needs_a_higher_limit() {
+    let data = format!("town,rain\n\"{}\",4\nBern,5\n", "x\n".repeat(1 << 20));
+    let rain = "fields = [{ name = 'rain' }]";
+    csv(&data, &format!("{rain}\nmax-row-mib = 1")).run().failed_with(&["in.csv", "1 MiB", "max-row-mib"]);
+    assert_eq!(csv(&data, rain).rows("read"), ["rain", "4", "5"]);
+}
+
+#[test]
+fn standard_input_is_read() {
+    let write = "[steps.write]\ntype = 'text-output'\nfrom = 'read'\npath = 'out.csv'";
+    let project = reading("csv-input", &format!("path = '-'\n{TOWN_AND_RAIN}\n{write}"));
+    let mut run = project.command(&["run", "p.toml"]).stdin(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    let data = format!("town,rain\n{}", "Cork,4\n".repeat(50_000));
+    run.stdin.take().unwrap().write_all(data.as_bytes()).unwrap();
+    assert!(run.wait().unwrap().success());
+    assert_eq!(project.read("out.csv"), data);
+    Outcome::of(&mut reading("csv-input", "path = '-'").command(&["run", "p.toml"])).failed_with(&["`fields`"]);
+}
+
+#[test]
+fn rows_are_numbered_through_the_files_that_match() {
+    let options = "files = [{ path = 'in', pattern = '.*\\.csv', exclude = 'old.*', subfolders = true }]\nlimit = 3\n\
+                   add = [{ name = 'n', value = 'row-number' }, { name = 'm', value = 'row-number-in-file' }]";
+    let project = reading("text-input", options).file("in/a.csv", "x\n1\n2\n").file("in/old.csv", "x\n0\n");
+    assert_eq!(project.file("in/sub/b.csv", "x\n3\n4\n").rows("read"), ["x|n|m", "1|1|1", "2|2|2", "3|3|1"]);
+    reading("csv-input", "path = '*.tsv'").run().failed_with(&["no file", "tsv"]);
+}
+
+#[test]
+fn nulls_are_named_filled_and_repeated() {
+    let fields =
+        "fields = [{ name = 'a', null-if = 'N/É', repeat = true }, { name = 'b', if-empty = 'none', trim = 'both' }]";
+    assert_eq!(text("a,b\nx, y \nn/é ,\n", fields).rows("read"), ["a|b", "x|y", "x|none"]);
+}
+
+#[test]
+fn filters_at_a_position_ignore_case() {
+    let filters = "filters = [{ text = 'é', position = 1, action = 'keep' }, { text = 'x' }, { text = 'end', position = 0, action = 'stop' }]";
+    assert_eq!(text("a\nöÉ\nöéx\néa\nbéX\nEND\nbé\n", filters).rows("read"), ["a", "öÉ", "béX"]);
+}
+
+#[test]
+fn a_header_of_too_many_columns_is_refused() {
+    csv(",".repeat(1_000_000), "").run().failed_with(&["in.csv", "65536 columns"]);
+}
+
+#[test]
+fn bad_values_can_become_null_or_skip_their_rows() {
+    let data = "town,rain\nCork,much\nBern,5\n";
+    let counted = format!("{TOWN_AND_RAIN}\nbad-values = 'null'\nadd = [{{ name = 'bad', value = 'error-fields' }}]");
+    assert_eq!(text(data, &counted).rows("read"), ["town|rain|bad", "Cork||rain", "Bern|5|"]);
+    assert_eq!(text(data, &format!("{TOWN_AND_RAIN}\nbad-values = 'skip'")).rows("read"), ["town|rain", "Bern|5"]);
+}
+
+#[test]
+fn lines_of_prose_are_rows_whatever_quotes_they_hold() {
+    let options = "layout = 'lines'\nheader = false\nfields = [{ name = 'line' }]";
+    let rows = text("\"Stop,\" she said\n\"and then.\nplain, or not\n", options).rows("read");
+    assert_eq!(rows, ["line", "Stop,", "and then", "plain"]);
+}
+
+#[test]
+fn a_fixed_field_must_not_cut_a_character() {
+    let fields = "header = false\nfields = [{ name = 'a', length = 2 }, { name = 'b', length = 2 }]";
+    assert_eq!(text("aébc\n", &format!("layout = 'fixed'\n{fields}")).rows("read"), ["a|b", "aé|bc"]);
+    text("aébc\n", &format!("layout = 'fixed-bytes'\n{fields}")).run().failed_with(&["cuts a character"]);
+}
