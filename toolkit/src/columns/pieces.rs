@@ -8,6 +8,8 @@ use samovar_plugin_api::arrow::array::{Array, ArrayRef, StringViewArray};
 use super::cell::{Cell, INLINE};
 use super::text::{KEPT, MAX_BUFFER, TextBuilder, view, whole_characters};
 
+const ONES: u64 = u64::from_le_bytes([1; 8]);
+
 /// The buffer of a long value, and its offset there.
 #[inline(always)]
 fn place(view: u128) -> (u32, u32) {
@@ -62,42 +64,50 @@ pub fn split_at_ascii(source: &StringViewArray, delimiter: u8, count: usize) -> 
         Some(nulls) => nulls.iter().map(|valid| if valid { 0 } else { u32::MAX }).collect(),
         None => vec![0; source.len()],
     };
-    let (views, bytes) = (&source.views()[..], source.views().inner().as_slice());
     let mut next_column = || {
-        let parts = views.iter().zip(&mut starts).enumerate().map(|(row, (&whole, start))| {
-            let from = (*start).min(whole as u32) as usize;
-            let part = if whole as u32 as usize <= INLINE {
-                let at = row * size_of::<u128>() + from;
-                short_part(Cell::within(bytes, at..at).head(), whole as u32 as usize - from, delimiter)
-            } else {
-                long_part(source, whole, from, delimiter)
-            };
-            *start = (from as u32 + part as u32).saturating_add(1);
-            part
-        });
-        TextBuilder::sharing(source, parts.collect()).finish_empty_as_null()
+        let mut parts = source.views().to_vec();
+        cut(source, &mut parts, &mut starts, delimiter);
+        TextBuilder::sharing(source, parts).finish_empty_as_null()
     };
     (0..count).map(|_| next_column()).collect()
 }
 
-/// The view of the text up to the first delimiter. `shifted` has the `len` bytes that are left where a view has them.
-#[inline(always)]
-fn short_part(shifted: [u8; 16], len: usize, delimiter: u8) -> u128 {
-    const ONES: u64 = u64::MAX / 0xFF;
-    // Subtracting borrows from a zero byte. Bytes above it may be marked wrongly, but only the lowest mark is used.
-    let find = |word: u64| {
-        let differences = word ^ (ONES * u64::from(delimiter));
-        (differences.wrapping_sub(ONES) & !differences & (ONES << 7)).trailing_zeros() as usize / 8
-    };
-    let shifted = u128::from_le_bytes(shifted);
-    let mut end = find((shifted >> 32) as u64).min(len);
-    if end == 8 {
-        end = (8 + find((shifted >> 96) as u64)).min(len);
+/// Cuts each of the source's `views` down to the part at its start, and moves that start past the delimiter.
+#[inline(never)]
+fn cut(source: &StringViewArray, views: &mut [u128], starts: &mut [u32], delimiter: u8) {
+    let delimiters = ONES * u64::from(delimiter);
+    for (view, start) in views.iter_mut().zip(starts) {
+        let len = *view as u32;
+        let from = (*start).min(len);
+        if len as usize > INLINE {
+            *view = long_part(source, *view, from as usize, delimiter);
+            *start = (from + *view as u32).saturating_add(1);
+            continue;
+        }
+        let (low, high) = if len < 8 {
+            (((*view >> 32) as u64) >> (8 * from), 0)
+        } else {
+            let rest = *view >> 32 >> (8 * from);
+            (rest as u64, (rest >> 64) as u64)
+        };
+        let mut end = find(low, delimiters).min(len - from);
+        if end == 8 {
+            end = (8 + find(high, delimiters)).min(len - from);
+        }
+        *view = (u128::from(low) << 32 | u128::from(high) << 96) & KEPT[end as usize] | u128::from(end);
+        *start = from + end + 1;
     }
-    shifted & KEPT[end] | end as u128
 }
 
-#[inline]
+/// The first byte in which the words agree, or 8.
+#[inline(always)]
+fn find(word: u64, wanted: u64) -> u32 {
+    // Subtracting borrows from a zero byte. Bytes above it may be marked wrongly, but only the lowest mark is used.
+    let differences = word ^ wanted;
+    (differences.wrapping_sub(ONES) & !differences & (ONES << 7)).trailing_zeros() / 8
+}
+
+#[inline(never)]
 fn long_part(source: &StringViewArray, whole: u128, from: usize, delimiter: u8) -> u128 {
     let (len, (index, offset)) = (whole as u32 as usize, place(whole));
     let rest = Cell::within(&source.data_buffers()[index as usize], offset as usize + from..offset as usize + len);

@@ -131,6 +131,30 @@ impl TextBuilder {
         result
     }
 
+    /// A column of `values`, most of which `short` spells in a register: as up to 12 ASCII characters, the first in the
+    /// lowest byte, and their count. `long` spells the others.
+    #[inline(always)]
+    pub(crate) fn spelling<T: Copy>(
+        values: &[T],
+        short: impl Fn(T) -> Option<(u128, usize)>,
+        mut long: impl FnMut(T, &mut Self),
+    ) -> Self {
+        const ASCII: u128 = u128::from_le_bytes([0x7F; 16]);
+        let (mut views, mut others) = (Vec::with_capacity(values.len()), Self::default());
+        for (slot, &value) in views.spare_capacity_mut().iter_mut().zip(values) {
+            slot.write(match short(value) {
+                Some((text, len)) if len <= INLINE => (text & ASCII) << 32 & KEPT[len] | len as u128,
+                _ => {
+                    long(value, &mut others);
+                    others.views.pop().unwrap_or(0)
+                }
+            });
+        }
+        // SAFETY: the loop wrote a view for each value, within the capacity.
+        unsafe { views.set_len(values.len()) };
+        Self { views, null_rows: Vec::new(), ..others }
+    }
+
     #[inline]
     pub fn push_null(&mut self) {
         self.null_rows.push(self.views.len());

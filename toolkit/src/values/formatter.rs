@@ -101,8 +101,14 @@ impl Formatter {
 
     /// The String column of a column's values. Null stays null.
     pub fn column(&self, column: &ArrayRef) -> ArrayRef {
-        if matches!(self, Self::String) {
-            return column.clone();
+        let spelt = match self {
+            Self::String => return column.clone(),
+            Self::Integer(mask) => mask.integer_column(column.as_primitive::<Int64Type>().values()),
+            Self::Number(mask) => mask.number_column(column.as_primitive::<Float64Type>().values()),
+            _ => None,
+        };
+        if let Some(texts) = spelt {
+            return texts.finish_with(column.nulls().cloned());
         }
         let (mut bytes, mut ends) = (Vec::with_capacity(16 * (column.len() + 2)), Vec::with_capacity(column.len() + 1));
         ends.push(0);

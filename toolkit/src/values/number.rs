@@ -13,6 +13,7 @@ use bigdecimal::BigDecimal;
 use samovar_plugin_api::{Error, Format, Result};
 
 use super::{Cell, Fault, Rules};
+use crate::columns::TextBuilder;
 use pattern::Pattern;
 use shape::{Fixed, Shape};
 use write::Digits;
@@ -138,9 +139,51 @@ impl NumberMask {
         }
     }
 
+    /// The texts of `values`, if most of them can be spelt straight into their views.
+    pub(super) fn integer_column(&self, values: &[i64]) -> Option<TextBuilder> {
+        let shape = self.bare_shape?;
+        spelt(
+            values,
+            #[inline(always)]
+            |value| shape.spell_integer(value),
+            |value, out| self.format_integer(value, out),
+        )
+    }
+
+    /// As [`integer_column`](Self::integer_column).
+    pub(super) fn number_column(&self, values: &[f64]) -> Option<TextBuilder> {
+        let shape = self.bare_shape?;
+        spelt(
+            values,
+            #[inline(always)]
+            |value| shape.spell_number(value),
+            |value, out| self.format_number(value, out),
+        )
+    }
+
     /// `value` is the decimal text that a BigNumber column holds.
     pub fn format_big_number(&self, value: &str, out: &mut Vec<u8>) {
         let digits = Digits::of(value.trim_start_matches('-')).shifted(self.pattern.shift);
         self.write(value.starts_with('-') && !digits.is_zero(), digits, None, out);
     }
+}
+
+#[inline(always)]
+fn spelt<T: Copy>(
+    values: &[T],
+    short: impl Fn(T) -> Option<(u128, usize)>,
+    long: impl Fn(T, &mut Vec<u8>),
+) -> Option<TextBuilder> {
+    // Long values are written faster in bulk, so the first few decide for the column.
+    let sample = &values[..values.len().min(16)];
+    if 2 * sample.iter().filter(|value| short(**value).is_none()).count() > sample.len() {
+        return None;
+    }
+    let mut text = Vec::new();
+    let push_long = |value, column: &mut TextBuilder| {
+        text.clear();
+        long(value, &mut text);
+        column.push(&String::from_utf8_lossy(&text));
+    };
+    Some(TextBuilder::spelling(values, short, push_long))
 }

@@ -34,12 +34,17 @@ pub(super) fn join(digits: u64) -> u64 {
 /// The digit values of a number below [`WORD_BASE`].
 #[inline(always)]
 pub(super) fn spread(number: u64) -> u64 {
-    let high = number as u32 / 10_000;
-    let fours = u64::from(high) | u64::from(number as u32 - high * 10_000) << 32;
-    let hundreds = ((fours * 10_486) >> 20) & 0x0000_007F_0000_007F;
-    let pairs = (fours - hundreds * 100) << 16 | hundreds;
-    let tens = ((pairs * 103) >> 10) & 0x000F_000F_000F_000F;
-    (pairs - tens * 10) << 8 | tens
+    static FOURS: [u32; 10_000] = {
+        let mut fours = [0; 10_000];
+        let mut n = 0;
+        while n < 10_000 {
+            fours[n as usize] = (n / 1000) | (n / 100 % 10) << 8 | (n / 10 % 10) << 16 | (n % 10) << 24;
+            n += 1;
+        }
+        fours
+    };
+    let number = number as u32;
+    u64::from(FOURS[number as usize / 10_000]) | u64::from(FOURS[number as usize % 10_000]) << 32
 }
 
 /// Appends what `write` puts at the start of `N` bytes, as many as it returns. All copies then have a fixed size.

@@ -65,27 +65,55 @@ impl Shape {
         Some(Fixed { whole: whole as u64, fraction: spread(fraction as u64).unbounded_shr(8 * (8 - decimals)) })
     }
 
+    /// The text of an integer of up to eight digits under a mask with no fraction, and its length.
+    #[inline(always)]
+    pub fn spell_integer(&self, value: i64) -> Option<(u128, usize)> {
+        if value.unsigned_abs() >= WORD_BASE || self.min_fraction > 0 {
+            return None;
+        }
+        let digits = spread(value.unsigned_abs());
+        let skipped = (digits.trailing_zeros() as usize / 8).min(8 - self.min_whole) % 8;
+        Some(signed(value < 0, ((digits | ZEROS) >> (8 * skipped)).into(), 8 - skipped))
+    }
+
+    /// The text of a number whose digits all fit one word, as most do under a mask such as `0.00`, and its length.
+    #[inline(always)]
+    pub fn spell_number(&self, value: f64) -> Option<(u128, usize)> {
+        if self.max_fraction + self.min_whole.max(1) > 8 {
+            return None;
+        }
+        let scaled = scale(value.abs(), self.scales[0].power)? as u64;
+        if scaled >= WORD_BASE {
+            return None;
+        }
+        let (digits, places) = (spread(scaled), 8 - self.max_fraction);
+        let skipped = (digits.trailing_zeros() as usize / 8).min(places - self.min_whole);
+        let fraction = digits >> 8 >> (8 * places - 8);
+        let whole = ((digits | ZEROS) & u64::MAX >> (8 * self.max_fraction)).unbounded_shr(8 * skipped as u32);
+        let after = u128::from((fraction | ZEROS) << 8 | u64::from(self.point)) << (8 * (places - skipped));
+        Some(signed(
+            value.is_sign_negative(),
+            u128::from(whole) | after,
+            places - skipped + self.fraction_len(fraction),
+        ))
+    }
+
     /// Appends a number with no grouping. It returns `false`, having written nothing, if it needs the general path.
     #[inline(always)]
     pub fn write_number(&self, value: f64, out: &mut Vec<u8>) -> bool {
-        let (negative, Scale { decimals, power, .. }) = (value.is_sign_negative(), self.scales[0]);
-        // All digits of most values under a mask such as `0.00` fit one word.
-        if self.max_fraction < 8
-            && let Some(scaled) = scale(value.abs(), power)
-            && scaled < WORD_BASE as i64
-        {
-            let digits = spread(scaled as u64);
-            self.write_words(
-                negative,
-                digits << (8 * decimals),
-                self.min_whole,
-                digits >> 8 >> (56 - 8 * decimals),
+        if let Some((text, len)) = self.spell_number(value) {
+            append(
                 out,
+                #[inline(always)]
+                |room| {
+                    *room = text.to_le_bytes();
+                    len
+                },
             );
             return true;
         }
         let Some(fixed) = self.round(value.abs()) else { return false };
-        self.write(negative, fixed, out);
+        self.write(value.is_sign_negative(), fixed, out);
         true
     }
 
@@ -94,13 +122,8 @@ impl Shape {
     pub fn write(&self, negative: bool, Fixed { whole, fraction }: Fixed, out: &mut Vec<u8>) {
         let short = whole < WORD_BASE;
         let low = if short { whole } else { write_high_digits(negative, whole, out) };
-        self.write_words(negative & short, spread(low), if short { self.min_whole } else { 8 }, fraction, out);
-    }
-
-    /// `whole` and `fraction` are digit values, and at least `width` of the first are written.
-    #[inline(always)]
-    fn write_words(&self, negative: bool, whole: u64, width: usize, fraction: u64, out: &mut Vec<u8>) {
-        let (start, skipped) = (usize::from(negative), (whole.trailing_zeros() as usize / 8).min(8 - width));
+        let (start, whole) = (usize::from(negative & short), spread(low));
+        let skipped = if short { (whole.trailing_zeros() as usize / 8).min(8 - self.min_whole) } else { 0 };
         append(
             out,
             #[inline(always)]
@@ -129,12 +152,23 @@ impl Shape {
 
     #[inline(always)]
     fn put_fraction(&self, digits: u64, room: &mut [u8]) -> usize {
-        let needed = if self.min_fraction == self.max_fraction { 0 } else { 8 - digits.leading_zeros() as usize / 8 };
-        let len = needed.max(self.min_fraction);
         room[0] = self.point;
         room[1..9].copy_from_slice(&(digits | ZEROS).to_le_bytes());
+        self.fraction_len(digits)
+    }
+
+    /// With the point.
+    #[inline(always)]
+    fn fraction_len(&self, digits: u64) -> usize {
+        let needed = if self.min_fraction == self.max_fraction { 0 } else { 8 - digits.leading_zeros() as usize / 8 };
+        let len = needed.max(self.min_fraction);
         len + usize::from(len > 0)
     }
+}
+
+#[inline(always)]
+fn signed(negative: bool, text: u128, len: usize) -> (u128, usize) {
+    (std::hint::select_unpredictable(negative, text << 8 | u128::from(MINUS), text), len + usize::from(negative))
 }
 
 /// Appends the sign and all but the last eight digits, which it returns.

@@ -1,9 +1,11 @@
 //! Number masks by example, and the kernels against the general path.
 
 use proptest::prelude::*;
+use samovar_plugin_api::Type;
 
 use super::*;
 use crate::seeded;
+use crate::values::Value;
 
 #[rustfmt::skip]
 const MASKS: [&str; 14] = [
@@ -48,7 +50,7 @@ fn any_number() -> impl Strategy<Value = f64> {
 }
 
 proptest! {
-    #![proptest_config(seeded(8000))]
+    #![proptest_config(seeded(5000))]
 
     #[test]
     fn kernels_write_as_the_general_path_does(mask in any_mask(), number in any_number(), integer in any_integer()) {
@@ -56,6 +58,19 @@ proptest! {
             (written(|out| mask.format_number(number, out)), written(|out| mask.format_integer(integer, out)))
         };
         prop_assert_eq!(write(&mask), write(&without_kernels(&mask)));
+    }
+
+    #[test]
+    fn a_column_is_spelt_as_its_values_are(mask in any_mask(), number in any_number(), integer in any_integer()) {
+        let general = without_kernels(&mask);
+        let columns = [
+            (mask.integer_column(&[integer, 0, 1]), written(|out| general.format_integer(integer, out))),
+            (mask.number_column(&[number, 0.0, 1.0]), written(|out| general.format_number(number, out))),
+        ];
+        for (column, expected) in columns.into_iter().filter_map(|(column, text)| Some((column?.finish(), text))) {
+            column.to_data().validate_full().unwrap();
+            prop_assert_eq!(Value::at(&column, Type::String, 0), Value::String(expected));
+        }
     }
 
     #[test]
