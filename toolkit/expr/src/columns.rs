@@ -169,7 +169,8 @@ pub(crate) fn seal(heap: &mut Heap, outputs: &mut [OutputColumn]) {
         }
         heap.buffers.push(Buffer::from_vec(kept));
     } else if size > 0 {
-        heap.buffers.push(Buffer::from_vec(heap.made.clone()));
+        let roomy = heap.made.capacity() > 2 * size;
+        heap.buffers.push(Buffer::from_vec(if roomy { heap.made.clone() } else { std::mem::take(&mut heap.made) }));
     }
     heap.made.clear();
     outputs.iter_mut().for_each(|output| output.sealed = output.len);

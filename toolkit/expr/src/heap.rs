@@ -26,8 +26,14 @@ impl Heap {
         if len <= INLINE {
             return &bytes_of(view)[4..4 + len];
         }
+        &self.onward(view)[..len]
+    }
+
+    /// The buffer of a value that is not in its view, from where the value starts.
+    #[inline(always)]
+    pub(crate) fn onward(&self, view: &u128) -> &[u8] {
         let (buffer, start) = ((*view >> 64) as u32 as usize, (*view >> 96) as usize);
-        &self.buffers.get(buffer).map_or(&self.made[..], Buffer::as_slice)[start..start + len]
+        &self.buffers.get(buffer).map_or(&self.made[..], Buffer::as_slice)[start..]
     }
 
     /// The second half of the view of a value that will stand `start` bytes after what has been made.
@@ -72,10 +78,9 @@ pub(crate) fn inline_view(bytes: &[u8]) -> u128 {
 pub(crate) fn view_within(bytes: &[u8], value: Range<usize>, heap: &Heap) -> u128 {
     let (len, head) = (value.end - value.start, bytes[value.start..].first_chunk().expect("the bytes go on"));
     let head = u128::from_le_bytes(*head);
-    let content = match len {
-        ..=INLINE => head & ((1 << (8 * len)) - 1),
-        _ => u128::from(head as u32) | heap.place(value.start) << 32,
-    };
+    let (short, long) =
+        (head & ((1 << (8 * len.min(INLINE))) - 1), u128::from(head as u32) | heap.place(value.start) << 32);
+    let content = std::hint::select_unpredictable(len <= INLINE, short, long);
     content << 32 | len as u128
 }
 
@@ -178,7 +183,11 @@ impl Text {
 
     /// Moves the finished values to where their views point.
     pub(crate) fn flush(&mut self, heap: &mut Heap) {
-        heap.made.extend_from_slice(&self.bytes[..self.start]);
+        self.bytes.truncate(self.start);
+        if heap.made.is_empty() && self.start > 0 {
+            std::mem::swap(&mut heap.made, &mut self.bytes);
+        }
+        heap.made.extend_from_slice(&self.bytes);
         self.bytes.clear();
         self.start = 0;
     }

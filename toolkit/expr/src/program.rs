@@ -14,7 +14,7 @@ use crate::compile::{Compiler, Part};
 use crate::delivery::Delivery;
 use crate::heap::{Heap, Text};
 use crate::interpreter::{Interpreter, Verdict};
-use crate::machine::Machine;
+use crate::machine::{MOVE, Machine};
 use crate::register::{LANES, Register};
 use crate::source::with_deep_stack;
 
@@ -70,6 +70,7 @@ impl Program {
             }
         }
         text.flush(&mut heap);
+        heap.made.extend([0; MOVE]);
         Ok(Self {
             layout,
             script: Arc::new(Interpreted { reads, blanks, parts, made }),

@@ -65,6 +65,18 @@ pub(crate) struct Function {
     pub overloads: Vec<Arc<Overload>>,
 }
 
+/// A loop that either computes all rows of a task, or gives false and leaves them to the plain function.
+type Shortcut = fn(&mut Task) -> bool;
+
+/// One row gains nothing from a shortcut, and so the interpreter holds each against its plain function.
+fn hastened(plain: impl Fn(&mut Task) + Send + Sync + 'static, shortcut: Shortcut) -> Kernel {
+    Arc::new(move |task| {
+        if task.rows.len() == 1 || !shortcut(task) {
+            plain(task);
+        }
+    })
+}
+
 type Prepare = Box<dyn Fn(&Call) -> Result<Kernel> + Send + Sync>;
 
 pub(crate) struct Overload {
@@ -129,7 +141,22 @@ impl<'a> Library<'a> {
         let mut library = Self { wanted, functions: Vec::new() };
         crate::operators::declare(&mut library);
         crate::functions::declare(&mut library);
+        crate::operators::add_shortcuts(&mut library);
         library
+    }
+
+    /// As [`Declaration::with_shortcut`], for an overload that has been declared.
+    pub(crate) fn shortcut(&mut self, name: &str, parameters: &[Type], shortcut: Shortcut) {
+        let named = self.functions.iter_mut().filter(|function| function.name == name);
+        let overloads = named.flat_map(|function| &mut function.overloads);
+        for overload in overloads.filter(|overload| overload.parameters == parameters) {
+            let plain = overload.clone();
+            let prepare = Box::new(move |call: &Call| -> Result<Kernel> {
+                let plain = (plain.prepare)(call)?;
+                Ok(hastened(move |task| plain(task), shortcut))
+            });
+            *overload = Arc::new(Overload { prepare, ..**overload });
+        }
     }
 
     /// Starts the function `name`. `about` is its line in the reference, and says what null gives if that is not null.
@@ -160,18 +187,12 @@ impl Declaration<'_> {
         self.with_shortcut(function, |_| false)
     }
 
-    /// Adds an overload with a faster loop of its own, which gives false to leave the rows to `function`.
-    pub(crate) fn with_shortcut<Shape, F: Lift<Shape>>(self, function: F, shortcut: fn(&mut Task) -> bool) -> Self {
+    /// Adds an overload with a faster loop for the common case.
+    pub(crate) fn with_shortcut<Shape, F: Lift<Shape>>(self, function: F, shortcut: Shortcut) -> Self {
         if self.function.is_none() {
             return self;
         }
-        // One row gains nothing, and so the interpreter holds each shortcut against its plain function.
-        let run = move |task: &mut Task| {
-            if task.rows.len() == 1 || !shortcut(task) {
-                function.run(task);
-            }
-        };
-        self.add(Overload::plain(F::PARAMETERS, F::RESULT, Arc::new(run)))
+        self.add(Overload::plain(F::PARAMETERS, F::RESULT, hastened(move |task| function.run(task), shortcut)))
     }
 
     /// Adds an overload that is prepared once for its last arguments, the `settings`, such as a pattern or a mask.

@@ -5,15 +5,33 @@ use crate::heap::{INLINE, view_within};
 use crate::library::lift::{TEXT_BUDGET, Task};
 use crate::register::{LANES, Register, reach, set_null};
 
-/// A short part is stored with one move of this many bytes, whose excess the next part covers.
-const MOVE: usize = size_of::<u128>();
+/// Most parts are stored with one move of this many bytes, whose excess the next part covers.
+pub const MOVE: usize = 32;
+
+/// The views of one part, with its fields where the loop can keep them at hand.
+struct Part<'a> {
+    views: &'a [u128],
+    nulls: &'a [bool],
+    mask: usize,
+}
+
+impl<'a> Part<'a> {
+    fn new(register: &&'a Register) -> Self {
+        Self { views: &register.views, nulls: &register.nulls, mask: register.mask() }
+    }
+
+    #[inline(always)]
+    fn view(&self, row: usize) -> &'a u128 {
+        if self.nulls.get(row & self.mask) == Some(&true) { &0 } else { &self.views[row & self.mask] }
+    }
+}
 
 pub fn join(task: &mut Task, null_is_empty: bool) -> Result<(), Overrun> {
-    let (parts, heap, rows) = (task.arguments, task.heap, task.rows.iter().map(|&lane| usize::from(lane)));
-    let view = |part: &Register, row: usize| if part.is_null(row) { 0 } else { part.views[row & part.mask()] };
-    let size_of_part = |part: &&Register| match part.uniform {
-        true => view(part, 0) as u32 as usize * rows.len(),
-        false => rows.clone().map(|row| view(part, row) as u32 as usize).sum(),
+    let (heap, rows) = (task.heap, task.rows.iter().map(|&lane| usize::from(lane)));
+    let parts: Vec<Part> = task.arguments.iter().map(Part::new).collect();
+    let size_of_part = |part: &Part| match part.mask {
+        0 => *part.view(0) as u32 as usize * rows.len(),
+        _ => rows.clone().map(|row| *part.view(row) as u32 as usize).sum(),
     };
     let size: usize = parts.iter().map(size_of_part).sum();
     if size > TEXT_BUDGET - MOVE {
@@ -22,13 +40,17 @@ pub fn join(task: &mut Task, null_is_empty: bool) -> Result<(), Overrun> {
     let bytes = task.text.fill(size + MOVE);
     let (mut ends, mut end) = ([0; LANES], 0);
     for (row, row_end) in rows.clone().zip(&mut ends) {
-        for part in parts {
-            let view = view(part, row);
-            let len = view as u32 as usize;
+        for part in &parts {
+            let view = part.view(row);
+            let len = *view as u32 as usize;
             if len <= INLINE {
-                bytes[end..end + MOVE].copy_from_slice(&(view >> 32).to_le_bytes());
+                bytes[end..end + size_of::<u128>()].copy_from_slice(&(view >> 32).to_le_bytes());
             } else {
-                bytes[end..end + len].copy_from_slice(heap.bytes(&view));
+                let onward = heap.onward(view);
+                match onward.first_chunk::<MOVE>() {
+                    Some(whole) if len <= MOVE => bytes[end..end + MOVE].copy_from_slice(whole),
+                    _ => copy_long(&onward[..len], &mut bytes[end..]),
+                }
             }
             end += len;
         }
@@ -40,8 +62,14 @@ pub fn join(task: &mut Task, null_is_empty: bool) -> Result<(), Overrun> {
         views[row] = view_within(bytes, start..end as usize, heap);
         start = end as usize;
     }
-    for part in parts.iter().filter(|part| !null_is_empty && !part.nulls.is_empty()) {
+    for part in task.arguments.iter().filter(|part| !null_is_empty && !part.nulls.is_empty()) {
         rows.clone().filter(|row| part.is_null(*row)).for_each(|row| set_null(&mut task.result.nulls, row));
     }
     Ok(())
+}
+
+/// Apart, or else the compiler merges the moves of a fixed size into this call.
+#[inline(never)]
+fn copy_long(text: &[u8], to: &mut [u8]) {
+    to[..text.len()].copy_from_slice(text);
 }

@@ -14,6 +14,7 @@ use crate::library::lift::{TEXT_BUDGET, Task};
 use crate::library::site::Site;
 use crate::operators::null_condition;
 use crate::register::{Lane, Register};
+pub(crate) use join::MOVE;
 use selection::{is_within, partition, rejoin};
 
 /// What the loops of one chunk may take: operations, operations times rows, and bytes of text. These are far below the

@@ -1,7 +1,8 @@
-//! Shortcuts for the operators that loops spend their time in. They compute every lane up to the last selected one,
+//! Shortcuts for the calls that loops spend their time in. Most compute every lane up to the last selected one,
 //! with no branch, so that the processor's vector instructions apply. Whenever a lane is out of the ordinary, selected
 //! or not, they give way to the plain function.
 
+use crate::heap::INLINE;
 use crate::library::lift::Task;
 use crate::register::{Register, Stored, reach};
 
@@ -118,9 +119,9 @@ pub fn text_equality(task: &mut Task, equal: bool) -> bool {
     let (heap, wanted) = (task.heap, &constant.views[0]);
     let text = heap.bytes(wanted);
     let results = task.result.lanes::<bool>(reach(task.rows));
-    if text.len() <= crate::heap::INLINE {
+    if text.len() <= INLINE {
         // What follows a short text in its view is not always zero.
-        let kept = u128::MAX >> (8 * (crate::heap::INLINE - text.len()));
+        let kept = u128::MAX >> (8 * (INLINE - text.len()));
         results.iter_mut().zip(&column.views).for_each(|(slot, view)| *slot = ((view ^ wanted) & kept == 0) == equal);
         results.iter_mut().zip(&column.nulls).for_each(|(slot, null)| *slot = if *null { !equal } else { *slot });
     } else {
@@ -131,4 +132,47 @@ pub fn text_equality(task: &mut Task, equal: bool) -> bool {
         }
     }
     true
+}
+
+/// Picks a character by its position in texts that are ASCII up to there, where all ways of counting agree.
+pub fn ascii_character(task: &mut Task) -> bool {
+    const NOT_ASCII: u128 = u128::from_le_bytes([0x80; 16]);
+    let ([texts, positions], false) = (task.arguments, has_nulls(task)) else { return false };
+    let (heap, results) = (task.heap, task.result.lanes::<u128>(reach(task.rows)));
+    let (views, text_mask, indexes, index_mask) =
+        (&texts.views[..], texts.mask(), &positions.integers[..], positions.mask());
+    task.rows.iter().map(|&lane| usize::from(lane)).all(|row| {
+        let (view, index) = (&views[row & text_mask], indexes[row & index_mask] as usize);
+        let len = *view as u32 as usize;
+        let onward = if len <= INLINE { heap.bytes(view) } else { heap.onward(view) };
+        let head =
+            if len <= INLINE { Some(view >> 32) } else { onward.first_chunk().copied().map(u128::from_le_bytes) };
+        let is_ascii = || head.is_some_and(|head| head & NOT_ASCII == 0 && index < 16) || onward[..=index].is_ascii();
+        let picked = index < len && is_ascii();
+        if picked {
+            results[row] = u128::from(onward[index]) << 32 | 1;
+        }
+        picked
+    })
+}
+
+/// Writes Integers of up to eight digits straight into their views.
+pub fn short_digits(task: &mut Task) -> bool {
+    let values = task.arguments[0];
+    let (Some(len), false) = (lanes(task), values.uniform || has_nulls(task)) else { return false };
+    let results = task.result.lanes::<u128>(len);
+    results.iter_mut().zip(&values.integers).fold(true, |all_short, (view, &value)| {
+        let size = value.unsigned_abs().min(99_999_999);
+        // The digits are spread over the bytes of a word by halves, the first digit in the lowest.
+        let fours = (size / 10_000) | (size % 10_000) << 32;
+        let hundreds = ((fours * 10_486) >> 20) & 0x0000_007F_0000_007F;
+        let twos = hundreds | (fours - hundreds * 100) << 16;
+        let tens = ((twos * 103) >> 10) & 0x000F_000F_000F_000F;
+        let digits = tens | (twos - tens * 10) << 8;
+        let zeros = (digits | 1 << 56).trailing_zeros() / 8;
+        let text = u128::from((digits | 0x3030_3030_3030_3030) >> (8 * zeros));
+        let (text, len) = if value < 0 { (text << 8 | u128::from(b'-'), 9 - zeros) } else { (text, 8 - zeros) };
+        *view = text << 32 | u128::from(len);
+        all_short & (size == value.unsigned_abs())
+    })
 }

@@ -64,6 +64,16 @@ pub(crate) fn declare(library: &mut Library) {
     for_each_type!(T => is_null = is_null.with(|value: Option<T<'_>>| value.is_none()));
 }
 
+/// Speeds up functions that have been declared.
+pub(crate) fn add_shortcuts(library: &mut Library) {
+    for name in ["char_at", "js_char_at", "java_char_at"] {
+        library.shortcut(name, &[Type::String, Type::Integer], dense::ascii_character);
+    }
+    for name in ["to_string", TEXT_OF] {
+        library.shortcut(name, &[Type::Integer], dense::short_digits);
+    }
+}
+
 fn rejection(message: Option<&str>) -> Result<bool> {
     Err(thrown(message))
 }

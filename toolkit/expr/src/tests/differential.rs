@@ -84,4 +84,21 @@ proptest! {
         table.run(&format!("let rest = x % {constant}; let negative = 1.0 / rest < 0; let less = {constant} - x < x;"));
         table.run(&format!("let whole = {constant} - a;"));
     }
+
+    #[test]
+    fn short_integers_are_written_in_plain_digits(
+        values in prop::collection::vec((-100_000_001..100_000_001i64, 0..9u32).prop_map(|(n, cut)| n / 10i64.pow(cut)), 2..60),
+    ) {
+        let table = Table::default().with("a", Type::Integer, values.iter().copied().map(Value::Integer));
+        let expected: Vec<String> = values.iter().map(|value| format!("text={value}")).collect();
+        prop_assert_eq!(table.run("let text = a.to_string();"), expected);
+    }
+
+    #[test]
+    fn the_shortcut_picks_the_same_characters(texts in prop::collection::vec(("[a-z]{1,20}é?[a-z]{0,3}", 0..22i64), 2..4)) {
+        let table = Table::default()
+            .with("s", Type::String, texts.iter().map(|(text, _)| Value::String(text.clone())))
+            .with("i", Type::Integer, texts.iter().map(|(text, index)| Value::Integer(index % (text.len() as i64 + 1))));
+        table.run("let a = char_at(s, i); let b = js_char_at(s, i); let c = java_char_at(s, i);");
+    }
 }
