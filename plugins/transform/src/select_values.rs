@@ -22,7 +22,7 @@ use change::{Change, Relabel};
 pub struct SelectValues {
     /// The fields to keep, in this order. One may be listed twice. If none is listed, all stay.
     #[serde(default)]
-    select: Vec<Selected>,
+    select: Vec<Relabel>,
     /// Let the fields that `select` does not list follow, sorted by name.
     #[serde(default)]
     keep_others: bool,
@@ -36,14 +36,6 @@ pub struct SelectValues {
     /// given, a number keeps the default mask of its old type, and a number made from another type gets `zero-pad`.
     #[serde(default)]
     kettle_formats: bool,
-}
-
-/// A field's name, or a table that also renames it.
-#[derive(Serialize, Deserialize, JsonSchema)]
-#[serde(untagged, expecting = "expected a field's name, or a table with `name` and `rename`")]
-enum Selected {
-    Name(String),
-    Relabelled(Relabel),
 }
 
 impl Step for SelectValues {
@@ -66,10 +58,7 @@ impl Step for SelectValues {
     fn from_kettle(step: &Element, _: &mut Wiring) -> Result<Self> {
         let change = step.each("fields/meta", Change::from_kettle)?;
         Ok(Self {
-            select: step.each("fields/field", |field| {
-                let relabel = Relabel::from_kettle(field)?;
-                Ok(if relabel.is_only_a_name() { Selected::Name(relabel.name) } else { Selected::Relabelled(relabel) })
-            })?,
+            select: step.each("fields/field", Relabel::from_kettle)?,
             keep_others: step.flag("fields/select_unspecified"),
             remove: step.each("fields/remove", |field| field.required("name"))?,
             kettle_formats: !change.is_empty(),
@@ -102,12 +91,9 @@ impl SelectValues {
     fn selected(&self, planner: &mut Planner) -> Result<Layout> {
         let mut layout = Layout::default();
         let listed = planner.each(&self.select, |planner, selected| {
-            let (Selected::Name(name) | Selected::Relabelled(Relabel { name, .. })) = selected;
-            let index = planner.fields().find(name)?;
+            let index = planner.fields().find(&selected.name)?;
             let mut field = planner.fields()[index].clone();
-            if let Selected::Relabelled(relabel) = selected {
-                relabel.apply(&mut field);
-            }
+            selected.apply(&mut field);
             layout.push(field, Origin::Carried(index));
             Ok(index)
         })?;

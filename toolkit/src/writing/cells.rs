@@ -10,23 +10,6 @@ use serde::{Deserialize, Serialize};
 use crate::columns::{Appender, Pieces, TextBuilder, cells};
 use crate::values::{Conversion, java_double, trimmed};
 
-/// A field's name, or a table with its name and how to write it.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(untagged, expecting = "expected a field's name, or a table with `name` and options of the right types")]
-pub enum Listed<T> {
-    Name(String),
-    Table(T),
-}
-
-impl<T: From<String>> Listed<T> {
-    pub fn into_table(self) -> T {
-        match self {
-            Self::Name(name) => name.into(),
-            Self::Table(table) => table,
-        }
-    }
-}
-
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Formatting {

@@ -15,7 +15,7 @@ mod target;
 mod writer;
 
 pub use byte_set::ByteSet;
-pub use cells::{Cells, Formatting, Listed};
+pub use cells::{Cells, Formatting};
 pub use rows::{Encoded, Slot, encode_rows};
 pub use target::{Compression, Target, WithoutRows};
 pub use writer::{Destination, Document};

@@ -3,7 +3,7 @@
 use samovar_plugin_api::kettle::{Element, Wiring};
 use samovar_plugin_api::{Category, Error, Example, Format, MAIN, Plan, Planner, Result, Step, Trim};
 use samovar_toolkit::encoding::Encoding;
-use samovar_toolkit::writing::{Cells, Document, Formatting, Listed, Slot, Target, WithoutRows};
+use samovar_toolkit::writing::{Cells, Document, Formatting, Slot, Target, WithoutRows};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -28,7 +28,7 @@ pub struct XmlOutput {
     /// How values become text.
     formatting: Formatting,
     /// The fields to write, in order. Without any, each field is an element.
-    fields: Vec<Listed<XmlField>>,
+    fields: Vec<XmlField>,
 }
 
 /// A field to write.
@@ -45,12 +45,6 @@ struct XmlField {
     attribute: bool,
     #[serde(flatten)]
     format: Format,
-}
-
-impl From<String> for XmlField {
-    fn from(name: String) -> Self {
-        Self { name, ..Self::default() }
-    }
 }
 
 impl XmlField {
@@ -104,12 +98,12 @@ impl Step for XmlOutput {
             target.without_rows = WithoutRows::NoFile;
         }
         let fields = step.each("fields/field", |field| {
-            Ok(Listed::Table(XmlField {
+            Ok(XmlField {
                 name: field.required("name")?,
                 rename: field.optional("element"),
                 attribute: field.choice("content_type", &[("Element", false), ("Attribute", true)])?.unwrap_or(false),
                 format: Format { trim: Trim::None, ..field.format() },
-            }))
+            })
         })?;
         Ok(Self {
             target,
@@ -129,8 +123,12 @@ impl Step for XmlOutput {
         }
         let encoding = self.target.encoding(planner)?;
         let fields: Vec<XmlField> = match self.fields.is_empty() {
-            true => planner.fields().iter().map(|field| field.name.clone().into()).collect(),
-            false => self.fields.iter().cloned().map(Listed::into_table).collect(),
+            true => planner
+                .fields()
+                .iter()
+                .map(|field| XmlField { name: field.name.clone(), ..XmlField::default() })
+                .collect(),
+            false => self.fields.clone(),
         };
         let columns = planner.each(0..fields.len(), |planner, position| {
             let column = self.column(planner, &fields, position, &encoding);

@@ -23,12 +23,6 @@ pub struct WrittenField {
     pub format: Format,
 }
 
-impl From<String> for WrittenField {
-    fn from(name: String) -> Self {
-        Self { name, if_null: None, format: Format::default() }
-    }
-}
-
 /// A column of the file.
 pub struct FileColumn {
     pub name: String,
@@ -41,13 +35,12 @@ pub fn plan(step: &TextOutput, planner: &mut Planner, layout: &mut Layout) -> Re
         planner.each(0..planner.fields().len(), |planner, index| plan_field(step, planner, index, None))
     } else {
         planner.each(step.fields.iter().enumerate(), |planner, (position, listed)| {
-            let listed = listed.clone().into_table();
             let planned = planner.fields().find(&listed.name).and_then(|index| {
                 if step.formatting == Formatting::Kettle {
                     // In Kettle the listed settings stay on the field for the steps that follow.
                     layout.0[index].field = step.formatting.apply(&planner.fields()[index], Some(&listed.format));
                 }
-                plan_field(step, planner, index, Some(&listed))
+                plan_field(step, planner, index, Some(listed))
             });
             planned.map_err(|error| error.with_key(format!("fields[{position}]")))
         })

@@ -2,7 +2,7 @@
 
 use samovar_plugin_api::kettle::Element;
 use samovar_plugin_api::{Result, Setting};
-use samovar_toolkit::writing::{Formatting, Listed, Target, WithoutRows};
+use samovar_toolkit::writing::{Formatting, Target, WithoutRows};
 
 use super::fields::WrittenField;
 use super::quoting::AlwaysQuote;
@@ -26,7 +26,7 @@ pub fn map(step: &Element) -> Result<TextOutput> {
     let line_ends = [("DOS", LineEnd::Crlf), ("CR", LineEnd::Cr), ("None", LineEnd::None)];
     let fields = step.each("fields/field", |field| {
         let (name, if_null) = (field.required("name")?, field.optional("nullif"));
-        Ok(Listed::Table(WrittenField { name, if_null, format: field.format() }))
+        Ok(WrittenField { name, if_null, format: field.format() })
     })?;
     Ok(TextOutput {
         target,

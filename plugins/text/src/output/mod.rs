@@ -6,7 +6,7 @@ mod quoting;
 
 use samovar_plugin_api::kettle::{Element, Wiring};
 use samovar_plugin_api::{Category, Error, Example, Plan, Planner, Result, Step, Template};
-use samovar_toolkit::writing::{Document, Formatting, Listed, Target};
+use samovar_toolkit::writing::{Document, Formatting, Target};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -47,7 +47,7 @@ pub struct TextOutput {
     /// Date or Boolean keeps the text that it was read with.
     formatting: Formatting,
     /// The fields to write, in order. Without any, all are written.
-    fields: Vec<Listed<WrittenField>>,
+    fields: Vec<WrittenField>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]

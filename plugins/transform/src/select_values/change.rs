@@ -31,10 +31,6 @@ impl Relabel {
         Ok(Self { name, rename, length: size("length"), precision: size("precision") })
     }
 
-    pub fn is_only_a_name(&self) -> bool {
-        self.rename.is_none() && self.length.is_none() && self.precision.is_none()
-    }
-
     pub fn apply(&self, field: &mut Field) {
         if let Some(name) = &self.rename {
             field.name.clone_from(name);
