@@ -67,6 +67,7 @@ fn every_step_has_examples_and_they_hold() {
 
 #[test]
 fn the_reference_in_the_docs_is_current() {
-    let generated = Project::new().samovar(&["steps", "--all"]).succeeded().stdout;
-    assert!(include_str!("../docs/steps.md").ends_with(&generated), "run scripts/write-reference");
+    let printed = |args: &[&str]| Project::new().samovar(args).succeeded().stdout;
+    assert!(include_str!("../docs/steps.md").ends_with(&printed(&["steps", "--all"])), "run scripts/write-reference");
+    assert!(include_str!("../docs/functions.md").ends_with(&printed(&["functions"])), "run scripts/write-reference");
 }

@@ -14,7 +14,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{check, convert, preview, run, samples, sql, steps};
+use crate::commands::{check, convert, functions, preview, run, samples, sql, steps};
 use crate::fault::Fault;
 
 #[global_allocator]
@@ -41,6 +41,8 @@ enum Command {
     Preview(preview::Args),
     /// List the types of step, or describe one
     Steps(steps::Args),
+    /// List the functions and operators of scripts
+    Functions(functions::Args),
     /// Show or run the SQL that creates a pipeline's target tables
     Sql(sql::Args),
     /// Copy the sample pipelines into a folder
@@ -60,6 +62,7 @@ fn execute(call: Call) -> Result<(), Fault> {
         Command::Check(args) => check::execute(args, &registry),
         Command::Preview(args) => preview::execute(args, &registry),
         Command::Steps(args) => steps::execute(args, &registry),
+        Command::Functions(args) => functions::execute(args),
         Command::Sql(args) => sql::execute(args, &registry),
         Command::Samples(args) => samples::execute(args),
         Command::Convert(args) => convert::execute(args, &registry),

@@ -2,6 +2,7 @@
 
 pub mod check;
 pub mod convert;
+pub mod functions;
 pub mod preview;
 pub mod run;
 pub mod samples;
