@@ -4,6 +4,7 @@ mod calculations;
 mod commands;
 mod failures;
 mod hops;
+mod javascript;
 mod messages;
 mod plugins;
 mod project;

@@ -5,6 +5,7 @@ use samovar_plugin_api::kettle::{Element, Wiring};
 use samovar_plugin_api::{Batch, Category, Example, Output, Plan, Planner, Result, Rows, Step, Template};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use super::translator::translate;
 use super::value::Class;
@@ -35,8 +36,10 @@ impl Step for JavaFilter {
     }
 
     fn plan(self, planner: &mut Planner) -> Result<Plan> {
-        let test = translate(&planner.text(&self.condition)?, planner.fields());
-        let test = test.and_then(|test| test.passed_as(Class::Boolean)).map_err(|error| error.with_key("condition"))?;
+        let source = planner.text(&self.condition)?;
+        let test = translate(&source, planner.fields())
+            .and_then(|test| test.passed_as(Class::Boolean))
+            .map_err(|error| error.with_key("condition"))?;
         let condition = Condition::compile(planner, &test.to_string())?;
         let remark = condition.remark();
         let plan = Plan::row_wise(planner.carried(), move |start| {
@@ -48,6 +51,8 @@ impl Step for JavaFilter {
                 Ok(())
             })
         });
-        Ok(plan.main_output_named("true").with_output("false", planner.carried()).with_remark(remark))
+        let plan = plan.main_output_named("true").with_output("false", planner.carried()).with_remark(remark);
+        let has_variables = ["${", "%%"].iter().any(|opening| self.condition.0.contains(opening));
+        if has_variables { Ok(plan) } else { plan.same_as("filter", &json!({ "condition": test.to_string() })) }
     }
 }

@@ -120,8 +120,7 @@ impl Value {
         let text = match self.class {
             Class::Null => return Ok(Code::text("null")),
             Class::String | Class::Char => self.code,
-            Class::Int | Class::Long | Class::Boolean => self.code.through("to_string"),
-            Class::Double => self.code.through("java_string"),
+            Class::Int | Class::Long | Class::Double | Class::Boolean => self.code.through("java_string"),
             Class::BigDecimal | Class::Date => return unsupported(format!("using a {} as text", self.class)),
         };
         Ok(if self.may_be_null { text.infix("??", Code::text("null")) } else { text })

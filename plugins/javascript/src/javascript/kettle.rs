@@ -185,7 +185,7 @@ fn decode(arguments: &[Value]) -> Result<Option<Value>> {
     let [value, rest @ ..] = arguments else { return Ok(None) };
     let (pairs, default) = rest.as_chunks::<2>();
     if pairs.is_empty() || value.kind.base != Base::Text || pairs.iter().any(|[key, _]| key.literal.is_none()) {
-        return unsupported("a `decode` of anything but a string, by keys that are literals,");
+        return unsupported("a `decode` whose keys are not string literals");
     }
     let decoded = reusing(value.clone(), "_js_decoded", |value| {
         let chain = pairs.iter().rev().try_fold(default.first().unwrap_or(&value).clone(), |rest, [key, result]| {

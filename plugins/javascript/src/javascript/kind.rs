@@ -95,7 +95,7 @@ impl Base {
             Self::Whole(_) | Self::Number => "a number",
             Self::Text => "a string",
             Self::Date => "a date",
-            Self::Mixed => "a Java string, or a value whose type depends on the row,",
+            Self::Mixed => "a value of no fixed JavaScript type",
         }
     }
 }

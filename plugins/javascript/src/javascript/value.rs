@@ -93,7 +93,7 @@ impl Value {
             Base::Nothing | Base::Text => self,
             Base::Mixed => self.map(Base::Text, |code| code),
             Base::Whole(_) if self.code.as_integer().is_some() => Self::string(&self.code.to_string()),
-            Base::Boolean | Base::Whole(_) => self.map(Base::Text, |code| code.through("to_string")),
+            Base::Boolean | Base::Whole(_) => self.map(Base::Text, |code| code.through("java_string")),
             Base::Number => self.map(Base::Text, |code| code.through("js_string")),
             Base::Date => return unsupported("using a date as text without `date2str`"),
         })

@@ -38,7 +38,9 @@ fn declare_numbers(library: &mut Library) {
         .function("java_pow", "Java's `Math.pow`.")
         .with(|x: f64, y: f64| if x.abs() == 1.0 && !y.is_finite() { f64::NAN } else { x.powf(y) });
     library
-        .function("java_string", "Java's text of a `double`, such as `10.0` or `1.0E7`.")
+        .function("java_string", "Java's text of a number or a Boolean, such as `10`, `10.0` or `1.0E7`.")
+        .with(|x: i64, out: &mut Text| out.push_str(itoa::Buffer::new().format(x)))
+        .with(|flag: bool, out: &mut Text| out.push_str(if flag { "true" } else { "false" }))
         .with(|x: f64, out: &mut Text| out.push_with(|bytes| java_double(x, bytes)));
     library
         .function("java_parse_long", "Java's `Long.parseLong`.")

@@ -105,16 +105,24 @@ fn round(x: f64) -> f64 {
 }
 
 fn write_number(x: f64, out: &mut Text) {
-    let size = x.abs();
-    if size <= SAFE as f64 && x as i64 as f64 == x {
-        out.push_str(itoa::Buffer::new().format(x as i64));
-    } else if x.is_infinite() {
-        out.push_str(if x < 0.0 { "-Infinity" } else { "Infinity" });
-    } else if size >= 1e21 {
-        out.push_str(&format!("{x:e}").replace('e', "e+"));
-    } else {
-        _ = if size < 1e-6 { write!(out, "{x:e}") } else { write!(out, "{x}") };
+    if x.abs() <= SAFE as f64 && x as i64 as f64 == x {
+        return out.push_str(itoa::Buffer::new().format(x as i64));
     }
+    if x < 0.0 {
+        out.push('-');
+    }
+    // Between two shortest forms that are equally near, ryu takes the even one as JavaScript does, and `Display` not.
+    let mut buffer = ryu::Buffer::new();
+    let text = if x.is_infinite() { "Infinity" } else { buffer.format(x.abs()) };
+    let Some((mantissa, Ok(exponent))) = text.split_once('e').map(|(digits, power)| (digits, power.parse::<i32>()))
+    else {
+        return out.push_str(text.strip_suffix(".0").unwrap_or(text));
+    };
+    _ = match exponent {
+        -6 => write!(out, "0.00000{}", mantissa.replace('.', "")),
+        0..21 => write!(out, "{:0<1$}", mantissa.replace('.', ""), exponent as usize + 1),
+        _ => write!(out, "{mantissa}e{exponent:+}"),
+    };
 }
 
 fn to_fixed(x: f64, digits: i64, out: &mut Text) -> Result<()> {
@@ -273,6 +281,7 @@ mod tests {
         let numbers = [-0.0, 0.1 + 0.2, 1e-6, 1.5e-7, 1e20, -1e21, f64::NAN];
         let texts = ["0", "0.30000000000000004", "0.000001", "1.5e-7", "100000000000000000000", "-1e+21", "NaN"];
         assert_eq!(numbers.map(shown), texts);
+        assert_eq!(shown(SAFE as f64 / 10.0), "900719925474099.2");
         let fixed = [(2.5, 0), (0.125, 2), (-0.375, 2), (1.005, 2), (-0.001, 1), (0.25, 1)];
         let fixed = fixed.map(|(x, digits)| written(|out| to_fixed(x, digits, out).unwrap()));
         assert_eq!(fixed, ["3", "0.13", "-0.38", "1.00", "-0.0", "0.3"]);
