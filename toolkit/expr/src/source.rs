@@ -163,7 +163,7 @@ fn hash_literals(tokens: &[(Token, Position)]) -> HashMap<u64, Value> {
 /// Runs `work` where the deepest script that the limits allow cannot overflow the stack, whatever thread calls.
 pub(crate) fn with_deep_stack<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
     /// Only address space: pages are taken as they are touched.
-    const STACK: usize = 1 << 30;
+    const STACK: usize = if cfg!(debug_assertions) { 1 << 30 } else { 256 << 20 };
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(STACK).spawn_scoped(scope, work);
         let thread = thread.map_err(|cause| Error::new(format!("cannot start a thread for the script: {cause}")))?;

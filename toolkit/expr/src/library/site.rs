@@ -5,8 +5,9 @@ use std::cell::Cell;
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
+use parking_lot::Mutex;
 use rhai::Position;
-use samovar_plugin_api::{Error, Field, Host, PerThread, Result, Type};
+use samovar_plugin_api::{Error, Field, Host, Result, Type};
 use samovar_toolkit::values::Value;
 
 use super::lift::{Kernel, TEXT_BUDGET, Task};
@@ -52,7 +53,8 @@ pub(crate) struct Site {
     pub position: Position,
     /// The function, if planning could prepare it for good.
     fixed: OnceLock<Kernel>,
-    prepared: PerThread<HashMap<Vec<String>, Kernel>>,
+    /// Otherwise its preparations by their settings, in as many sets as threads use it at once.
+    prepared: Mutex<Vec<HashMap<Vec<String>, Kernel>>>,
 }
 
 impl Site {
@@ -65,7 +67,7 @@ impl Site {
             source: source.clone(),
             position,
             fixed: OnceLock::new(),
-            prepared: PerThread::default(),
+            prepared: Mutex::default(),
         }
     }
 
@@ -96,7 +98,11 @@ impl Site {
     pub fn run(&self, task: &mut Task, host: &Arc<dyn Host>) {
         match self.fixed.get() {
             Some(kernel) => kernel(task),
-            None => self.prepared.with(HashMap::new, |prepared| self.run_unprepared(task, host, prepared)),
+            None => {
+                let mut prepared = self.prepared.lock().pop().unwrap_or_default();
+                self.run_unprepared(task, host, &mut prepared);
+                self.prepared.lock().push(prepared);
+            }
         }
         let (arguments, heap) = (task.arguments, task.heap);
         for (lane, error) in task.failures.iter_mut() {

@@ -43,14 +43,13 @@ pub fn join(task: &mut Task, null_is_empty: bool) -> Result<(), Overrun> {
         for part in &parts {
             let view = part.view(row);
             let len = *view as u32 as usize;
-            if len <= INLINE {
-                bytes[end..end + size_of::<u128>()].copy_from_slice(&(view >> 32).to_le_bytes());
-            } else {
-                let onward = heap.onward(view);
-                match onward.first_chunk::<MOVE>() {
-                    Some(whole) if len <= MOVE => bytes[end..end + MOVE].copy_from_slice(whole),
-                    _ => copy_long(&onward[..len], &mut bytes[end..]),
+            let words = if len <= INLINE { Some([view >> 32, 0]) } else { words_of(heap.onward(view), len) };
+            match words {
+                Some(words) => {
+                    let (room, _) = bytes[end..end + MOVE].as_chunks_mut();
+                    (room[0], room[1]) = (words[0].to_le_bytes(), words[1].to_le_bytes());
                 }
+                None => bytes[end..end + len].copy_from_slice(heap.bytes(view)),
             }
             end += len;
         }
@@ -68,8 +67,11 @@ pub fn join(task: &mut Task, null_is_empty: bool) -> Result<(), Overrun> {
     Ok(())
 }
 
-/// Apart, or else the compiler merges the moves of a fixed size into this call.
-#[inline(never)]
-fn copy_long(text: &[u8], to: &mut [u8]) {
-    to[..text.len()].copy_from_slice(text);
+/// A text of at most [`MOVE`] bytes, with whatever follows it.
+#[inline(always)]
+fn words_of(onward: &[u8], len: usize) -> Option<[u128; 2]> {
+    match onward.as_chunks().0 {
+        [low, high, ..] if len <= MOVE => Some([u128::from_le_bytes(*low), u128::from_le_bytes(*high)]),
+        _ => None,
+    }
 }

@@ -31,9 +31,9 @@ macro_rules! compare {
         }
         $library
             .function(stringify!($operator), $about)
-            .with_shortcut(holds::<i64>, |task| comparison(task, |a: i64, b| a $operator b))
-            .with_shortcut(holds::<f64>, |task| comparison(task, |a: f64, b| a $operator b))
-            .with_shortcut(holds::<Date>, |task| comparison(task, |a: i64, b| a $operator b))
+            .with_shortcut(holds::<i64>, |task| comparison(task, |a: i64, b| a $operator b, holds))
+            .with_shortcut(holds::<f64>, |task| comparison(task, |a: f64, b| a $operator b, holds))
+            .with_shortcut(holds::<Date>, |task| comparison(task, |a: i64, b| a $operator b, holds))
             .with_shortcut(|a: Option<&str>, b: Option<&str>| holds(units(a), units(b)), $text_shortcut)
             .with(|a: Option<&BigDecimal>, b: Option<&BigDecimal>| holds(a, b))
             .with(|a: Option<&[u8]>, b: Option<&[u8]>| holds(a, b))

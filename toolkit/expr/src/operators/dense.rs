@@ -4,7 +4,7 @@
 
 use crate::heap::INLINE;
 use crate::library::lift::Task;
-use crate::register::{Register, Stored, reach};
+use crate::register::{LANES, Register, Stored, reach};
 
 /// Below one selected lane in this many, visiting the selected ones is quicker.
 const SPARSE: usize = 6;
@@ -78,9 +78,35 @@ pub fn arithmetic<A: Stored + Copy>(task: &mut Task, operator: impl Fn(A, A) -> 
     true
 }
 
+/// `holds` is the operator where a side is null, and is given a `()` for a side that is not.
 #[inline(always)]
-pub fn comparison<A: Stored + Copy>(task: &mut Task, operator: impl Fn(A, A) -> bool) -> bool {
-    !has_nulls(task) && apply(task, |a, b| (operator(a, b), 0))
+pub fn comparison<A: Stored + Copy>(
+    task: &mut Task,
+    operator: impl Fn(A, A) -> bool,
+    holds: fn(Option<()>, Option<()>) -> bool,
+) -> bool {
+    let applied = apply(task, |a, b| (operator(a, b), 0));
+    if applied && has_nulls(task) {
+        compare_nulls(task, [holds(Some(()), None), holds(None, Some(())), holds(None, None)]);
+    }
+    applied
+}
+
+/// `outcomes` are for a null on the right, on the left, and on both sides.
+fn compare_nulls(task: &mut Task, outcomes: [bool; 3]) {
+    let len = reach(task.rows);
+    let [left, right] = [0, 1].map(|side| {
+        let (argument, mut nulls) = (task.arguments[side], [false; LANES]);
+        match argument.uniform {
+            true => nulls.fill(argument.is_null(0)),
+            false => nulls[..argument.nulls.len()].copy_from_slice(&argument.nulls),
+        }
+        nulls
+    });
+    for ((result, left), right) in task.result.lanes::<bool>(len).iter_mut().zip(&left).zip(&right) {
+        *result =
+            !left & (!right & *result | right & outcomes[0]) | left & (!right & outcomes[1] | right & outcomes[2]);
+    }
 }
 
 /// Divides by a divisor that is the same for all rows, with a shift or a multiplication. `pick` is given the quotient
@@ -141,25 +167,38 @@ pub fn ascii_character(task: &mut Task) -> bool {
     let (heap, results) = (task.heap, task.result.lanes::<u128>(reach(task.rows)));
     let (views, text_mask, indexes, index_mask) =
         (&texts.views[..], texts.mask(), &positions.integers[..], positions.mask());
-    task.rows.iter().map(|&lane| usize::from(lane)).all(|row| {
+    for &lane in task.rows {
+        let row = usize::from(lane);
         let (view, index) = (&views[row & text_mask], indexes[row & index_mask] as usize);
         let len = *view as u32 as usize;
         let onward = if len <= INLINE { heap.bytes(view) } else { heap.onward(view) };
-        let head =
-            if len <= INLINE { Some(view >> 32) } else { onward.first_chunk().copied().map(u128::from_le_bytes) };
-        let is_ascii = || head.is_some_and(|head| head & NOT_ASCII == 0 && index < 16) || onward[..=index].is_ascii();
-        let picked = index < len && is_ascii();
-        if picked {
-            results[row] = u128::from(onward[index]) << 32 | 1;
+        let head = match onward.first_chunk() {
+            Some(head) => u128::from_le_bytes(*head),
+            None if len <= INLINE => view >> 32,
+            None => NOT_ASCII,
+        };
+        if index >= len || !(index < 16 && head & NOT_ASCII == 0 || onward[..=index].is_ascii()) {
+            return false;
         }
-        picked
-    })
+        results[row] = u128::from(onward[index]) << 32 | 1;
+    }
+    true
+}
+
+/// Tells which rows are null.
+pub fn nulls(task: &mut Task) -> bool {
+    let (values, results) = (task.arguments[0], task.result.lanes::<bool>(reach(task.rows)));
+    results.fill(false);
+    results.iter_mut().zip(&values.nulls).for_each(|(result, null)| *result = *null);
+    !values.uniform
 }
 
 /// Writes Integers of up to eight digits straight into their views.
-pub fn short_digits(task: &mut Task) -> bool {
+pub fn short_digits(task: &mut Task, null_stays: bool) -> bool {
     let values = task.arguments[0];
-    let (Some(len), false) = (lanes(task), values.uniform || has_nulls(task)) else { return false };
+    let (Some(len), false) = (lanes(task), values.uniform || !null_stays && has_nulls(task)) else { return false };
+    // The plain function, should it take over, marks the same rows.
+    task.result.nulls.clone_from(&values.nulls);
     let results = task.result.lanes::<u128>(len);
     results.iter_mut().zip(&values.integers).fold(true, |all_short, (view, &value)| {
         let size = value.unsigned_abs().min(99_999_999);

@@ -61,7 +61,7 @@ pub(crate) fn declare(library: &mut Library) {
         .with(rejection);
     for_each_type!(T => reject = reject.with(|message: Option<&str>, _: Option<T<'_>>| rejection(message)));
     let mut is_null = library.function(IS_NULL, "The first of two values that is not null.");
-    for_each_type!(T => is_null = is_null.with(|value: Option<T<'_>>| value.is_none()));
+    for_each_type!(T => is_null = is_null.with_shortcut(|value: Option<T<'_>>| value.is_none(), dense::nulls));
 }
 
 /// Speeds up functions that have been declared.
@@ -69,9 +69,8 @@ pub(crate) fn add_shortcuts(library: &mut Library) {
     for name in ["char_at", "js_char_at", "java_char_at"] {
         library.shortcut(name, &[Type::String, Type::Integer], dense::ascii_character);
     }
-    for name in ["to_string", TEXT_OF] {
-        library.shortcut(name, &[Type::Integer], dense::short_digits);
-    }
+    library.shortcut("to_string", &[Type::Integer], |task| dense::short_digits(task, false));
+    library.shortcut(TEXT_OF, &[Type::Integer], |task| dense::short_digits(task, true));
 }
 
 fn rejection(message: Option<&str>) -> Result<bool> {
