@@ -1,10 +1,11 @@
 //! Values to text, under a field's format.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use samovar_plugin_api::arrow::array::cast::AsArray;
 use samovar_plugin_api::arrow::array::types::{Decimal128Type, Float64Type, Int64Type, TimestampMillisecondType};
-use samovar_plugin_api::arrow::array::{Array, ArrayRef};
+use samovar_plugin_api::arrow::array::{Array, ArrayRef, Int64Array};
 use samovar_plugin_api::{Error, Field, Format, Result, Type};
 
 use super::{DateMask, NumberMask, Value, stored_text};
@@ -103,6 +104,7 @@ impl Formatter {
     pub fn column(&self, column: &ArrayRef) -> ArrayRef {
         let spelt = match self {
             Self::String => return column.clone(),
+            Self::Integer(_) if let Some(texts) = self.small_integers(column.as_primitive()) => return texts,
             Self::Integer(mask) => mask.integer_column(column.as_primitive::<Int64Type>().values()),
             Self::Number(mask) => mask.number_column(column.as_primitive::<Float64Type>().values()),
             _ => None,
@@ -117,6 +119,13 @@ impl Formatter {
         let mut views = TextViews::new(&text, column.len());
         views.extend(ends.windows(2).map(|pair| pair[0]..pair[1]));
         views.into_builder().finish_with(column.nulls().cloned())
+    }
+
+    /// Counts and codes repeat: where a column has far more rows than its largest value, each number is written once.
+    fn small_integers(&self, column: &Int64Array) -> Option<ArrayRef> {
+        let bound = column.values().iter().fold(0, |bits, value| bits | value.cast_unsigned());
+        let numbers = (bound < column.len() as u64 / 4).then(|| Int64Array::from_iter_values(0..=bound as i64))?;
+        arrow_select::take::take(&self.column(&(Arc::new(numbers) as ArrayRef)), column, None).ok()
     }
 
     #[inline(always)]

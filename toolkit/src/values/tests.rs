@@ -109,3 +109,15 @@ fn a_length_pads_a_number_only_on_request() {
     };
     assert_eq!([text(false), text(true)], ["2.5", " 00002.50"]);
 }
+
+#[test]
+fn small_integers_that_repeat_keep_their_mask_and_their_nulls() {
+    let formatter = Formatter::new(&field(Type::Integer, "00' cups of green tea'")).unwrap();
+    let values: Vec<_> =
+        (0..100).map(|row| if row % 7 == 3 { Value::Null } else { Value::Integer(row % 12) }).collect();
+    let texts = formatter.column(&Value::column(Type::Integer, values.clone()));
+    for (row, value) in values.iter().enumerate() {
+        let expected = if value.is_null() { Value::Null } else { Value::String(formatter.text(value)) };
+        assert_eq!(Value::at(&texts, Type::String, row), expected);
+    }
+}
