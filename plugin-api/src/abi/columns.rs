@@ -9,7 +9,7 @@ use arrow_array::ffi::{FFI_ArrowArray, from_ffi_and_data_type};
 use arrow_array::{ArrayRef, make_array};
 
 use super::pointers::{Handle, List, release};
-use super::views::ViewChecker;
+use super::views;
 use crate::{Batch, Error, Result, Type};
 
 /// The type with the header's `SamovarType` code.
@@ -37,44 +37,40 @@ struct ArrayHeader {
 }
 
 /// Who made the columns that arrive.
+#[derive(Clone, Copy, PartialEq)]
 pub enum Maker {
     Host,
     /// A plugin, whose columns are checked.
-    Plugin(ViewChecker),
+    Plugin,
 }
 
 impl Maker {
-    pub fn host() -> Self {
-        Self::Host
-    }
-
-    pub fn plugin() -> Self {
-        Self::Plugin(ViewChecker::default())
-    }
-
     /// Moves the arrays out of `slots`, all of them even if one is malformed.
-    pub fn take(&mut self, slots: &[ColumnSlot]) -> Result<Vec<Option<ArrayRef>>> {
-        // SAFETY: the header lets the receiver of a column move its array.
-        let moved = |slot: &ColumnSlot| (slot.kind, unsafe { FFI_ArrowArray::from_raw(slot.array.get()) });
-        let arrays: Vec<_> = slots.iter().map(moved).collect();
-        let import = |(index, (code, array)): (usize, (u32, FFI_ArrowArray))| {
-            let column = (!array.is_released()).then(|| self.import(code, array)).transpose();
-            column.map_err(|cause| Error::new(format!("the plugin's column {index} is malformed: {cause}")))
-        };
-        arrays.into_iter().enumerate().map(import).collect()
+    pub fn take(self, slots: &[ColumnSlot]) -> Result<Vec<Option<ArrayRef>>> {
+        let (mut columns, mut fault) = (vec![None; slots.len()], None);
+        for (index, slot) in slots.iter().enumerate() {
+            // SAFETY: the header lets the receiver of a column move its array.
+            let array = unsafe { FFI_ArrowArray::from_raw(slot.array.get()) };
+            match (!array.is_released()).then(|| self.import(slot.kind, array)) {
+                Some(Ok(column)) => columns[index] = Some(column),
+                Some(Err(cause)) => fault = Some(format!("the plugin's column {index} is malformed: {cause}")),
+                None => {}
+            }
+        }
+        fault.map_or(Ok(columns), |fault| Err(Error::new(fault)))
     }
 
-    fn import(&mut self, code: u32, mut array: FFI_ArrowArray) -> Result<ArrayRef> {
+    fn import(self, code: u32, mut array: FFI_ArrowArray) -> Result<ArrayRef> {
         let kind = type_of(code)?;
-        if let Self::Plugin(_) = self {
+        if self == Self::Plugin {
             check_header(&array, kind).map_err(Error::new)?;
             // SAFETY: -1 says that the count is unknown, so the nulls are counted here and cannot be wrong.
             unsafe { array.set_null_count(-1) };
         }
         // SAFETY: the shape is checked. That the buffers are as long as stated is the header's rule.
         let column = make_array(unsafe { from_ffi_and_data_type(array, kind.storage()) }?);
-        if let Self::Plugin(views) = self {
-            views.check(&column).map_err(Error::new)?;
+        if self == Self::Plugin {
+            views::check(&column).map_err(Error::new)?;
         }
         Ok(column)
     }
@@ -101,13 +97,15 @@ fn check_header(array: &FFI_ArrowArray, kind: Type) -> Result<(), &'static str> 
 }
 
 pub fn to_slots(columns: &[Option<ArrayRef>]) -> Result<Vec<ColumnSlot>> {
-    let slot = |column: &Option<ArrayRef>| {
-        let Some(column) = column else { return Ok(ColumnSlot { kind: 0, array: FFI_ArrowArray::empty().into() }) };
+    let mut slots: Vec<_> =
+        columns.iter().map(|_| ColumnSlot { kind: 0, array: FFI_ArrowArray::empty().into() }).collect();
+    for (slot, column) in slots.iter_mut().zip(columns) {
+        let Some(column) = column else { continue };
         let code = Type::ALL.iter().position(|kind| kind.storage() == *column.data_type());
         let code = code.ok_or_else(|| Error::new(format!("no field type is stored as {}", column.data_type())))?;
-        Ok(ColumnSlot { kind: code as u32, array: FFI_ArrowArray::new(&column.to_data()).into() })
-    };
-    columns.iter().map(slot).collect()
+        *slot = ColumnSlot { kind: code as u32, array: FFI_ArrowArray::new(&column.to_data()).into() };
+    }
+    Ok(slots)
 }
 
 #[repr(C)]
@@ -140,7 +138,7 @@ pub fn give_batch(batch: &Batch) -> Result<Handle<BatchTable>> {
     Ok(Handle::new(BatchTable { release: Some(release), ..BatchTable::of(batch)? }).erased())
 }
 
-pub fn take_batch(table: Handle<BatchTable>, mut maker: Maker) -> Result<Batch> {
+pub fn take_batch(table: Handle<BatchTable>, maker: Maker) -> Result<Batch> {
     let table = table.checked("SamovarBatch")?;
     let columns = maker.take(table.columns.items())?;
     if columns.iter().flatten().any(|column| column.len() != table.len) {

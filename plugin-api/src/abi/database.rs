@@ -62,7 +62,7 @@ pub fn serve_driver(state: Arc<dyn Driver>) -> Result<Handle<DriverTable>> {
         reply: Reply,
     ) -> Status {
         serve(reply, || {
-            let table = session_table(driver.state.connect(&url.string(), &folder.path(), writable)?, Maker::host);
+            let table = session_table(driver.state.connect(&url.string(), &folder.path(), writable)?, Maker::Host);
             *session = Handle::new(SessionTable { commit: Some(commit), rollback: Some(rollback), ..table }).erased();
             Ok(())
         })
@@ -81,19 +81,19 @@ pub fn serve_driver(state: Arc<dyn Driver>) -> Result<Handle<DriverTable>> {
 
 /// The host's session, for a step. It cannot end the transaction.
 pub fn lend_session(session: Box<dyn Session>) -> Handle<SessionTable> {
-    Handle::new(session_table(session, Maker::plugin)).erased()
+    Handle::new(session_table(session, Maker::Plugin)).erased()
 }
 
 struct Open<S: ?Sized> {
     session: Box<S>,
     /// Who makes the batches that it loads.
-    maker: fn() -> Maker,
+    maker: Maker,
     target: Option<(TableName, Fields)>,
 }
 
 type Served<S> = Handle<SessionTable<Mutex<Open<S>>>>;
 
-fn session_table<S: Session + ?Sized>(session: Box<S>, maker: fn() -> Maker) -> SessionTable<Mutex<Open<S>>> {
+fn session_table<S: Session + ?Sized>(session: Box<S>, maker: Maker) -> SessionTable<Mutex<Open<S>>> {
     SessionTable {
         size: size_of::<SessionTable>(),
         describe: Some(describe),
@@ -131,7 +131,7 @@ extern "C" fn load<S: Session + ?Sized>(
     serve(reply, || {
         let Open { session, maker, target } = &mut *open.state.lock();
         let (table, columns) = target.as_ref().ok_or_else(|| Error::new("`load` was called before `load_into`"))?;
-        let rejects = session.load(table, columns, &take_batch(batch, maker())?)?;
+        let rejects = session.load(table, columns, &take_batch(batch, *maker)?)?;
         deliver(out.checked("SamovarOutput")?, |out| {
             out.rejects = rejects;
             Ok(())

@@ -44,7 +44,6 @@ pub struct LocatorTable<S = ()> {
 
 struct Collected<'a> {
     out: &'a mut Output,
-    maker: Maker,
     /// The first thing that was wrong with what the plugin gave. It fails the call, whatever the plugin returns.
     fault: Option<Error>,
 }
@@ -53,7 +52,7 @@ type Collector<'a> = OutputTable<Mutex<Collected<'a>>>;
 
 /// Makes a call that puts its results into `out`.
 pub fn collect(out: &mut Output, call: impl FnOnce(Handle<OutputTable>, Reply) -> Status) -> Result<()> {
-    let state = Mutex::new(Collected { out, maker: Maker::plugin(), fault: None });
+    let state = Mutex::new(Collected { out, fault: None });
     let size = size_of::<OutputTable>();
     let collector = Collector { size, emit, reject, reject_value, locate_with, want_no_more, state };
     let called = ask(|reply| call(Handle::lend(&collector).erased(), reply));
@@ -70,7 +69,7 @@ fn receive<'a>(collector: Handle<Collector<'a>>, body: impl FnOnce(&mut Collecte
 extern "C" fn emit(collector: Handle<Collector>, rows: Handle<RowsTable>) -> Status {
     receive(collector, |collected| {
         let rows = rows.checked("SamovarRows")?;
-        let columns = collected.maker.take(rows.columns.items())?;
+        let columns = Maker::Plugin.take(rows.columns.items())?;
         let taken = match rows.taken {
             SAME => Taken::Same,
             PICKED => Taken::Picked(rows.picked.items().to_vec().into()),

@@ -1,142 +1,153 @@
 //! Checks the views of the text and binary columns that a plugin returns, before anything follows them.
 //!
-//! It accepts what Arrow's own validation accepts, at a fraction of the cost: a short value is cleared by one mask, and
-//! a buffer that many values point into is checked for UTF-8 once, for all the columns that share it.
+//! It accepts what Arrow's own validation accepts, at a fraction of the cost. Short ASCII values are cleared 64 at a
+//! time. Of a buffer only the bytes that are pointed to are read: columns often share one that also holds many other
+//! fields.
 
 use arrow_array::ArrayRef;
 use arrow_array::cast::AsArray;
 use arrow_buffer::Buffer;
 use arrow_data::ByteView;
-use simdutf8::basic::from_utf8;
 
 /// The longest value that stands in its view.
 const INLINE: usize = 12;
-/// Views looked at in one go. Their indexes fit a byte.
-const CHUNK: usize = 256;
-/// Buffers are checked whole up to this many bytes for each row. Beyond it few of their bytes are likely to be used.
-const WHOLE_BYTES_PER_ROW: usize = 512;
+const CHUNK: usize = u64::BITS as usize;
+/// A longer value is first tested in one piece of this many bytes.
+const WINDOW: usize = 32;
+/// Times a byte, this gives sixteen of it.
+const EACH_BYTE: u128 = u128::MAX / 0xFF;
 
-/// By length: the bits that are zero in the view of a short ASCII value. The last entry is for long values.
-const ZERO_IN_ASCII: [u128; INLINE + 2] = {
-    let mut masks = [0; INLINE + 2];
+/// By length: the bytes of a value in the two halves of a window.
+const USED: [[u128; 2]; WINDOW + 1] = {
+    let mut masks = [[0; 2]; WINDOW + 1];
     let mut len = 0;
-    while len <= INLINE {
-        masks[len] = padding(len) | 0x8080_8080_8080_8080_8080_8080 << 32;
+    while len < WINDOW {
+        masks[len + 1] = masks[len];
+        masks[len + 1][len / 16] |= 0xFF << (8 * (len % 16));
         len += 1;
     }
     masks
 };
 
-const fn padding(len: usize) -> u128 {
-    if len < INLINE { u128::MAX << (32 + 8 * len) } else { 0 }
-}
-
 type Checked = Result<(), &'static str>;
-const NOT_UTF8: &str = "a value is not UTF-8";
 
-#[derive(Default)]
-pub struct ViewChecker {
-    /// The last few buffers that were checked whole, and whether each is UTF-8. Holding one keeps its address its own.
-    seen: Vec<(Buffer, bool)>,
-}
-
-impl ViewChecker {
-    /// Null slots are checked too, since Arrow's kernels follow their views.
-    pub fn check(&mut self, column: &ArrayRef) -> Checked {
-        if let Some(texts) = column.as_string_view_opt() {
-            self.check_views(texts.views(), texts.data_buffers(), true)
-        } else if let Some(bytes) = column.as_binary_view_opt() {
-            self.check_views(bytes.views(), bytes.data_buffers(), false)
-        } else {
-            Ok(())
-        }
-    }
-
-    fn check_views(&mut self, views: &[u128], buffers: &[Buffer], is_text: bool) -> Checked {
-        let mut targets = None;
-        for chunk in views.chunks(CHUNK) {
-            // No branch here depends on the data: short and long values come in any order.
-            let (mut unusual, mut long, mut long_count) = (0, [0; CHUNK], 0);
-            for (index, view) in chunk.iter().enumerate() {
-                let len = *view as u32 as usize;
-                unusual |= view & ZERO_IN_ASCII[len.min(INLINE + 1)];
-                long[long_count % CHUNK] = index as u8;
-                long_count += usize::from(len > INLINE);
-            }
-            if unusual != 0 {
-                chunk.iter().try_for_each(|view| check_short(*view, is_text))?;
-            }
-            if long_count > 0 {
-                let targets = targets.get_or_insert_with(|| self.targets(buffers, views.len(), is_text));
-                long[..long_count].iter().try_for_each(|&index| check_long(chunk[usize::from(index)], targets))?;
-            }
-        }
-        Ok(())
-    }
-
-    fn targets<'a>(&mut self, buffers: &'a [Buffer], rows: usize, is_text: bool) -> Vec<(&'a [u8], Content)> {
-        let whole = buffers.iter().map(Buffer::len).sum::<usize>() / WHOLE_BYTES_PER_ROW <= rows;
-        let mut content = |buffer| match is_text {
-            false => Content::Bytes,
-            true if whole && self.is_utf8(buffer) => Content::Utf8,
-            true => Content::Unknown,
-        };
-        buffers.iter().map(|buffer| (buffer.as_slice(), content(buffer))).collect()
-    }
-
-    fn is_utf8(&mut self, buffer: &Buffer) -> bool {
-        const KEPT: usize = 8;
-        let same = |(seen, _): &&(Buffer, bool)| std::ptr::eq(seen.as_slice(), buffer.as_slice());
-        if let Some((_, valid)) = self.seen.iter().find(same) {
-            return *valid;
-        }
-        let valid = from_utf8(buffer).is_ok();
-        self.seen.truncate(KEPT - 1);
-        self.seen.insert(0, (buffer.clone(), valid));
-        valid
-    }
-}
-
-/// What is left to check of a value that lies within a buffer.
-#[derive(Clone, Copy)]
-enum Content {
-    /// Nothing.
-    Bytes,
-    /// That it cuts no character, for the whole buffer is UTF-8.
-    Utf8,
-    /// That it is UTF-8.
-    Unknown,
-}
-
-fn check_short(view: u128, is_text: bool) -> Checked {
-    let len = view as u32 as usize;
-    if view & ZERO_IN_ASCII[len.min(INLINE + 1)] == 0 {
-        Ok(())
-    } else if view & padding(len) != 0 {
-        Err("a short value is not padded with zeros")
-    } else if is_text && std::str::from_utf8(&view.to_le_bytes()[4..4 + len]).is_err() {
-        Err(NOT_UTF8)
+/// Null slots are checked too, since Arrow's kernels follow their views.
+pub fn check(column: &ArrayRef) -> Checked {
+    if let Some(texts) = column.as_string_view_opt() {
+        check_views(texts.views(), texts.data_buffers(), true)
+    } else if let Some(bytes) = column.as_binary_view_opt() {
+        check_views(bytes.views(), bytes.data_buffers(), false)
     } else {
         Ok(())
     }
 }
 
-#[inline]
-fn check_long(view: u128, targets: &[(&[u8], Content)]) -> Checked {
-    const OUTSIDE: &str = "a value lies outside its buffers";
-    let view = ByteView::from(view);
-    let (buffer, content) = targets.get(view.buffer_index as usize).ok_or(OUTSIDE)?;
-    let from_start = buffer.get(view.offset as usize..).ok_or(OUTSIDE)?;
-    let (value, after) = from_start.split_at_checked(view.length as usize).ok_or(OUTSIDE)?;
-    if value.first_chunk() != Some(&view.prefix.to_le_bytes()) {
-        return Err("a view's prefix is not the start of its value");
+fn check_views(views: &[u128], buffers: &[Buffer], is_text: bool) -> Checked {
+    // A constant is one view for all rows, and may be long.
+    let mut last_read = 0;
+    for chunk in views.chunks(CHUNK) {
+        let mut left = chunk.try_into().map_or_else(|_| unusual(chunk), unusual_in_chunk);
+        while left != 0 {
+            let view = &chunk[left.trailing_zeros() as usize];
+            left &= left - 1;
+            if !is_plain(*view, buffers) && std::mem::replace(&mut last_read, *view) != *view {
+                check_view(*view, buffers, is_text)?;
+            }
+        }
     }
-    let inside_character = |bytes: &[u8]| bytes.first().is_some_and(|byte| byte & 0xC0 == 0x80);
-    match content {
-        Content::Utf8 if inside_character(value) || inside_character(after) => Err(NOT_UTF8),
-        Content::Unknown if from_utf8(value).is_err() => Err(NOT_UTF8),
-        _ => Ok(()),
+    Ok(())
+}
+
+/// The bits of a view that are zero after a short value.
+fn padding(len: usize) -> u128 {
+    if len < INLINE { u128::MAX << (32 + 8 * len) } else { 0 }
+}
+
+/// A bit for each view that is not that of a short ASCII value.
+fn unusual(views: &[u128]) -> u64 {
+    const NOT_ASCII: u128 = (EACH_BYTE * 0x80) << 32;
+    let is_unusual =
+        |view: u128| view as u32 as usize > INLINE || view & (padding(view as u32 as usize) | NOT_ASCII) != 0;
+    views.iter().rev().fold(0, |bits, view| bits << 1 | u64::from(is_unusual(*view)))
+}
+
+fn unusual_in_chunk(views: &[u128; CHUNK]) -> u64 {
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("avx2") {
+        // SAFETY: the processor has AVX2.
+        return unsafe { unusual_with_avx2(views) };
     }
+    unusual(views)
+}
+
+/// Holds each byte of a view against the most that it may be.
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx2")]
+fn unusual_with_avx2(views: &[u128; CHUNK]) -> u64 {
+    use std::arch::x86_64::*;
+
+    let twice = _mm256_broadcastsi128_si256;
+    let limits = twice(_mm_setr_epi32(INLINE as i32, 0x7F7F_7F7F, 0x7F7F_7F7F, 0x7F7F_7F7F));
+    let positions = twice(_mm_setr_epi8(-128, -128, -128, -128, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12));
+    let zero = _mm256_setzero_si256();
+    let excess = |pair: &[u128]| {
+        // SAFETY: two views are 32 bytes, and the load needs no alignment.
+        let pair = unsafe { _mm256_loadu_si256(pair[..2].as_ptr().cast()) };
+        let is_padding = _mm256_cmpgt_epi8(positions, _mm256_shuffle_epi8(pair, zero));
+        _mm256_subs_epu8(pair, _mm256_andnot_si256(is_padding, limits))
+    };
+    let mut usual = 0;
+    for (index, four) in views.as_chunks::<4>().0.iter().enumerate() {
+        let packed = _mm256_permute4x64_epi64::<0b11_01_10_00>(_mm256_packs_epi32(excess(four), excess(&four[2..])));
+        usual |= (_mm256_movemask_pd(_mm256_castsi256_pd(_mm256_cmpeq_epi64(packed, zero))) as u64) << (4 * index);
+    }
+    !usual
+}
+
+/// Whether it is the sound view of a value that fits a window and has no character of over two bytes, as most have.
+#[inline(always)]
+fn is_plain(view: u128, buffers: &[Buffer]) -> bool {
+    let ByteView { length, prefix, buffer_index, offset } = ByteView::from(view);
+    let Some([used_low, used_high]) = USED.get(length as usize) else { return false };
+    if length as usize <= INLINE {
+        return (view >> 32) & !used_low == 0 && is_narrow_utf8(view >> 32, 0);
+    }
+    let Some(buffer) = buffers.get(buffer_index as usize) else { return false };
+    let Some(window) = buffer.as_slice().get(offset as usize..) else { return false };
+    let Some((low, rest)) = window.split_first_chunk() else { return false };
+    let Some(high) = rest.first_chunk() else { return false };
+    let (low, high) = (u128::from_le_bytes(*low) & used_low, u128::from_le_bytes(*high) & used_high);
+    low as u32 == prefix && ((low | high) & (EACH_BYTE * 0x80) == 0 || is_narrow_utf8(low, high))
+}
+
+/// Whether 32 bytes are UTF-8 in which every character is one byte or two.
+#[inline(always)]
+fn is_narrow_utf8(low: u128, high: u128) -> bool {
+    // Each mask has the top bit of the bytes that it names. A pair starts with a byte from 0xC2 to 0xDF.
+    let classes = |bytes: u128| {
+        let starts = bytes & (bytes << 1) & !(bytes << 2) & ((bytes & (EACH_BYTE * 0x1E)) + EACH_BYTE * 0x7F);
+        let others = bytes & !starts & (EACH_BYTE * 0x80);
+        [starts & (EACH_BYTE * 0x80), others, others & (bytes << 1)]
+    };
+    let ([low_starts, low_others, low_wrong], [high_starts, high_others, high_wrong]) = (classes(low), classes(high));
+    low_wrong | high_wrong | high_starts >> 120 == 0
+        && low_others == low_starts << 8
+        && high_others == high_starts << 8 | low_starts >> 120
+}
+
+#[inline(never)]
+fn check_view(view: u128, buffers: &[Buffer], is_text: bool) -> Checked {
+    let (ByteView { length, buffer_index, offset, .. }, bytes) = (ByteView::from(view), view.to_le_bytes());
+    let value = match length as usize {
+        len @ ..=INLINE if view & padding(len) != 0 => return Err("a short value is not padded with zeros"),
+        len @ ..=INLINE => &bytes[4..4 + len],
+        len => {
+            let value = buffers.get(buffer_index as usize).and_then(|buffer| buffer.get(offset as usize..)?.get(..len));
+            let value = value.ok_or("a value lies outside its buffers")?;
+            value.starts_with(&bytes[4..8]).then_some(value).ok_or("a view's prefix is not the start of its value")?
+        }
+    };
+    if is_text && str::from_utf8(value).is_err() { Err("a value is not UTF-8") } else { Ok(()) }
 }
 
 #[cfg(test)]
@@ -154,11 +165,20 @@ mod tests {
         })]
 
         #[test]
+        fn narrow_characters_are_told_as_std_tells_them(text in "[aéЖ]{32}", at in 0..64usize, byte in any::<u8>()) {
+            let mut bytes = text.into_bytes();
+            bytes.iter_mut().skip(at).take(1).for_each(|changed| *changed = byte);
+            let half = |from: usize| u128::from_le_bytes(bytes[from..from + 16].try_into().unwrap());
+            let expected = str::from_utf8(&bytes[..32]).is_ok_and(|text| text.chars().all(|c| c.len_utf8() <= 2));
+            prop_assert_eq!(is_narrow_utf8(half(0), half(16)), expected);
+        }
+
+        #[test]
         fn agrees_with_arrow(
-            text in "[a-z]{60}|[a-zé€]{60}",
-            unused_bytes in prop::sample::select(vec![0, 1, 200_000]),
-            filler in prop::sample::select(vec![0, 255, 300]),
-            cuts in prop::collection::vec((0..30usize, 0..30usize), 1..4),
+            text in "[a-z]{60}|[abéЖ]{60}|[a-zé€]{60}",
+            unused_bytes in prop::sample::select(vec![0, 40]),
+            filler in prop::sample::select(vec![0, 61, 62, 63, 100]),
+            cuts in prop::collection::vec((0..20usize, 0..40usize), 1..4),
             flipped_bit in prop::option::of(0..128u32),
         ) {
             let bytes = [text.as_bytes(), &vec![0xFF; unused_bytes]].concat();
@@ -167,13 +187,11 @@ mod tests {
             views[filler] ^= flipped_bit.map_or(0, |bit| 1 << bit);
             let buffers = [Buffer::from(bytes)];
 
-            let mut checker = ViewChecker::default();
-            for _again_from_what_it_has_seen in 0..2 {
-                let as_text = checker.check_views(&views, &buffers, true);
-                prop_assert_eq!(as_text.is_ok(), validate_string_view(&views, &buffers).is_ok());
+            prop_assert_eq!(check_views(&views, &buffers, true).is_ok(), validate_string_view(&views, &buffers).is_ok());
+            prop_assert_eq!(check_views(&views, &buffers, false).is_ok(), validate_binary_view(&views, &buffers).is_ok());
+            for chunk in views.as_chunks().0 {
+                prop_assert_eq!(unusual_in_chunk(chunk), unusual(chunk));
             }
-            let as_bytes = checker.check_views(&views, &buffers, false);
-            prop_assert_eq!(as_bytes.is_ok(), validate_binary_view(&views, &buffers).is_ok());
         }
     }
 }
