@@ -1,0 +1,1 @@
+"""Workloads that differ from the main ones in their files, keys and scripts, to show that the speed is general."""
