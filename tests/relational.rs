@@ -172,7 +172,7 @@ fn numbers_are_added_in_order_by_group_by_and_exactly_by_memory_group_by() {
         written(&Project::with(&pipeline).file("in.csv", csv("x", (0..400_000).map(|_| "0.1".to_owned()))))
     };
     let in_order: f64 = (0..400_000).map(|_| 0.1).sum();
-    assert_eq!(sum("group-by"), [format!("{in_order:.10}").trim_end_matches('0')]);
+    assert_eq!(sum("group-by")[0].parse(), Ok(in_order));
     assert_eq!(sum("memory-group-by"), ["40000.0"]);
 }
 

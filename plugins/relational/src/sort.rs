@@ -2,19 +2,22 @@
 
 use std::sync::{Arc, OnceLock};
 
-use samovar_plugin_api::arrow::array::ArrayRef;
+use arrow_select::nullif::nullif;
+use samovar_plugin_api::arrow::array::{ArrayRef, BooleanArray};
+use samovar_plugin_api::arrow::buffer::BooleanBuffer;
 use samovar_plugin_api::arrow::schema::DataType;
 use samovar_plugin_api::kettle::{Element, Wiring};
 use samovar_plugin_api::{
-    Batch, Category, Error, Example, Global, Host, MAIN, Output, PerThread, Plan, Planner, Result, SortMarks, Source,
-    Split, Step,
+    Batch, Category, Error, Example, Global, Host, MAIN, Output, PerThread, Plan, Planner, Result, Rows, SortMarks,
+    Source, Split, Step, Type,
 };
+use samovar_toolkit::keys::{KeyPart, KeyReader};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::key::Key;
-use crate::rows::{Packer, new_rows, types_of, unpack};
-use crate::sorter::{Records, Sorted, Sorter, Ties};
+use crate::rows::{Packer, new_rows, types_of, unpack, unpack_keys};
+use crate::sorter::{Record, Records, Sorted, Sorter, Ties};
 
 /// Puts the rows in order. Rows with equal keys keep the order in which they came.
 ///
@@ -77,18 +80,24 @@ impl Step for Sort {
         columns.iter().rev().for_each(|column| layout.0[column.index].field.marks = column.field.marks);
         let (key, ties, width) = (Key::new(columns), if self.unique { Ties::Drop } else { Ties::Keep }, layout.len());
         Ok(Plan::global(layout, move |start| {
-            let wanted = (0..width).filter(|field| start.wants(*field)).collect();
-            Ok(Sorting { key, ties, wanted, types: OnceLock::new(), host: start.host })
+            let readers: Vec<_> =
+                key.columns.iter().map_while(|key| KeyReader::new(KeyPart::marked(&key.field))).collect();
+            let in_key = |field: &usize| key.columns[..readers.len()].iter().any(|column| column.index == *field);
+            let packed = (0..width).filter(|field| start.wants(*field) && !in_key(field)).collect();
+            Ok(Sorting { key, ties, readers, packed, types: OnceLock::new(), host: start.host })
         }))
     }
 }
 
+#[derive(Clone)]
 struct Sorting {
     key: Key,
     ties: Ties,
-    /// The fields that later steps need.
-    wanted: Vec<usize>,
-    /// Their types as they come, for a lazy field is still text.
+    /// For the first fields of the key, as far as their values can be had from it.
+    readers: Vec<KeyReader>,
+    /// The other fields that later steps need.
+    packed: Vec<usize>,
+    /// The types of the packed columns as they come, for a lazy field is still text.
     types: OnceLock<Vec<DataType>>,
     host: Arc<dyn Host>,
 }
@@ -102,29 +111,50 @@ impl Global for Sorting {
     }
 
     fn absorb(&self, sorter: &mut Sorter, batch: &Batch, _: &mut Output) -> Result<()> {
-        let arrays: Vec<ArrayRef> =
-            self.wanted.iter().map(|field| batch.column(*field).cloned()).collect::<Result<_>>()?;
+        let keys = self.key.arrays(batch)?;
+        let mut arrays: Vec<ArrayRef> =
+            self.packed.iter().map(|field| batch.column(*field).cloned()).collect::<Result<_>>()?;
+        // A key does not tell null from empty text, so that is packed.
+        for texts in keys[..self.readers.len()].iter().filter(|key| *key.data_type() == DataType::Utf8View) {
+            arrays.push(Arc::new(BooleanArray::new(BooleanBuffer::new_unset(batch.len), texts.nulls().cloned())));
+        }
         let types = types_of(&arrays);
         if *self.types.get_or_init(|| types.clone()) != types {
             return Err(Error::new("the types of the incoming columns change from one batch to the next"));
         }
-        sorter.push(&self.key.format.bind(&self.key.arrays(batch)?)?, &Packer::new(&arrays)?, batch.number, batch.len)
+        sorter.push(&self.key.format.bind(&keys)?, &Packer::new(&arrays)?, batch.number, batch.len)
     }
 
     fn merge(&self, sorters: Vec<Sorter>) -> Result<SortedRows> {
         Ok(SortedRows {
             sorted: Sorted::new(&*self.host, sorters)?,
-            fields: self.wanted.clone(),
-            types: self.types.get().cloned().unwrap_or_default(),
+            sorting: self.clone(),
             records: PerThread::default(),
         })
     }
 }
 
+impl Sorting {
+    fn rows(&self, records: &Records, types: &[DataType]) -> Result<Rows> {
+        let mut arrays = unpack(types, records.iter().map(Record::row)).into_iter();
+        let mut rows = new_rows(records.len(), self.packed.iter().copied().zip(&mut arrays));
+        let keys =
+            unpack_keys(&self.readers, &self.key.types()[..self.readers.len()], records.iter().map(Record::body));
+        for (column, mut array) in self.key.columns.iter().zip(keys) {
+            if column.field.kind == Type::String
+                && let Some(nulls) = arrays.next().and_then(|flags| flags.nulls().cloned())
+            {
+                array = nullif(&array, &BooleanArray::new(!nulls.inner(), None))?;
+            }
+            rows.set(column.index, array);
+        }
+        Ok(rows)
+    }
+}
+
 struct SortedRows {
     sorted: Sorted,
-    fields: Vec<usize>,
-    types: Vec<DataType>,
+    sorting: Sorting,
     records: PerThread<Records>,
 }
 
@@ -136,9 +166,8 @@ impl Source for SortedRows {
     fn read(&self, split: Split, out: &mut Output) -> Result<()> {
         self.records.with(Records::default, |records| {
             self.sorted.read(split.number as usize, records)?;
-            if records.len() > 0 {
-                let arrays = unpack(&self.types, records.iter().map(|record| record.row()));
-                out.emit(new_rows(records.len(), self.fields.iter().copied().zip(arrays)));
+            if let Some(types) = self.sorting.types.get().filter(|_| records.len() > 0) {
+                out.emit(self.sorting.rows(records, types)?);
             }
             Ok(())
         })

@@ -74,7 +74,7 @@ impl HashKeys {
         if len <= INLINE {
             return inline_view(bytes, len);
         }
-        u128::from(HASHER.hash_one(&bytes[..len])) << 64 | len.min(u32::MAX as usize) as u128
+        u128::from(HASHER.hash_one(&bytes[..len])) << 64 | (INLINE + 1) as u128
     }
 
     /// Whether `word` is only the hash of its key.

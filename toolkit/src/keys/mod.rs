@@ -5,12 +5,14 @@
 
 mod hashed;
 mod ordered;
+mod reading;
 mod table;
 #[cfg(test)]
 mod tests;
 
 pub use hashed::{HashKeys, WordHasher};
 pub use ordered::{KeyColumns, KeyFormat, KeyPart, Keys, number_rank, write_integer};
+pub use reading::KeyReader;
 pub use table::KeyTable;
 
 /// The most bytes that an Arrow view, and so a word of [`HashKeys`], holds in itself.
@@ -32,9 +34,15 @@ pub fn prefetch<T>(value: Option<&T>) {
 /// Appends the first `len` bytes of `block`. Copying them all and cutting back is faster than a copy of varying length.
 #[inline(always)]
 pub fn append_some<const N: usize>(out: &mut Vec<u8>, block: [u8; N], len: usize) {
-    let end = out.len() + len;
-    out.extend_from_slice(&block);
-    out.truncate(end);
+    if out.capacity() - out.len() < N {
+        out.reserve(N);
+    }
+    let start = out.len();
+    // SAFETY: there is room for `N` bytes after `start`. All are written, and the length grows by no more than that.
+    unsafe {
+        out.as_mut_ptr().add(start).cast::<[u8; N]>().write(block);
+        out.set_len(start + len.min(N));
+    }
 }
 
 /// A word whose lowest `len` bytes are all ones. `len` is at most 15.
@@ -55,12 +63,10 @@ pub fn low_bytes(len: usize) -> u128 {
 #[inline(always)]
 pub fn first_block(bytes: &[u8]) -> [u8; 16] {
     #[cold]
-    fn padded(bytes: &[u8]) -> [u8; 16] {
-        let mut block = [0; 16];
-        block[..bytes.len()].copy_from_slice(bytes);
-        block
+    fn padded(bytes: &[u8]) -> u128 {
+        bytes.iter().rev().fold(0, |word, byte| word << 8 | u128::from(*byte))
     }
-    bytes.first_chunk().copied().unwrap_or_else(|| padded(bytes))
+    bytes.first_chunk().map_or_else(|| padded(bytes), |block| u128::from_le_bytes(*block)).to_le_bytes()
 }
 
 /// The Arrow view of the first `len` of `bytes`, where `len` is at most [`INLINE`].

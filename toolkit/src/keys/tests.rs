@@ -84,6 +84,39 @@ proptest! {
     }
 
     #[test]
+    fn values_are_read_back_from_keys((parts, rows) in table()) {
+        let keys = KeyFormat(parts.clone()).keys(&columns(&parts, &rows), rows.len()).unwrap();
+        for (index, row) in rows.iter().enumerate() {
+            let mut key = keys.joined_from(index);
+            for ((reader, part), value) in parts.iter().map_while(|part| KeyReader::new(*part)).zip(&parts).zip(row) {
+                let read = match part.kind {
+                    Type::Integer => reader.integer(&mut key).map(Value::Integer).unwrap_or_default(),
+                    Type::Date => reader.integer(&mut key).map(Value::Date).unwrap_or_default(),
+                    _ => {
+                        let (mut text, mut rest) = (Vec::new(), key);
+                        reader.text(&mut key, &mut text);
+                        if let Some(view) = reader.short_text(&mut rest) {
+                            prop_assert_eq!((view, rest), (inline_view(&text, text.len()), key));
+                        }
+                        Value::String(String::from_utf8(text).unwrap())
+                    }
+                };
+                prop_assert!(read.compare(value, false).is_eq(), "{:?} {:?}", read, value);
+            }
+        }
+    }
+
+    #[test]
+    fn appending_some_bytes_is_extending_by_them(pieces in prop::collection::vec((any::<[u8; 16]>(), 0..=16usize), 0..20)) {
+        let (mut fast, mut plain) = (Vec::new(), Vec::new());
+        for (block, len) in pieces {
+            append_some(&mut fast, block, len);
+            plain.extend_from_slice(&block[..len]);
+        }
+        prop_assert_eq!(fast, plain);
+    }
+
+    #[test]
     fn a_table_numbers_equal_keys_alike((parts, rows) in table()) {
         let keys = |rows| KeyFormat(parts.clone()).hash_keys(&columns(&parts, rows), rows.len()).unwrap();
         let (known, mut table, mut firsts) = (&rows[..rows.len().div_ceil(2)], KeyTable::default(), Vec::new());

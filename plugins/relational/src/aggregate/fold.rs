@@ -98,7 +98,10 @@ pub trait Fold: Send + Sync + 'static {
     ) -> usize {
         // A local state can stay in registers.
         let mut local = std::mem::take(state);
-        let bytes = rows.map(|row| self.add(&mut local, values, row, positions)).sum();
+        let mut bytes = 0;
+        for row in rows {
+            bytes += self.add(&mut local, values, row, positions);
+        }
         *state = local;
         bytes
     }
@@ -153,6 +156,7 @@ impl<F: Fold> Accumulator for Folding<F> {
                 }
             }
             Groups::Scattered(groups, _) => {
+                groups.iter().take(AHEAD).for_each(|group| prefetch(states.get(*group as usize)));
                 for (row, &group) in groups.iter().enumerate() {
                     prefetch(groups.get(row + AHEAD).and_then(|ahead| states.get(*ahead as usize)));
                     if nulls.is_none_or(|nulls| nulls.is_valid(row)) {

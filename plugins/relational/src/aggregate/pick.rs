@@ -5,8 +5,9 @@ use std::ops::Range;
 use std::slice;
 use std::sync::Arc;
 
-use samovar_plugin_api::arrow::array::{Array, ArrayRef, Int64Array, TimestampMillisecondArray};
-use samovar_plugin_api::arrow::buffer::ScalarBuffer;
+use samovar_plugin_api::arrow::array::cast::AsArray;
+use samovar_plugin_api::arrow::array::types::{Float64Type, Int64Type, TimestampMillisecondType};
+use samovar_plugin_api::arrow::array::{ArrayRef, Int64Array, TimestampMillisecondArray};
 use samovar_plugin_api::{Result, Type};
 use samovar_toolkit::columns;
 use samovar_toolkit::keys::{KeyColumns, KeyFormat, KeyPart, number_rank, write_integer};
@@ -31,27 +32,31 @@ impl Extreme {
 
 impl Fold for Extreme {
     type State = (u64, bool);
-    type Values<'a> = ScalarBuffer<u64>;
+    type Values<'a> = &'a [u64];
 
-    fn values(&self, column: &ArrayRef) -> Result<ScalarBuffer<u64>> {
-        let data = column.to_data();
-        Ok(ScalarBuffer::new(data.buffers()[0].clone(), data.offset(), data.len()))
+    fn values<'a>(&self, column: &'a ArrayRef) -> Result<&'a [u64]> {
+        let bits = match self.kind {
+            Type::Number => column.as_primitive::<Float64Type>().values().inner(),
+            Type::Date => column.as_primitive::<TimestampMillisecondType>().values().inner(),
+            _ => column.as_primitive::<Int64Type>().values().inner(),
+        };
+        Ok(bits.typed_data())
     }
 
-    #[inline]
-    fn add(&self, state: &mut (u64, bool), bits: &ScalarBuffer<u64>, row: usize, _: Positions) -> usize {
+    #[inline(always)]
+    fn add(&self, state: &mut (u64, bool), bits: &&[u64], row: usize, _: Positions) -> usize {
         let rank = if self.kind == Type::Number { number_rank(f64::from_bits(bits[row])) } else { bits[row] ^ SIGN };
         *state = (state.0.max(rank ^ self.flip), true);
         0
     }
 
-    #[inline]
+    #[inline(always)]
     fn save(&self, (rank, any): &(u64, bool), out: &mut Vec<u8>) {
         out.extend_from_slice(&rank.to_le_bytes());
         out.push(u8::from(*any));
     }
 
-    #[inline]
+    #[inline(always)]
     fn merge(&self, state: &mut (u64, bool), saved: &mut &[u8]) {
         *state = (state.0.max(u64::from_le_bytes(read_array(saved))), state.1 | (read_array(saved) == [1]));
     }

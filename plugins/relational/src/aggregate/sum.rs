@@ -26,18 +26,18 @@ impl Fold for Count {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn add(&self, count: &mut i64, (): &(), _: usize, _: Positions) -> usize {
         *count += 1;
         0
     }
 
-    #[inline]
+    #[inline(always)]
     fn save(&self, count: &i64, out: &mut Vec<u8>) {
         write_integer(*count, out);
     }
 
-    #[inline]
+    #[inline(always)]
     fn merge(&self, count: &mut i64, saved: &mut &[u8]) {
         *count += read_integer(saved);
     }
@@ -86,19 +86,19 @@ impl<T: Total> Fold for Sum<T> {
         Ok(T::values(column))
     }
 
-    #[inline]
+    #[inline(always)]
     fn add(&self, (total, count): &mut (T, i64), values: &T::Values<'_>, row: usize, _: Positions) -> usize {
         *count += 1;
         total.add(values, row)
     }
 
-    #[inline]
+    #[inline(always)]
     fn save(&self, (total, count): &(T, i64), out: &mut Vec<u8>) {
         total.save(out);
         write_integer(*count, out);
     }
 
-    #[inline]
+    #[inline(always)]
     fn merge(&self, (total, count): &mut (T, i64), saved: &mut &[u8]) {
         total.merge(saved);
         *count += read_integer(saved);
@@ -126,19 +126,19 @@ impl Total for IntegerSum {
         column.as_primitive::<Int64Type>().values()
     }
 
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, values: &&[i64], row: usize) -> usize {
         self.0 += i128::from(values[row]);
         0
     }
 
-    #[inline]
+    #[inline(always)]
     fn save(&self, out: &mut Vec<u8>) {
         write_integer(self.0 as i64, out);
         write_integer((self.0 >> 64) as i64, out);
     }
 
-    #[inline]
+    #[inline(always)]
     fn merge(&mut self, saved: &mut &[u8]) {
         self.0 += i128::from(read_integer(saved) as u64) | i128::from(read_integer(saved)) << 64;
     }
@@ -170,7 +170,7 @@ impl Total for f64 {
         numbers(column)
     }
 
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, values: &&[f64], row: usize) -> usize {
         *self += values[row];
         0
@@ -196,7 +196,7 @@ impl Total for ExactSum {
         numbers(column)
     }
 
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, values: &&[f64], row: usize) -> usize {
         self.push(values[row])
     }

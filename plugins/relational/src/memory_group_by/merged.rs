@@ -8,9 +8,9 @@ use parking_lot::Mutex;
 use samovar_plugin_api::arrow::array::{Array, ArrayRef, UInt32Array, new_null_array};
 use samovar_plugin_api::{Output, PerThread, Result, Rows, Source, Split};
 
-use super::Grouping;
 use super::share::Share;
-use super::table::{GroupTable, PARTITIONS};
+use super::table::GroupTable;
+use super::{Grouping, PARTITIONS};
 use crate::aggregate::Position;
 use crate::rows::new_rows;
 
@@ -31,10 +31,7 @@ type Finished = (Vec<Position>, Vec<ArrayRef>);
 impl MergedGroups {
     pub(super) fn new(grouping: Grouping, shares: Vec<Share>) -> Result<Self> {
         let shares: Vec<_> = shares.into_iter().map(Mutex::new).collect();
-        grouping.host.parallel(shares.len(), &|share| {
-            shares[share].lock().seal();
-            Ok(())
-        })?;
+        grouping.host.parallel(shares.len(), &|share| shares[share].lock().seal(&grouping))?;
         let shares = shares.into_iter().map(Mutex::into_inner).collect();
         let mut merged = Self { grouping, shares, scratch: PerThread::default(), few: None };
         merged.few = merged.all_if_few()?;

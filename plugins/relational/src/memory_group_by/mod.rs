@@ -1,16 +1,23 @@
 //! Memory group by.
 //!
-//! Each thread groups the rows that it gets in a table of its own. The keys' hashes divide all groups into partitions,
-//! and in the end each partition is merged from all tables by the thread that then passes it on. A table that outgrows
-//! the budget is written to a file, partition by partition, and starts again empty.
+//! Each thread starts with a table of its own, which is all that few groups need. Once that outgrows the cache, the
+//! thread deals its rows by the hash of their keys to tables that all threads share, each behind its own lock, so that
+//! memory does not grow with the count of threads. A table that outgrows the budget goes to a file, and starts again.
+//!
+//! The same hash divides the groups more finely into partitions. In the end each partition is merged from the tables and
+//! files by the thread that then passes it on.
 
 mod merged;
+mod piece;
 mod share;
 mod table;
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use merged::MergedGroups;
+use parking_lot::Mutex;
+use piece::Piece;
 use samovar_plugin_api::kettle::{Element, Wiring};
 use samovar_plugin_api::{Batch, Category, Example, Global, Host, Output, Plan, Planner, Result, Step};
 use schemars::JsonSchema;
@@ -19,6 +26,16 @@ use share::Share;
 
 use crate::aggregate::{Aggregate, Function, Planned, RowOrder};
 use crate::key::Key;
+
+/// The most groups that a thread keeps to itself.
+const OWN_GROUPS: usize = 20_000;
+const SHARED_TABLES: usize = 32;
+const PARTITIONS: usize = 512;
+
+/// The partition of a key with this stable hash.
+fn partition_of(hash: u64) -> usize {
+    hash as usize % PARTITIONS
+}
 
 /// Makes one row for each key, from rows in any order: the keys, then the aggregates.
 ///
@@ -78,7 +95,9 @@ impl Step for MemoryGroupBy {
         let mut layout = key.layout();
         aggregates.iter().for_each(|aggregate| _ = layout.make(aggregate.field.clone()));
         let row_if_empty = self.row_if_empty;
-        Ok(Plan::global(layout, move |start| Ok(Grouping { key, aggregates, row_if_empty, host: start.host })))
+        Ok(Plan::global(layout, move |start| {
+            Ok(Absorbing::new(Grouping { key, aggregates, row_if_empty, host: start.host }))
+        }))
     }
 }
 
@@ -90,19 +109,50 @@ struct Grouping {
     host: Arc<dyn Host>,
 }
 
-impl Global for Grouping {
+struct Absorbing {
+    grouping: Grouping,
+    shared: [Mutex<Option<Share>>; SHARED_TABLES],
+}
+
+impl Absorbing {
+    fn new(grouping: Grouping) -> Self {
+        Self { grouping, shared: std::array::from_fn(|_| Mutex::default()) }
+    }
+}
+
+impl Global for Absorbing {
     type Partial = Share;
     type Merged = MergedGroups;
 
     fn partial(&self) -> Share {
-        Share::new(self)
+        Share::new(&self.grouping, 0..PARTITIONS)
     }
 
-    fn absorb(&self, share: &mut Share, batch: &Batch, out: &mut Output) -> Result<()> {
-        share.absorb(self, batch, &mut out.rejects)
+    fn absorb(&self, own: &mut Share, batch: &Batch, out: &mut Output) -> Result<()> {
+        let whole = Piece::of(&self.grouping, batch, &mut out.rejects)?;
+        if own.groups_added() < OWN_GROUPS || whole.keys.is_empty() {
+            return own.absorb(&self.grouping, &whole);
+        }
+        // Threads start at different tables, and come back later to one that is busy.
+        let mut waiting: VecDeque<_> = whole.deal(&self.grouping)?.collect();
+        waiting.rotate_left((batch.number as usize).wrapping_mul(37) % waiting.len());
+        let mut patience = 2 * SHARED_TABLES;
+        while let Some((table, piece)) = waiting.pop_front() {
+            let Some(mut share) =
+                self.shared[table].try_lock().or_else(|| (patience == 0).then(|| self.shared[table].lock()))
+            else {
+                patience -= 1;
+                waiting.push_back((table, piece));
+                continue;
+            };
+            let partitions = table * PARTITIONS / SHARED_TABLES..(table + 1) * PARTITIONS / SHARED_TABLES;
+            share.get_or_insert_with(|| Share::new(&self.grouping, partitions)).offer(&self.grouping, piece)?;
+        }
+        Ok(())
     }
 
-    fn merge(&self, shares: Vec<Share>) -> Result<MergedGroups> {
-        MergedGroups::new(self.clone(), shares)
+    fn merge(&self, mut shares: Vec<Share>) -> Result<MergedGroups> {
+        shares.extend(self.shared.iter().filter_map(|share| share.lock().take()));
+        MergedGroups::new(self.grouping.clone(), shares)
     }
 }

@@ -1,18 +1,30 @@
-//! The groups of one thread: a table, and the earlier tables that went to a file.
+//! The groups of one thread, or of some partitions: a table, and the earlier tables that went to a file.
 
-use samovar_plugin_api::{Batch, Reject, Result};
+use std::ops::Range;
+
+use samovar_plugin_api::Result;
 use samovar_toolkit::keys::KeyTable;
 
 use super::Grouping;
+use super::piece::Piece;
 use super::table::GroupTable;
 use crate::budget::{Overflow, Reservation};
 
 /// A table of this size needs no share of the budget.
-const SMALL_TABLE: usize = 1 << 20;
+const SMALL_TABLE: usize = 128 << 10;
+const WAITING_ROWS: usize = 16 << 10;
+const WAITING_BYTES: usize = 1 << 20;
 const WRITE_SIZE: usize = 256 << 10;
 
 pub struct Share {
+    /// The partitions that it may have groups of.
+    range: Range<usize>,
     table: GroupTable,
+    groups_spilled: usize,
+    /// Rows that wait until they are enough to pay for fetching the table into cache.
+    waiting: Vec<Piece>,
+    waiting_rows: usize,
+    waiting_bytes: usize,
     /// The table's groups by partition, once the input has ended.
     partitions: Vec<Vec<u32>>,
     memory: Reservation,
@@ -22,25 +34,58 @@ pub struct Share {
 }
 
 impl Share {
-    pub(super) fn new(grouping: &Grouping) -> Self {
+    pub(super) fn new(grouping: &Grouping, range: Range<usize>) -> Self {
         let (memory, file) = (Reservation::new(&grouping.host), Overflow::new(&grouping.host));
-        Self { table: GroupTable::new(grouping), partitions: Vec::new(), memory, file, spilled: Vec::new() }
+        Self {
+            range,
+            groups_spilled: 0,
+            waiting: Vec::new(),
+            waiting_rows: 0,
+            waiting_bytes: 0,
+            table: GroupTable::new(grouping),
+            partitions: Vec::new(),
+            memory,
+            file,
+            spilled: Vec::new(),
+        }
     }
 
-    pub(super) fn absorb(&mut self, grouping: &Grouping, batch: &Batch, rejects: &mut Vec<Reject>) -> Result<()> {
-        self.table.absorb(grouping, batch, rejects)?;
-        // Twice the size, since the next batch may make the table grow.
+    pub fn groups_added(&self) -> usize {
+        self.groups_spilled + self.table.len()
+    }
+
+    /// Absorbs a piece now or later.
+    pub(super) fn offer(&mut self, grouping: &Grouping, piece: Piece) -> Result<()> {
+        self.waiting_rows += piece.len;
+        self.waiting_bytes += piece.bytes;
+        self.waiting.push(piece);
+        let may_wait = self.waiting_rows < self.table.len().min(WAITING_ROWS)
+            && self.waiting_bytes < WAITING_BYTES
+            && self.memory.cover(self.table.bytes() + self.waiting_bytes);
+        if may_wait { Ok(()) } else { self.absorb_waiting(grouping) }
+    }
+
+    fn absorb_waiting(&mut self, grouping: &Grouping) -> Result<()> {
+        (self.waiting_rows, self.waiting_bytes) = (0, 0);
+        self.waiting.sort_by_key(|piece| piece.number);
+        std::mem::take(&mut self.waiting).into_iter().try_for_each(|piece| self.absorb(grouping, &piece))
+    }
+
+    pub(super) fn absorb(&mut self, grouping: &Grouping, piece: &Piece) -> Result<()> {
+        self.table.absorb(grouping, piece)?;
+        // Half as much again, for the room that lists keep in order to grow.
         let bytes = self.table.bytes();
-        if bytes > SMALL_TABLE && (bytes as u64 > KeyTable::MAX_BYTES || !self.memory.cover(2 * bytes)) {
-            self.spill()?;
+        if bytes > SMALL_TABLE && (bytes > KeyTable::MAX_BYTES || !self.memory.cover(bytes + bytes / 2)) {
+            self.spill(grouping)?;
         }
         Ok(())
     }
 
-    fn spill(&mut self) -> Result<()> {
+    fn spill(&mut self, grouping: &Grouping) -> Result<()> {
+        self.groups_spilled += self.table.len();
         let (mut bounds, mut bytes) = (vec![self.file.len()], Vec::new());
-        for groups in self.table.partitions() {
-            self.table.save(&groups, &mut bytes);
+        for groups in self.table.partitions(self.range.clone()) {
+            self.table.save(grouping, &groups, &mut bytes);
             bounds.push(self.file.len() + bytes.len() as u64);
             if bytes.len() >= WRITE_SIZE {
                 self.file.append(&bytes)?;
@@ -50,17 +95,19 @@ impl Share {
         self.file.append(&bytes)?;
         self.spilled.push(bounds);
         self.table.clear();
-        // The emptied table keeps its slots, unless they alone are more than the budget allows.
-        if 4 * self.table.bytes() > self.memory.bytes() {
+        // The emptied table keeps its slots, unless they alone take most of its share.
+        if 2 * self.table.bytes() > self.memory.bytes().max(SMALL_TABLE) {
             self.table.seal();
         }
         Ok(())
     }
 
-    pub fn seal(&mut self) {
+    pub(super) fn seal(&mut self, grouping: &Grouping) -> Result<()> {
+        self.absorb_waiting(grouping)?;
         self.table.seal();
-        self.partitions = self.table.partitions();
+        self.partitions = self.table.partitions(self.range.clone());
         self.memory.shrink(self.table.bytes() + self.table.len() * size_of::<u32>());
+        Ok(())
     }
 
     /// Merges all groups of a partition into `table`.
@@ -71,13 +118,17 @@ impl Share {
         partition: usize,
         buffer: &mut Vec<u8>,
     ) -> Result<()> {
+        if !self.range.contains(&partition) {
+            return Ok(());
+        }
+        let partition = partition - self.range.start;
         for bounds in &self.spilled {
             buffer.clear();
             self.file.read(bounds[partition]..bounds[partition + 1], buffer)?;
             table.merge(grouping, buffer)?;
         }
         buffer.clear();
-        self.table.save(&self.partitions[partition], buffer);
+        self.table.save(grouping, &self.partitions[partition], buffer);
         table.merge(grouping, buffer)
     }
 }

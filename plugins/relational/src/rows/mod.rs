@@ -16,7 +16,7 @@ use samovar_plugin_api::arrow::array::ArrayRef;
 use samovar_plugin_api::arrow::schema::DataType;
 use samovar_plugin_api::{Batch, Rows};
 use samovar_toolkit::keys::{INLINE, append_some, first_block, low_bytes};
-pub use unpack::{Unpacker, unpack};
+pub use unpack::{Unpacker, unpack, unpack_keys};
 
 const LONG: u8 = u8::MAX;
 
@@ -75,6 +75,22 @@ fn integer_at(bytes: &[u8], len: usize) -> i64 {
     (folded >> 1) as i64 ^ -((folded & 1) as i64)
 }
 
+/// Appends a cell that holds a Number: as a count of hundredths if it is exactly one, as most in files are.
+#[inline(always)]
+fn write_number(value: f64, out: &mut Vec<u8>) {
+    let hundredths = (value * 100.0 + 0.5f64.copysign(value)) as i32;
+    if (f64::from(hundredths) / 100.0).to_bits() == value.to_bits() {
+        write_integer(hundredths.into(), out);
+    } else {
+        write_word(value.to_bits(), 8, out);
+    }
+}
+
+#[inline(always)]
+fn number_at(bytes: &[u8], len: usize) -> f64 {
+    if len == 8 { f64::from_bits(word_at(bytes, len)) } else { integer_at(bytes, len) as f64 / 100.0 }
+}
+
 /// Moves past a cell that holds an integer.
 #[inline(always)]
 pub fn read_integer(row: &mut &[u8]) -> i64 {
@@ -101,6 +117,16 @@ pub fn read_cell<'a>(row: &mut &'a [u8]) -> &'a [u8] {
     let (value, rest) = row.split_at(len);
     *row = rest;
     value
+}
+
+/// The size of the row of so many cells that `bytes` start with.
+#[inline]
+pub fn row_size(bytes: &[u8], cells: usize) -> usize {
+    let mut rest = bytes;
+    for _ in 0..cells {
+        read_cell(&mut rest);
+    }
+    bytes.len() - rest.len()
 }
 
 /// Moves past `N` bytes and gives them.

@@ -8,7 +8,7 @@ use samovar_plugin_api::arrow::schema::{DataType, TimeUnit};
 use samovar_plugin_api::{Error, Result};
 use samovar_toolkit::keys::INLINE;
 
-use super::{write_cell, write_inline_cell, write_integer, write_word};
+use super::{write_cell, write_inline_cell, write_integer, write_number, write_word};
 
 /// Packs the rows of some columns.
 pub struct Packer<'a>(Vec<(Cells<'a>, Option<&'a NullBuffer>)>);
@@ -52,7 +52,7 @@ impl<'a> Packer<'a> {
             match *cells {
                 _ if nulls.is_some_and(|nulls| nulls.is_null(row)) => out.push(0),
                 Cells::Integers(values) => write_integer(values[row], out),
-                Cells::Numbers(values) => write_word(values[row].to_bits(), 8, out),
+                Cells::Numbers(values) => write_number(values[row], out),
                 Cells::Views(views, buffers) => match views[row] {
                     view if view as u32 as usize <= INLINE => write_inline_cell(view, out),
                     view => {

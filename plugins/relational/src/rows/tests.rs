@@ -13,7 +13,9 @@ fn value(kind: Type) -> impl Strategy<Value = Value> {
         Type::String => "[aé😀\0]{0,14}|x{250,257}".prop_map(Value::String).boxed(),
         Type::Integer => integer.prop_map(Value::Integer).boxed(),
         Type::Date => integer.prop_map(Value::Date).boxed(),
-        Type::Number => any::<f64>().prop_map(Value::Number).boxed(),
+        Type::Number => prop_oneof![any::<f64>(), integer.prop_map(|cents| cents as f64 / 100.0), Just(-0.0)]
+            .prop_map(Value::Number)
+            .boxed(),
         Type::BigNumber => {
             r"-?[1-9][0-9]{0,20}\.[0-9]{1,3}".prop_map(|text| Value::BigNumber(text.parse().unwrap())).boxed()
         }

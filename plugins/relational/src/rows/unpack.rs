@@ -1,5 +1,6 @@
 //! From packed rows back to columns.
 
+use std::hint::select_unpredictable;
 use std::sync::Arc;
 
 use samovar_plugin_api::arrow::array::{
@@ -9,20 +10,53 @@ use samovar_plugin_api::arrow::array::{
 use samovar_plugin_api::arrow::buffer::Buffer;
 use samovar_plugin_api::arrow::schema::DataType;
 use samovar_toolkit::columns;
-use samovar_toolkit::keys::{INLINE, first_block, inline_view};
+use samovar_toolkit::keys::{INLINE, KeyReader, append_some, first_block, inline_view, low_bytes};
 
-use super::{append_prefix, integer_at, read_length, word_at};
+use super::{append_prefix, integer_at, number_at, read_length};
+
+/// Leaves room for one more value below what a view can address.
+const BUFFER_SIZE: usize = 1 << 30;
 
 /// The columns of `rows`, which a [`Packer`](super::Packer) made from columns of `types`.
 pub fn unpack<'a>(types: &[DataType], rows: impl ExactSizeIterator<Item = &'a [u8]>) -> Vec<ArrayRef> {
     let mut unpacker = Unpacker::new(types, rows.len());
-    let (mut rows, mut some) = (rows.peekable(), Vec::new());
-    while rows.peek().is_some() {
-        some.clear();
-        some.extend(rows.by_ref().take(Unpacker::STRIDE));
-        unpacker.push(&mut some);
-    }
+    in_strides(rows, |some| unpacker.push(some));
     unpacker.finish()
+}
+
+/// The columns of the first parts of `keys`, with a reader and a type for each. Null text is given as empty.
+pub fn unpack_keys<'a>(
+    readers: &[KeyReader],
+    types: &[DataType],
+    keys: impl ExactSizeIterator<Item = &'a [u8]>,
+) -> Vec<ArrayRef> {
+    let (mut unpacker, count, mut text) = (Unpacker::new(types, keys.len()), keys.len(), Vec::new());
+    in_strides(keys, |keys| {
+        for (Building { values, null_rows, .. }, reader) in unpacker.0.iter_mut().zip(readers) {
+            match values {
+                Values::Integers(values) => fill(keys, values, null_rows, |key| reader.integer(key)),
+                Values::Views(views, long) => fill(keys, views, null_rows, |key| {
+                    reader.short_text(key).or_else(|| {
+                        text.clear();
+                        reader.text(key, &mut text);
+                        Some(long.view(&text, text.len(), count))
+                    })
+                }),
+                _ => unreachable!("no other type has a reader"),
+            }
+        }
+    });
+    unpacker.finish()
+}
+
+fn in_strides<'a>(mut rows: impl ExactSizeIterator<Item = &'a [u8]>, mut visit: impl FnMut(&mut [&'a [u8]])) {
+    let mut some = [&[][..]; Unpacker::STRIDE];
+    while let len @ 1.. = rows.len().min(some.len()) {
+        for (slot, row) in some.iter_mut().zip(&mut rows) {
+            *slot = row;
+        }
+        visit(&mut some[..len]);
+    }
 }
 
 /// Builds columns from rows that a [`Packer`](super::Packer) made from columns of the same types. Long texts are copied
@@ -74,14 +108,15 @@ impl Unpacker {
         for Building { values, null_rows, .. } in &mut self.0 {
             match values {
                 Values::Integers(values) => read_cells(rows, values, null_rows, integer_at),
-                Values::Numbers(values) => {
-                    read_cells(rows, values, null_rows, |bytes, len| f64::from_bits(word_at(bytes, len)))
-                }
+                Values::Numbers(values) => read_cells(rows, values, null_rows, number_at),
                 Values::Views(views, long) => {
-                    let expected = views.capacity();
-                    read_cells(rows, views, null_rows, |bytes, len| {
-                        if len <= INLINE { inline_view(bytes, len) } else { long.view(bytes, len, expected) }
-                    });
+                    // Whether a text is short or long is often a toss-up, so once there are long ones nothing asks.
+                    if long.open.is_empty() {
+                        let expected = views.capacity();
+                        read_cells(rows, views, null_rows, |bytes, len| long.view(bytes, len, expected));
+                    } else {
+                        read_cells(rows, views, null_rows, |bytes, len| long.view_either_way(bytes, len));
+                    }
                 }
                 Values::Booleans(flags) => read_cells(rows, flags, null_rows, |_, len| len > 0),
                 Values::Wide(values) => {
@@ -98,36 +133,76 @@ impl Unpacker {
 
 /// Moves each row past one cell. `value` is given the bytes from the cell's value on, and its length.
 #[inline(always)]
-fn read_cells<T>(
+fn read_cells<T: Clone + Default>(
     rows: &mut [&[u8]],
     values: &mut Vec<T>,
     null_rows: &mut Vec<usize>,
     mut value: impl FnMut(&[u8], usize) -> T,
 ) {
+    fill(
+        rows,
+        values,
+        null_rows,
+        #[inline(always)]
+        |row| {
+            let len = read_length(row)?;
+            let bytes = std::mem::replace(row, &row[len..]);
+            Some(value(bytes, len))
+        },
+    );
+}
+
+#[inline(always)]
+fn fill<T: Clone + Default>(
+    rows: &mut [&[u8]],
+    values: &mut Vec<T>,
+    null_rows: &mut Vec<usize>,
+    mut read: impl FnMut(&mut &[u8]) -> Option<T>,
+) {
     let first = values.len();
-    values.extend(rows.iter_mut().enumerate().map(|(index, row)| {
-        let mut bytes = *row;
-        let len = read_length(&mut bytes).unwrap_or_else(|| {
-            null_rows.push(first + index);
-            0
-        });
-        *row = &bytes[len..];
-        value(bytes, len)
-    }));
+    values.resize(first + rows.len(), T::default());
+    for (index, (row, slot)) in rows.iter_mut().zip(&mut values[first..]).enumerate() {
+        let mut rest = *row;
+        match read(&mut rest) {
+            Some(value) => *slot = value,
+            None => null_rows.push(first + index),
+        }
+        *row = rest;
+    }
 }
 
 impl LongValues {
-    #[inline]
+    #[inline(always)]
     fn view(&mut self, bytes: &[u8], len: usize, rows: usize) -> u128 {
+        if len <= INLINE { inline_view(bytes, len) } else { self.long_view(bytes, len, rows) }
+    }
+
+    #[inline(always)]
+    fn view_either_way(&mut self, bytes: &[u8], len: usize) -> u128 {
+        let Some(block) = bytes.first_chunk::<32>().filter(|_| len <= 32 && self.open.len() < BUFFER_SIZE) else {
+            return self.view(bytes, len, 0);
+        };
+        let (is_long, place) = (len > INLINE, self.place());
+        append_some(&mut self.open, *block, select_unpredictable(is_long, len, 0));
+        let inline = (u128::from_le_bytes(first_block(block)) & low_bytes(len.min(INLINE))) << 32 | len as u128;
+        u128::from(select_unpredictable(is_long, place, (inline >> 64) as u64)) << 64 | u128::from(inline as u64)
+    }
+
+    fn long_view(&mut self, bytes: &[u8], len: usize, rows: usize) -> u128 {
         if self.open.is_empty() {
             self.open.reserve(rows * 24);
-        } else if self.open.len() + len > i32::MAX as usize {
+        } else if self.open.len() >= BUFFER_SIZE {
             self.full.push(std::mem::take(&mut self.open).into());
         }
-        let start = self.open.len();
+        let place = self.place();
         append_prefix(bytes, len, &mut self.open);
-        let prefix = u32::from_le_bytes([bytes[0], bytes[1], bytes[2], bytes[3]]);
-        (start as u128) << 96 | (self.full.len() as u128) << 64 | u128::from(prefix) << 32 | len as u128
+        u128::from(place) << 64 | inline_view(bytes, 4) >> 32 << 32 | len as u128
+    }
+
+    /// The high half of the next long value's view.
+    #[inline(always)]
+    fn place(&self) -> u64 {
+        (self.open.len() as u64) << 32 | self.full.len() as u64
     }
 }
 
@@ -154,8 +229,8 @@ impl Building {
                 if self.kind == DataType::BinaryView {
                     return Arc::new(BinaryViewArray::new(views.into(), full, nulls));
                 }
-                // SAFETY: each view was made above, of bytes inside itself or inside `full`. They are a whole cell that
-                // was packed from a column of this type, and so are UTF-8.
+                // SAFETY: each view was made above, of bytes inside itself or inside `full`. They are a whole cell or
+                // part of a key that was written from a column of this type, and so are UTF-8.
                 Arc::new(unsafe { StringViewArray::new_unchecked(views.into(), full.into(), nulls) })
             }
         }

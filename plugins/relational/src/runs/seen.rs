@@ -13,7 +13,7 @@ use samovar_toolkit::keys::KeyTable;
 use super::Runs;
 use crate::budget::{Overflow, Reservation};
 use crate::key::Key;
-use crate::rows::{Packer, read_cell, unpack};
+use crate::rows::{Packer, row_size, unpack};
 use crate::sorter::{Records, Sorted, Sorter, Ties};
 
 const PAGE: usize = 256 << 10;
@@ -80,7 +80,7 @@ impl SeenKeys {
         }
         let (mut sorter, mut page) = (Sorter::new(&self.host, Ties::KeepTogether), 0);
         self.notes.replay(|packed| {
-            let (arrays, len) = unpack_keys(&self.key, packed);
+            let (arrays, len) = key_columns(&self.key, packed);
             page += 1;
             sorter.push(&self.key.format.bind(&arrays)?, &Packer::new(&arrays)?, page, len)
         })?;
@@ -105,7 +105,7 @@ impl SeenKeys {
 impl Check {
     fn hash(&mut self, key: &Key, packed: &[u8]) -> Result<()> {
         let Self::Hashed(table, reservation) = self else { return Ok(()) };
-        let (arrays, len) = unpack_keys(key, packed);
+        let (arrays, len) = key_columns(key, packed);
         let known = table.len();
         let numbers = table.insert(&key.format.hash_keys(&arrays, len)?, |_| ());
         if let Some(row) = numbers.iter().zip(known..).position(|(number, new)| *number as usize != new) {
@@ -113,7 +113,7 @@ impl Check {
         }
         // A table that grows is held beside one of twice its size.
         let fits = table.bytes() <= SMALL_TABLE || reservation.cover(3 * table.bytes());
-        if !fits || table.bytes() as u64 > KeyTable::MAX_BYTES {
+        if !fits || table.bytes() > KeyTable::MAX_BYTES {
             *self = Self::AtEnd;
         }
         Ok(())
@@ -141,11 +141,11 @@ impl Notes {
     }
 }
 
-fn unpack_keys(key: &Key, mut packed: &[u8]) -> (Vec<ArrayRef>, usize) {
+fn key_columns(key: &Key, mut packed: &[u8]) -> (Vec<ArrayRef>, usize) {
     let mut rows = Vec::new();
     while !packed.is_empty() {
         rows.push(packed);
-        key.columns.iter().for_each(|_| _ = read_cell(&mut packed));
+        packed = &packed[row_size(packed, key.columns.len())..];
     }
     (unpack(&key.types(), rows.iter().copied()), rows.len())
 }

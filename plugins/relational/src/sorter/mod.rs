@@ -7,13 +7,14 @@
 //! Every key is followed by its row's position. That makes the sort stable and all records distinct, so parts are even
 //! however skewed the keys are. The sample depends on positions alone, so neither threads nor spilling move the cuts.
 
+mod order;
 mod records;
 mod run;
 
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-pub use records::Records;
+pub use records::{Record, Records};
 use run::Run;
 use samovar_plugin_api::{Host, Result};
 use samovar_toolkit::keys::{KeyColumns, Keys};
@@ -23,11 +24,10 @@ use crate::rows::Packer;
 
 /// What a thread gathers for a run even if the budget has nothing left.
 const LEAST_RUN: usize = 2 << 20;
-/// A run that stays in memory is sorted fastest at this size.
-const MEMORY_RUN: usize = 16 << 20;
-/// Runs in a file are larger, for each costs every part a read.
-const FILE_RUN: usize = 48 << 20;
-const BYTES_PER_SAMPLE: usize = 32 << 10;
+/// Short runs sort in cache, but each run costs every part a search, so they get longer as they get more.
+const SHORT_RUN: usize = 8 << 20;
+const LONG_RUN: usize = 48 << 20;
+const BYTES_PER_SAMPLE: usize = 20 << 10;
 const SAMPLES_PER_PART: usize = 16;
 /// Beyond this count parts grow, so that their slices of the runs do not get too short.
 const MOST_PARTS: usize = 4096;
@@ -90,15 +90,15 @@ impl Sorter {
         if size < LEAST_RUN {
             return Ok(false);
         }
-        // Half as much again, for what growing leaves behind.
-        let needed = size + size / 2;
+        self.gathered.reserve(LONG_RUN + LEAST_RUN);
+        let needed = size + size / 4;
         if !self.gathering.cover(needed) {
             self.evict()?;
             if !self.gathering.cover(needed) {
                 return Ok(true);
             }
         }
-        Ok(size >= if self.file.len() == 0 { MEMORY_RUN } else { FILE_RUN })
+        Ok(size >= if self.file.len() == 0 { (self.kept.bytes() / 16).clamp(SHORT_RUN, LONG_RUN) } else { LONG_RUN })
     }
 
     fn end_run(&mut self) -> Result<()> {
@@ -172,7 +172,7 @@ impl Sorted {
                 records.extend(run.between(from, to, &share.file, &mut buffer)?)?;
             }
         }
-        records.merge();
+        records.sort();
         if self.shares.iter().any(|share| share.ties == Ties::Drop) {
             records.drop_ties();
         }

@@ -1,60 +1,68 @@
-//! Records in one buffer, and putting them in order.
+//! Records in one buffer.
 
 use samovar_plugin_api::{Error, Result};
-use samovar_toolkit::keys::{KeyColumns, first_block, prefetch, write_integer};
+use samovar_toolkit::keys::{KeyColumns, append_some, prefetch, write_integer};
 
-use crate::rows::Packer;
+use super::order;
+use crate::rows::{Packer, read_array};
 
-/// A record's size, its key's size and its position's size, then the key, the position and the packed row.
+/// A header, the key, the position and the packed row.
+///
+/// The header is three bytes: the sizes of the record, the key and the position. If the record is larger than a byte can
+/// say, the first is 0, and two sizes of four bytes follow.
 #[derive(Clone, Copy)]
 pub struct Record<'a>(&'a [u8]);
 
-const HEADER: usize = 8;
-/// The bytes of a key that an entry holds.
-const WINDOW: usize = 12;
+const SHORT_HEADER: usize = 3;
+const LONG_HEADER: usize = 11;
 
 impl<'a> Record<'a> {
     /// The record that `bytes` start with.
+    #[inline(always)]
     pub fn at(bytes: &'a [u8]) -> Self {
         Self(bytes)
     }
 
-    #[inline]
-    fn header(self) -> u64 {
-        u64::from_le_bytes(*self.0.first_chunk().expect("a record has a header"))
+    /// The size of the record, with `which` 0, or of the key, with 1.
+    #[inline(always)]
+    fn sizes(self, which: usize) -> usize {
+        match self.0[0] {
+            0 => u32::from_le_bytes(read_array(&mut &self.0[SHORT_HEADER + 4 * which..])) as usize,
+            _ => usize::from(self.0[which]),
+        }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn size(self) -> usize {
-        (self.header() >> 34) as usize
+        self.sizes(0)
     }
 
-    #[inline]
-    fn key_size(self) -> usize {
-        self.header() as usize >> 4 & ((1 << 30) - 1)
-    }
-
-    #[inline]
+    #[inline(always)]
     fn placed_size(self) -> usize {
-        // A position takes at least two bytes.
-        self.key_size() + 2 + (self.header() as usize & 15)
+        self.sizes(1) + usize::from(self.0[2])
+    }
+
+    /// The key, and whatever follows it.
+    #[inline(always)]
+    pub fn body(self) -> &'a [u8] {
+        &self.0[if self.0[0] == 0 { LONG_HEADER } else { SHORT_HEADER }..]
     }
 
     #[inline]
     pub fn key(self) -> &'a [u8] {
-        &self.0[HEADER..HEADER + self.key_size()]
+        &self.body()[..self.sizes(1)]
     }
 
     /// The key and the position, by which records are ordered.
     #[inline]
     pub fn placed_key(self) -> &'a [u8] {
-        &self.0[HEADER..HEADER + self.placed_size()]
+        &self.body()[..self.placed_size()]
     }
 
     /// The packed row, and whatever follows it.
     #[inline]
     pub fn row(self) -> &'a [u8] {
-        &self.0[HEADER + self.placed_size()..]
+        &self.body()[self.placed_size()..]
     }
 
     /// The record, and whatever follows it.
@@ -68,14 +76,12 @@ impl<'a> Record<'a> {
 #[derive(Default)]
 pub struct Records {
     buffer: Vec<u8>,
-    /// For each record its offset, under the bytes of its key that are being compared.
-    entries: Vec<u128>,
+    /// The offset of each record.
+    entries: Vec<u64>,
+    spare: Vec<u64>,
 }
 
 impl Records {
-    /// The most bytes in a record, as its header counts them.
-    const LARGEST: usize = (1 << 30) - 1;
-
     pub fn len(&self) -> usize {
         self.entries.len()
     }
@@ -86,7 +92,12 @@ impl Records {
 
     /// The memory in use.
     pub fn bytes(&self) -> usize {
-        self.buffer.len() + size_of_val(&self.entries[..])
+        self.buffer.len() + 2 * size_of_val(&self.entries[..])
+    }
+
+    /// Makes room at once, which touches no memory, where growing by steps would touch it twice.
+    pub fn reserve(&mut self, bytes: usize) {
+        self.buffer.reserve(bytes.saturating_sub(self.buffer.len()));
     }
 
     pub fn clear(&mut self) {
@@ -98,20 +109,26 @@ impl Records {
     pub fn push(&mut self, keys: &KeyColumns, rows: &Packer, number: u64, row: usize) -> Result<Record<'_>> {
         let out = &mut self.buffer;
         let start = out.len();
-        out.extend_from_slice(&[0; HEADER]);
+        append_some(out, [0; SHORT_HEADER], SHORT_HEADER);
         keys.write(row, out);
         let key_end = out.len();
         write_integer(number as i64, out);
         write_integer(row as i64, out);
         let position_size = out.len() - key_end;
         rows.write(row, out);
-        let size = out.len() - start;
-        if size > Self::LARGEST || start > u32::MAX as usize {
+        let (size, key_size) = (out.len() - start, key_end - start - SHORT_HEADER);
+        match u8::try_from(size) {
+            Ok(size) => out[start..start + SHORT_HEADER].copy_from_slice(&[size, key_size as u8, position_size as u8]),
+            Err(_) => {
+                let sizes = [size + LONG_HEADER - SHORT_HEADER, key_size].map(|size| (size as u32).to_le_bytes());
+                out[start + 2] = position_size as u8;
+                out.splice(start + SHORT_HEADER..start + SHORT_HEADER, sizes.into_iter().flatten());
+            }
+        }
+        if out.len() > u32::MAX as usize {
             return Err(too_large());
         }
-        let header = (size as u64) << 34 | ((key_end - start - HEADER) << 4 | (position_size - 2)) as u64;
-        out[start..start + HEADER].copy_from_slice(&header.to_le_bytes());
-        self.entries.push(start as u128);
+        self.entries.push(start as u64);
         Ok(Record(&out[start..]))
     }
 
@@ -123,7 +140,7 @@ impl Records {
             return Err(too_large());
         }
         while start < self.buffer.len() {
-            self.entries.push(start as u128);
+            self.entries.push(start as u64);
             start += Record(&self.buffer[start..]).size();
         }
         Ok(())
@@ -133,49 +150,16 @@ impl Records {
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Record<'_>> {
         self.entries.iter().enumerate().map(|(index, entry)| {
             if let Some(ahead) = self.entries.get(index + 24) {
-                prefetch(self.buffer.get(*ahead as u32 as usize));
-                prefetch(self.buffer.get(*ahead as u32 as usize + 63));
+                prefetch(self.buffer.get(*ahead as usize));
+                prefetch(self.buffer.get(*ahead as usize + 63));
             }
             record(&self.buffer, *entry)
         })
     }
 
     pub fn sort(&mut self) {
-        self.order(<[u128]>::sort_unstable);
-    }
-
-    /// As [`sort`](Self::sort), and faster if the records are a few sorted stretches.
-    pub fn merge(&mut self) {
-        self.order(<[u128]>::sort);
-    }
-
-    /// Sorts by a window of the keys that starts past the bytes that all share, and then each tie by a later window.
-    fn order(&mut self, sort: fn(&mut [u128])) {
-        let buffer = &self.buffer[..];
-        let mut pending = vec![(0..self.entries.len(), 0)];
-        while let Some((range, depth)) = pending.pop() {
-            let entries = &mut self.entries[range.clone()];
-            let Some(depth) = first_difference(buffer, entries, depth) else { continue };
-            // Keys are distinct and none starts with another, so bytes past a key's end never decide.
-            for entry in entries.iter_mut() {
-                let window = first_block(&buffer[*entry as u32 as usize + HEADER + depth..]);
-                *entry = u128::from_be_bytes(window) >> 32 << 32 | u128::from(*entry as u32);
-            }
-            sort(entries);
-            let (mut start, before) = (range.start, pending.len());
-            for tie in entries.chunk_by(|left, right| left >> 32 == right >> 32) {
-                if tie.len() > 1 {
-                    pending.push((start..start + tie.len(), depth + WINDOW));
-                }
-                start += tie.len();
-            }
-            pending[before..].reverse();
-            // The records of the ties that come next are fetched while these are sorted.
-            if let Some((ahead, depth)) = pending.iter().nth_back(4) {
-                let some = self.entries[ahead.clone()].iter().take(8);
-                some.for_each(|entry| prefetch(buffer.get(*entry as u32 as usize + depth)));
-            }
-        }
+        let offset_bits = usize::BITS - self.buffer.len().leading_zeros();
+        order::sort(&self.buffer, &mut self.entries, &mut self.spare, offset_bits);
     }
 
     /// In sorted records, keeps only the first of each key.
@@ -185,35 +169,12 @@ impl Records {
 }
 
 #[inline]
-fn record(buffer: &[u8], entry: u128) -> Record<'_> {
-    Record(&buffer[entry as u32 as usize..])
-}
-
-/// The first place from `depth` on at which the records' keys differ, if there is one.
-fn first_difference(buffer: &[u8], entries: &[u128], depth: usize) -> Option<usize> {
-    let (first, others) = entries.split_first()?;
-    let mut shared = record(buffer, *first).placed_key().get(depth..)?;
-    let whole = shared.len();
-    let block = |entry: u128| u128::from_le_bytes(first_block(&buffer[entry as u32 as usize + HEADER + depth..]));
-    let first_block = block(*first);
-    for entry in others {
-        let other = &buffer[*entry as u32 as usize + HEADER + depth..];
-        let differences = first_block ^ block(*entry);
-        let same = match differences.trailing_zeros() as usize / 8 {
-            16 if other.starts_with(shared) => shared.len(),
-            16 => shared.iter().zip(other).take_while(|(left, right)| left == right).count(),
-            same => same,
-        };
-        shared = &shared[..same.min(shared.len())];
-        if shared.is_empty() {
-            break;
-        }
-    }
-    (shared.len() < whole).then_some(depth + shared.len())
+fn record(buffer: &[u8], entry: u64) -> Record<'_> {
+    Record(&buffer[entry as usize..])
 }
 
 fn too_large() -> Error {
-    Error::new("the rows are too large to sort: one may take 1 GiB, and a batch 4 GiB")
+    Error::new("the rows are too large to sort: a batch of them may take 4 GiB")
 }
 
 #[cfg(test)]
@@ -226,10 +187,10 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(crate::testing::seeded(100))]
+        #![proptest_config(crate::testing::seeded(30))]
 
         #[test]
-        fn records_sort_as_their_keys_and_positions_do(texts in prop::collection::vec("(|x{11}|x{40})[ab]{0,2}(|y{17})[ab]?", 0..200)) {
+        fn records_sort_as_their_keys_and_positions_do(texts in prop::collection::vec("(|x{11}|x{40}|x{120})[ab]{0,2}(|y{17})[ab]?", 0..1500)) {
             let columns = [Value::column(Type::String, texts.iter().cloned().map(Value::String))];
             let keys = KeyFormat::from_iter([KeyPart::exact(Type::String)]).bind(&columns).unwrap();
             let (mut records, mut expected) = (Records::default(), Vec::new());
@@ -239,6 +200,7 @@ mod tests {
             }
             expected.sort();
             records.sort();
+            prop_assert_eq!(records.iter().map(Record::size).sum::<usize>(), records.packed_bytes());
             prop_assert_eq!(records.iter().map(Record::placed_key).collect::<Vec<_>>(), expected);
         }
     }

@@ -8,7 +8,7 @@ use crate::budget::Overflow;
 use crate::rows::append_prefix;
 
 /// A slice is found to this many bytes by the fences, and exactly by looking at the records.
-const FENCE_GAP: usize = 2 << 10;
+const FENCE_GAP: usize = 1 << 10;
 const WRITE_SIZE: usize = 256 << 10;
 
 pub struct Run {
@@ -35,7 +35,7 @@ impl Run {
             if size >= next_fence {
                 fences.push(record.placed_key());
                 offsets.push(size as u32);
-                next_fence = size + FENCE_GAP + 128 * record.key().len();
+                next_fence = size + FENCE_GAP + if file.is_some() { 128 } else { 16 } * record.key().len();
                 if let Some(file) = file.as_mut().filter(|_| bytes.len() >= WRITE_SIZE) {
                     file.append(&bytes)?;
                     bytes.clear();

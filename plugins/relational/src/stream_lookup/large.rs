@@ -4,6 +4,7 @@
 //! block, and each is started for many rows before any is needed. Blocks that the budget cannot hold are in a file, so
 //! only the index, of about 13 bytes a row, must be in memory.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
@@ -22,6 +23,7 @@ const OFFSET_BITS: u32 = 20;
 const TAG_SHIFT: u32 = 48;
 /// What is read of a file in the hope that it holds the whole record.
 const FIRST_READ: usize = 256;
+const AHEAD: usize = 16;
 
 pub struct LargeTable {
     index: Vec<AtomicU64>,
@@ -186,40 +188,59 @@ impl LargeTable {
         Ok(&buffer[..end])
     }
 
+    /// The entry that most likely has the key of `hash`, or 0 if none can have it.
+    #[inline(always)]
+    fn likely(&self, hash: u64) -> u64 {
+        // How far a key is from its home is a toss-up, so the first few slots are all looked at, with no branch.
+        let (home, mut found, mut gap) = (self.home(hash), 0, false);
+        for slot in self.index[home..].first_chunk::<4>().into_iter().flatten() {
+            let entry = slot.load(Relaxed);
+            found = found.max(select_unpredictable(entry >> TAG_SHIFT == hash & 0xFFFF, entry, 0));
+            gap |= entry == 0;
+        }
+        if (found != 0) | gap { found } else { self.candidate(home, hash).1 }
+    }
+
     /// The fields for each of `keys`. The rows in `hopeless`, which rise, find nothing.
     pub fn fetch(&self, keys: &HashKeys, mut hopeless: &[usize]) -> Result<Vec<ArrayRef>> {
         const STRIDE: usize = Unpacker::STRIDE;
-        let mut unpacker = Unpacker::new(&self.types, keys.words().len());
+        let words = keys.words();
+        // Row by row, the slots of a later row are fetched, and the record of one that is half as far ahead.
+        let look_ahead = |row: usize| {
+            if let Some(&word) = words.get(row + AHEAD) {
+                let home = self.home(self.hasher.hash(word));
+                prefetch(self.index.get(home));
+                prefetch(self.index.get(home + 3));
+            }
+            let entry = words.get(row).map_or(0, |word| self.likely(self.hasher.hash(*word)));
+            let record = self.in_memory(entry);
+            prefetch(record.first());
+            prefetch(record.get(63));
+            (entry != 0).then_some(record)
+        };
+        let mut coming: [_; AHEAD] = std::array::from_fn(look_ahead);
+        let mut unpacker = Unpacker::new(&self.types, words.len());
         let (mut buffer, mut copies, mut copied) = (Vec::new(), Vec::new(), Vec::new());
-        for (first, words) in (0..).step_by(STRIDE).zip(keys.words().chunks(STRIDE)) {
-            let (mut found, mut rows) = ([&[][..]; STRIDE], [&self.default[..]; STRIDE]);
-            let mut hashes = [0; STRIDE];
-            for (hash, word) in hashes.iter_mut().zip(words) {
-                *hash = self.hasher.hash(*word);
-                prefetch(self.index.get(self.home(*hash)));
-            }
-            let mut absent = [false; STRIDE];
-            for ((record, absent), hash) in found.iter_mut().zip(&mut absent).zip(&hashes[..words.len()]) {
-                let entry = self.candidate(self.home(*hash), *hash).1;
-                (*record, *absent) = (self.in_memory(entry), entry == 0);
-                prefetch(record.first());
-                prefetch(record.get(48));
-            }
+        for first in (0..words.len()).step_by(STRIDE) {
+            let rows = &mut [&self.default[..]; STRIDE][..STRIDE.min(words.len() - first)];
             copies.clear();
-            for index in (0..words.len()).filter(|index| !absent[*index]) {
-                if let Some(fields) = fields_if_key(found[index], keys, first + index) {
-                    rows[index] = fields;
+            for row in first..first + rows.len() {
+                let Some(record) = std::mem::replace(&mut coming[row % AHEAD], look_ahead(row + AHEAD)) else {
+                    continue;
+                };
+                if let Some(fields) = fields_if_key(record, keys, row) {
+                    rows[row - first] = fields;
                 } else if let start = copies.len()
-                    && self.seek(keys, first + index, &mut buffer, &mut copies)?
+                    && self.seek(keys, row, &mut buffer, &mut copies)?
                 {
-                    copied.push((index, start));
+                    copied.push((row, start));
                 }
             }
-            copied.drain(..).for_each(|(index, start)| rows[index] = &copies[start..]);
+            copied.drain(..).for_each(|(row, start)| rows[row - first] = &copies[start..]);
             while let Some((row, rest)) = hopeless.split_first().filter(|(row, _)| **row < first + STRIDE) {
                 (rows[row - first], hopeless) = (&self.default, rest);
             }
-            unpacker.push(&mut rows[..words.len()]);
+            unpacker.push(rows);
         }
         Ok(unpacker.finish())
     }
@@ -242,7 +263,7 @@ impl LargeTable {
 }
 
 /// The bytes from a record's packed fields on, if it has the key of `row`.
-#[inline]
+#[inline(always)]
 fn fields_if_key<'a>(mut record: &'a [u8], keys: &HashKeys, row: usize) -> Option<&'a [u8]> {
     record.first()?;
     let (len, word) = (read_length(&mut record)?, keys.words()[row]);

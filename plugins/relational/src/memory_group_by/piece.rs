@@ -1,0 +1,72 @@
+//! Some rows of a batch, with the columns that grouping needs.
+
+use arrow_select::take::take_arrays;
+use samovar_plugin_api::arrow::array::{ArrayRef, UInt32Array};
+use samovar_plugin_api::arrow::buffer::ScalarBuffer;
+use samovar_plugin_api::{Batch, Reject, Result};
+use samovar_toolkit::spill::compact;
+
+use super::{Grouping, PARTITIONS, SHARED_TABLES, partition_of};
+use crate::aggregate::Position;
+
+/// All rows of a group in one batch are in the same piece, in their order.
+pub struct Piece {
+    pub number: u64,
+    pub len: usize,
+    /// Its part of the memory that the pieces of a dealt batch hold.
+    pub bytes: usize,
+    pub keys: Vec<ArrayRef>,
+    /// What each aggregate is given.
+    pub values: Vec<ArrayRef>,
+    /// Where its rows stand in the batch, unless it is the whole.
+    rows: Option<ScalarBuffer<u32>>,
+}
+
+impl Piece {
+    pub(super) fn of(grouping: &Grouping, batch: &Batch, rejects: &mut Vec<Reject>) -> Result<Self> {
+        let values =
+            grouping.aggregates.iter().map(|aggregate| aggregate.values(batch, rejects)).collect::<Result<_>>()?;
+        Ok(Self {
+            number: batch.number,
+            len: batch.len,
+            bytes: 0,
+            keys: grouping.key.arrays(batch)?,
+            values,
+            rows: None,
+        })
+    }
+
+    #[inline]
+    pub fn position(&self, row: usize) -> Position {
+        Position { batch: self.number, row: self.rows.as_ref().map_or(row as u32, |rows| rows[row]) }
+    }
+
+    /// Divides a whole batch among the shared tables, and gives the number of each table that gets rows.
+    pub(super) fn deal(&self, grouping: &Grouping) -> Result<impl Iterator<Item = (usize, Self)>> {
+        let keys = grouping.key.format.hash_keys(&self.keys, self.len)?;
+        let (mut tables, mut ends) = (vec![0; self.len], [0; SHARED_TABLES]);
+        for (row, table) in tables.iter_mut().enumerate() {
+            *table = (partition_of(keys.stable_hash(row)) * SHARED_TABLES / PARTITIONS) as u8;
+            ends[usize::from(*table)] += 1;
+        }
+        (1..SHARED_TABLES).for_each(|table| ends[table] += ends[table - 1]);
+        let (mut starts, mut rows) = (ends, vec![0; self.len]);
+        for (row, table) in tables.into_iter().enumerate().rev() {
+            starts[usize::from(table)] -= 1;
+            rows[starts[usize::from(table)]] = row as u32;
+        }
+
+        let (rows, number) = (UInt32Array::from(rows), self.number);
+        let copied =
+            |arrays| take_arrays(arrays, &rows, None).map(|arrays| arrays.iter().map(compact).collect::<Vec<_>>());
+        let (keys, values) = (copied(&self.keys)?, copied(&self.values)?);
+        let row_bytes =
+            4 + keys.iter().chain(&values).map(|array| array.get_array_memory_size()).sum::<usize>() / self.len;
+        Ok((0..SHARED_TABLES).filter(move |table| ends[*table] > starts[*table]).map(move |table| {
+            let (start, len) = (starts[table], ends[table] - starts[table]);
+            let slices = |arrays: &[ArrayRef]| arrays.iter().map(|array| array.slice(start, len)).collect();
+            let rows = Some(rows.values().slice(start, len));
+            (table, Self { number, len, bytes: len * row_bytes, keys: slices(&keys), values: slices(&values), rows })
+        }))
+    }
+}
