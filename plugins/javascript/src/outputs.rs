@@ -2,22 +2,35 @@
 
 use samovar_expr::{Script, ScriptOutput, is_identifier};
 use samovar_plugin_api::{Error, Field, Format, Layout, Origin, Plan, Planner, Result};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 use crate::rhai::Code;
+
+/// How wide a new field is.
+#[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
+pub struct Size {
+    /// The field's count of characters or digits.
+    #[serde(default)]
+    pub length: Option<u32>,
+    /// The field's count of digits after the decimal symbol.
+    #[serde(default)]
+    pub precision: Option<u32>,
+}
 
 pub struct Outputs(pub Layout);
 
 impl Outputs {
     /// Appends `field`, or puts it in place of the one at `replaced`, whose name and masks it takes, as in Kettle. It
     /// returns the name that the field ends up with.
-    pub fn add(&mut self, field: Field, replaced: Option<usize>) -> String {
+    pub fn add(&mut self, field: Field, Size { length, precision }: Size, replaced: Option<usize>) -> String {
         let index = match replaced {
             Some(index) => {
                 let old = self.0[index].field.clone();
-                let format = Format { length: field.format.length, precision: field.format.precision, ..old.format };
+                let format = Format { length, precision, ..old.format };
                 self.0.replace(index, Field { name: old.name, format, ..field })
             }
-            None => self.0.make(field),
+            None => self.0.make(field.with_format(Format { length, precision, ..Format::default() })),
         };
         self.0[index].field.name.clone()
     }

@@ -1,13 +1,13 @@
 //! The step `java-expression`: Kettle's User Defined Java Expression.
 
 use samovar_plugin_api::kettle::{Element, Wiring};
-use samovar_plugin_api::{Category, Error, Example, Field, Fields, Format, Plan, Planner, Result, Step, Type};
+use samovar_plugin_api::{Category, Error, Example, Field, Fields, Plan, Planner, Result, Step, Type};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::translator::translate;
 use super::value::Class;
-use crate::outputs::{Outputs, assignment};
+use crate::outputs::{Outputs, Size, assignment};
 use crate::rhai::Code;
 
 /// Computes fields with Java expressions, each of which sees the results before it. They are rewritten to Rhai, so no
@@ -31,12 +31,8 @@ struct Computed {
     /// The type of the expression, which is not converted.
     #[serde(default, rename = "type")]
     kind: Type,
-    /// The field's count of characters or digits.
-    #[serde(default)]
-    length: Option<u32>,
-    /// The field's count of digits after the decimal symbol.
-    #[serde(default)]
-    precision: Option<u32>,
+    #[serde(flatten)]
+    size: Size,
     /// A field to overwrite, in place of adding one.
     #[serde(default)]
     replace: Option<String>,
@@ -61,8 +57,7 @@ impl Step for JavaExpression {
                 name: formula.required("field_name")?,
                 expression: formula.required("formula_string")?,
                 kind: formula.field_type("value_type")?.unwrap_or_default(),
-                length: formula.size("value_length"),
-                precision: formula.size("value_precision"),
+                size: Size { length: formula.size("value_length"), precision: formula.size("value_precision") },
                 replace: formula.optional("replace_field"),
             })
         })?;
@@ -75,8 +70,7 @@ impl Step for JavaExpression {
             let fields = outputs.0.fields();
             let replaced = computed.replace.as_ref().map(|name| fields.find(name)).transpose();
             let replaced = replaced.map_err(|error| error.with_key(format!("fields[{index}].replace")))?;
-            let format = Format { length: computed.length, precision: computed.precision, ..Format::default() };
-            let name = outputs.add(Field::new(&computed.name, computed.kind).with_format(format), replaced);
+            let name = outputs.add(Field::new(&computed.name, computed.kind), computed.size, replaced);
             let code = computed.code(&fields).map_err(|error| error.with_key(format!("fields[{index}].expression")))?;
             Ok(assignment(&name, &code))
         })?;

@@ -12,12 +12,12 @@ mod value;
 mod variables;
 
 use samovar_plugin_api::kettle::{Element, Wiring, unsupported};
-use samovar_plugin_api::{Category, Error, Example, Field, Format, Plan, Planner, Result, Step, Type};
+use samovar_plugin_api::{Category, Error, Example, Field, Plan, Planner, Result, Step, Type};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use self::translator::{Request, Wanted, translate};
-use crate::outputs::Outputs;
+use crate::outputs::{Outputs, Size};
 
 /// Runs JavaScript for each row, by rewriting it to Rhai. That covers variables, `if`, `switch`, loops, operators, the
 /// common methods of strings, numbers and dates, and most of Kettle's functions. Arrays, objects, functions, regular
@@ -49,12 +49,8 @@ struct Exported {
     /// The type of the field. A number is cut towards zero for an Integer.
     #[serde(default, rename = "type")]
     kind: Type,
-    /// The field's count of characters or digits.
-    #[serde(default)]
-    length: Option<u32>,
-    /// The field's count of digits after the decimal symbol.
-    #[serde(default)]
-    precision: Option<u32>,
+    #[serde(flatten)]
+    size: Size,
     /// Overwrite the input field `name`, or else `rename`, in place of adding a field.
     #[serde(default)]
     replace: bool,
@@ -105,8 +101,7 @@ impl Step for JavaScript {
             let replaced =
                 output.replace.then(|| fields.position(&output.name).map_or_else(|| fields.find(new_name), Ok));
             let replaced = replaced.transpose().map_err(|error| error.with_key(&key))?;
-            let format = Format { length: output.length, precision: output.precision, ..Format::default() };
-            let field = outputs.add(Field::new(new_name, output.kind).with_format(format), replaced);
+            let field = outputs.add(Field::new(new_name, output.kind), output.size, replaced);
             Ok(Wanted { variable: &output.name, field, kind: output.kind, key })
         })?;
         let request =
@@ -124,8 +119,7 @@ impl Exported {
         Ok(Self {
             rename: field.optional("rename").filter(|rename| *rename != name),
             kind: field.field_type("type")?.ok_or_else(untyped)?,
-            length: field.size("length"),
-            precision: field.size("precision"),
+            size: Size { length: field.size("length"), precision: field.size("precision") },
             replace: field.flag("replace"),
             name,
         })
