@@ -12,5 +12,7 @@ mod reference;
 mod readers;
 mod relational;
 mod samples;
+mod scripts;
+mod shell;
 mod transform;
 mod writers;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use samovar_plugin_api::arrow::array::ArrayRef;
 use samovar_plugin_api::arrow::buffer::Buffer;
-use samovar_plugin_api::{Batch, Column, Error, Host, Layout, MAIN, Output, PerThread, Plan, Planner, Result, Rows};
+use samovar_plugin_api::{Batch, Column, Host, Layout, MAIN, Output, PerThread, Plan, Planner, Result, Rows};
 use samovar_toolkit::values::Value;
 
 use crate::code::{Op, Slot};
@@ -13,10 +13,13 @@ use crate::columns::{InputColumn, OutputColumn, seal};
 use crate::compile::{Compiler, Part};
 use crate::delivery::Delivery;
 use crate::heap::{Heap, Text};
-use crate::interpreter::{Interpreter, Verdict};
+use crate::interpreter::{Interpreter, Verdict, stopped};
 use crate::machine::{MOVE, Machine};
 use crate::register::{LANES, Register};
 use crate::source::with_deep_stack;
+
+/// The rows of a chunk after a full one has taken too much time or memory.
+const FEW_LANES: usize = 64;
 
 /// An output field that the script makes.
 pub(crate) struct Made {
@@ -167,13 +170,19 @@ impl Running {
         machine.heap.buffers = vec![self.program.constant_text.clone()];
         let input = |read: &Column| Ok(InputColumn::new(batch.column(read.index)?, read.field.kind, &mut machine.heap));
         let inputs: Vec<InputColumn> = reads.iter().map(input).collect::<Result<_>>()?;
-        for start in (0..batch.len).step_by(LANES) {
-            let rows = start..batch.len.min(start + LANES);
+        let (mut next, mut lanes) = (0, LANES);
+        while next < batch.len {
+            let (start, rows) = (next, next..batch.len.min(next + lanes));
+            next = rows.end;
             for (input, read) in inputs.iter().zip(reads) {
                 input.load(rows.clone(), &mut machine.registers[read.index]);
             }
             if machine.run_chunk(&self.program.ops, reads.iter().map(|read| read.index), rows.len()).is_err() {
-                self.interpret(batch, rows, &mut machine.heap, results)?;
+                if rows.len() > FEW_LANES {
+                    (next, lanes) = (start, FEW_LANES);
+                } else {
+                    self.interpret(batch, rows, &mut machine.heap, results)?;
+                }
                 continue;
             }
             results.kept.extend(machine.rows.iter().map(|&lane| start as u32 + u32::from(lane)));
@@ -193,7 +202,7 @@ impl Running {
         let run = |interpreter: &mut Interpreter| {
             for row in rows {
                 if self.host.cancelled() {
-                    return Err(Error::new("the run was stopped"));
+                    return Err(stopped());
                 }
                 match interpreter.run(batch, row)? {
                     Verdict::Skipped => {}

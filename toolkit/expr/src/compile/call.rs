@@ -144,7 +144,9 @@ impl Pass<'_> {
     }
 
     fn unbound(&mut self, name: &str, overloads: &[Arc<Overload>], arguments: &[Operand], position: Position) -> Ty {
-        let own = own_functions().contains(name);
+        // All but a few of Rhai's own functions take an array, a map, a range or a closure.
+        let own = matches!(name, "range" | "chars" | "Fn")
+            || arguments.iter().any(|argument| argument.ty == Ty::Any) && own_functions().contains(name);
         if overloads.is_empty() && !own {
             let library = Library::of(None);
             let library = library.functions.iter().map(|function| function.name);

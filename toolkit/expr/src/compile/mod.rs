@@ -8,6 +8,7 @@ mod call;
 mod control;
 mod expression;
 mod operand;
+mod pass;
 mod statement;
 
 use std::collections::{BTreeSet, HashMap};
@@ -24,6 +25,7 @@ use crate::library::site::Site;
 use crate::operators::{WIDEN, widening_cost, widening_overload};
 use crate::source::{Source, with_deep_stack};
 pub(crate) use operand::Ty;
+use pass::{Loop, Pass, Way};
 
 /// A source shorter than this cannot nest deeply, and is compiled with no thread of its own.
 const SHALLOW: usize = 400;
@@ -241,115 +243,5 @@ impl Frame {
     /// The variable that `name` stands for now.
     pub fn find(&self, name: &str) -> Option<VariableId> {
         self.scope.iter().rev().find(|(known, _)| **known == *name).map(|(_, variable)| *variable)
-    }
-}
-
-/// A loop that is being compiled.
-struct Loop {
-    /// Its end, which also names it.
-    end: Label,
-    once: Vec<Slot>,
-}
-
-/// Where rows go that leave a loop or a function, and the variable that takes the value they leave with.
-#[derive(Clone, Copy)]
-struct Way {
-    label: Label,
-    into: Option<VariableId>,
-}
-
-/// One pass over one source.
-struct Pass<'a> {
-    source: &'a Arc<Source>,
-    frame: Frame,
-    learnt: &'a mut Vec<Learnt>,
-    overloads: &'a mut HashMap<String, Vec<Arc<Overload>>>,
-    ops: Vec<Op>,
-    /// What runs before all else.
-    prologue: Vec<Op>,
-    errors: Vec<Error>,
-    sites: HashMap<Position, Vec<Arc<Site>>>,
-    calls: BTreeSet<(String, usize)>,
-    /// The calls whose settings are constant.
-    preparations: Vec<(Arc<Site>, Vec<Value>)>,
-    loops: Vec<Loop>,
-    /// The ways of `break` and `continue`.
-    loop_ways: Option<(Way, Label)>,
-    return_way: Way,
-    /// Some rows may have returned from the script by now.
-    returned: bool,
-    /// The script's own functions that are being inlined, and the variables of their results.
-    functions: Vec<(String, usize, VariableId)>,
-    /// Variables before this one may be operands that wait for a call, so they must not change.
-    frozen: VariableId,
-    /// How many expressions have been compiled, and how deep the present one is.
-    size: usize,
-    depth: usize,
-    /// Something was learnt of a variable after code had relied on it.
-    stale: bool,
-    /// A variable that has only been null so far may yet get a type, so calls on it wait for that.
-    patient: bool,
-    waited: bool,
-}
-
-impl<'a> Pass<'a> {
-    fn new(
-        source: &'a Arc<Source>,
-        frame: Frame,
-        learnt: &'a mut Vec<Learnt>,
-        overloads: &'a mut HashMap<String, Vec<Arc<Overload>>>,
-        patient: bool,
-    ) -> Self {
-        Self {
-            source,
-            frame,
-            learnt,
-            overloads,
-            ops: Vec::new(),
-            prologue: Vec::new(),
-            errors: Vec::new(),
-            sites: HashMap::new(),
-            calls: BTreeSet::new(),
-            preparations: Vec::new(),
-            loops: Vec::new(),
-            loop_ways: None,
-            return_way: Way { label: SKIPPED, into: None },
-            returned: false,
-            functions: Vec::new(),
-            frozen: 0,
-            size: 0,
-            depth: 0,
-            stale: false,
-            patient,
-            waited: false,
-        }
-    }
-
-    fn error(&mut self, error: Error, position: Position) {
-        let error = self.source.blame(error, position);
-        if self.errors.last() != Some(&error) {
-            self.errors.push(error);
-        }
-    }
-
-    /// Sends the script to the interpreter, because of `what`.
-    fn uncovered(&mut self, what: &str, position: Position) {
-        let line = position.line().map(|line| format!(" in line {line}")).unwrap_or_default();
-        self.frame.uncovered.get_or_insert_with(|| format!("{what}{line}"));
-    }
-
-    /// The operations that `compile` adds.
-    fn capture(&mut self, compile: impl FnOnce(&mut Self)) -> Vec<Op> {
-        let before = std::mem::take(&mut self.ops);
-        compile(self);
-        std::mem::replace(&mut self.ops, before)
-    }
-
-    /// A block, whose label `compile` is given.
-    fn block(&mut self, compile: impl FnOnce(&mut Self, Label)) {
-        let label = self.frame.labels;
-        self.frame.labels += 1;
-        let body = self.capture(|pass| compile(pass, label));
-        self.ops.push(Op::Block { label, body });
     }
 }

@@ -27,7 +27,8 @@ pub(crate) const SKIP: &str = "skip";
 /// What one row may take: steps of the interpreter, calls within calls, and items in an array or a map.
 const MAX_OPERATIONS: u64 = 5_000_000;
 pub(crate) const MAX_CALLS: usize = 64;
-const MAX_ITEMS: usize = 50_000;
+/// Rhai counts the items anew after each change, so a higher limit would take long to reach.
+const MAX_ITEMS: usize = 10_000;
 
 /// An engine with Rhai's own functions. They are built once, and only if a script needs them.
 fn engine() -> Engine {
@@ -48,7 +49,7 @@ fn engine() -> Engine {
 pub(crate) fn own_functions() -> &'static BTreeSet<String> {
     static NAMES: LazyLock<BTreeSet<String>> = LazyLock::new(|| {
         let registered = engine().collect_fn_metadata(None, |function| Some(function.metadata.name.to_string()), true);
-        registered.into_iter().chain(["call", "curry", "Fn"].map(str::to_owned)).collect()
+        registered.into_iter().chain(["call", "curry"].map(str::to_owned)).collect()
     });
     &NAMES
 }
@@ -72,6 +73,8 @@ impl Interpreter {
         let mut engine = engine();
         engine.set_fast_operators(false).set_max_operations(MAX_OPERATIONS).set_max_call_levels(MAX_CALLS);
         engine.set_max_string_size(MAX_TEXT).set_max_array_size(MAX_ITEMS).set_max_map_size(MAX_ITEMS);
+        let watched = host.clone();
+        engine.on_progress(move |count| (count % 1024 == 0 && watched.cancelled()).then_some(Dynamic::TRUE));
         let calls = natives::register(&mut engine, script, host);
         Self { engine, scope: Scope::new(), script: script.clone(), calls }
     }
@@ -109,7 +112,8 @@ impl Interpreter {
     fn verdict(&self, cause: &EvalAltResult, source: &Source) -> Result<Verdict> {
         let position = cause.position();
         let error = match cause {
-            EvalAltResult::ErrorTerminated(..) => return Ok(Verdict::Skipped),
+            EvalAltResult::ErrorTerminated(token, _) if token.is_unit() => return Ok(Verdict::Skipped),
+            EvalAltResult::ErrorTerminated(..) => return Err(stopped()),
             EvalAltResult::ErrorTooManyOperations(_) => {
                 let error = Error::new("the script does not come to an end for a row")
                     .with_help(format!("look for an endless loop; one row may take {MAX_OPERATIONS} operations"));
@@ -137,6 +141,10 @@ impl Interpreter {
         };
         Ok(Verdict::Rejected(source.blame(error, position)))
     }
+}
+
+pub(crate) fn stopped() -> Error {
+    Error::new("the run was stopped")
 }
 
 fn deliver(value: &Dynamic, delivery: &Delivery) -> Result<Value> {

@@ -17,9 +17,9 @@ use crate::register::{Lane, Register};
 pub(crate) use join::MOVE;
 use selection::{is_within, partition, rejoin};
 
-/// What the loops of one chunk may take: operations, operations times rows, and bytes of text. These are far below the
+/// What the loops of one chunk may take: operations, operations times rows, and bytes of text. These are below the
 /// limits of the interpreter, which takes over such a chunk. So it alone decides that a script does not end.
-const MAX_OPERATIONS: usize = 300_000;
+const MAX_OPERATIONS: usize = 1_000_000;
 const MAX_WORK: usize = 100_000_000;
 const MAX_MADE: usize = 128 << 20;
 

@@ -134,6 +134,13 @@ fn an_endless_loop_stops_the_run() {
 }
 
 #[test]
+fn rows_with_much_text_are_taken_a_few_at_a_time() {
+    let table = Table::default().with("n", Type::Integer, (0..200).map(Value::Integer));
+    let fates = table.fates(table.compile(r#"let size = ("x".repeat(400000) + n).len();"#).unwrap()).unwrap();
+    assert_eq!(lines(fates), (0..200).map(|n| format!("size={}", 400_000 + n.to_string().len())).collect::<Vec<_>>());
+}
+
+#[test]
 fn planning_finds_all_mistakes_at_once() {
     let script =
         r#"let a = cuont + 1; let b = uper(name); let c = name - 1; if count {} row["Unit Price"]; name.matches("(")"#;
@@ -144,6 +151,7 @@ fn planning_finds_all_mistakes_at_once() {
     assert!(errors[3].starts_with("a condition must be true or false, and this is of type Integer at `count`"));
     assert!(errors[4].ends_with(r#"at `row["Unit Price"]`; did you mean `row["Unit price"]`?"#));
     assert!(errors[5].contains("at `matches`"));
+    assert!(refusals("name.pop()")[0].starts_with("there is no function `pop`"));
     assert!(refusals("let x = ;")[0].contains("at `;`"));
     assert!(refusals(r#"let x = if count > 0 { 1 } else { "none" };"#)[0].contains("cannot be told"));
     assert!(refusals(r#"import "other" as other;"#)[0].contains("cannot import"));
