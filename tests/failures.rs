@@ -155,3 +155,26 @@ fn an_interrupted_run_leaves_nothing() {
     assert_eq!(project.read("out.csv"), "earlier");
     assert_eq!(project.listing(), ["in.csv", "out.csv", "p.toml"]);
 }
+
+#[test]
+fn a_row_that_is_rejected_for_a_lazy_value_reaches_its_writer() {
+    let steps = "lazy = true\n[steps.big]\ntype = 'filter'\nfrom = 'read'\ncondition = 'n > 1'\n\
+                 [steps.bad]\ntype = 'text-output'\nfrom = 'big.errors'\npath = 'bad.csv'\nfields = ['n', 'error_text']";
+    let project = copying(&spoilt(3, &[2]), steps);
+    let pipeline = project.read("p.toml").replacen("from = 'read'", "from = 'big'", 1);
+    let project = project.file("p.toml", pipeline);
+    project.run().succeeded();
+    assert_eq!([project.read("out.csv"), project.read("bad.csv")], ["n\n3\n", "n,error_text\n,x2\n"]);
+}
+
+#[test]
+fn a_target_that_cannot_be_a_file_fails_before_any_output_is_final() {
+    for (path, cause) in [("x".repeat(300), "too long"), ("new/".into(), "a folder"), ("~/a".into(), "${user.home}")] {
+        let project = copying("n\n1\n", &format!("[steps.odd]\ntype = 'text-output'\nfrom = 'read'\npath = '{path}'"));
+        project.run().failed_with(&["step `odd`", cause]);
+        assert_eq!(project.read("out.csv"), "earlier");
+    }
+    let project = copying("n\n1\n", "");
+    project.samovar(&["run", "p.toml", "--capture", "no/rows.json"]).failed_with(&["no/rows.json"]);
+    assert_eq!(project.read("out.csv"), "earlier");
+}

@@ -29,7 +29,7 @@ fn problems_of_separate_steps_come_together() {
         "[steps.a]\ntype = 'select-values'\nfrom = 'grid'\nselect = ['cty', 'country']\n\
          [steps.b]\ntype = 'dummy'\nfrom = 'grid.false'\n\
          [steps.c]\ntype = 'dummy'\nfrom = 'gird'\n\
-         [steps.d]\ntype = 'generate-rows'\nrows = true\n\
+         [steps.d]\ntype = 'generate-rows'\nrows = 'many'\n\
          [steps.e]\ntype = 'csv-input'\npath = 'missing.csv'\nfields = [{ name = 'n' }]"
     ));
 }
@@ -81,4 +81,32 @@ fn kettle_files_that_are_broken_or_too_deep_are_refused() {
     run(&"<a>".repeat(1_000_000)).failed_with(&["nested deeper"]);
     run("<!DOCTYPE t [<!ENTITY e SYSTEM 'x.ktr'>]><transformation>&e;</transformation>")
         .failed_with(&["`&e;` is unknown"]);
+}
+
+#[test]
+fn every_value_of_the_wrong_kind() {
+    assert_snapshot!(errors(
+        "[steps.a]\ntype = 'csv-input'\npath = 'a.csv'\nheader = 'no'\nfields = [{ name = 'n', type = 'int', length = 1.5 }]\n\
+         [steps.b]\ntype = 'sort'\nfrom = 'a'\nby = 'n'\n[steps.c]\nfrom = 'b'"
+    ));
+}
+
+#[test]
+fn common_slips_get_help() {
+    assert!(errors("[steps.a]\ntype = 'csv-input'\npath = \"in\\data.csv\"").contains("single quotes"));
+    assert!(errors("[steps.a]\ntype = 'dummy'\nfrom = 'gird.errors'").contains("did you mean `grid`?"));
+    assert!(Project::with("").run().succeeded().stderr.contains("no steps"));
+}
+
+#[test]
+fn only_a_step_that_waits_may_lack_its_file() {
+    let reader = |name: &str| format!("[steps.{name}]\ntype = 'csv-input'\npath = '{name}.csv'\nfields = ['n']\n");
+    let errors = errors(&format!("{}{}after = 'grid'", reader("early"), reader("late")));
+    assert!(errors.contains("cannot read early.csv") && !errors.contains("late.csv"), "{errors}");
+}
+
+#[test]
+fn a_flood_of_problems_is_cut_short() {
+    let steps: String = (0..130).map(|n| format!("[steps.s{n}]\n")).collect();
+    assert!(errors(&steps).ends_with("... and 30 more\n"));
 }

@@ -7,6 +7,7 @@ mod options;
 mod plugins;
 mod progress;
 mod reference;
+mod signals;
 mod table;
 
 use std::path::PathBuf;

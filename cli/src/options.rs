@@ -2,13 +2,13 @@
 
 use std::num::NonZero;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use clap::{Args, ValueEnum};
 use samovar_engine::{Log, Settings, printable};
 use samovar_plugin_api::LogLevel;
 
 use crate::fault::say;
+use crate::signals::on_interrupt;
 
 const MAX_THREADS: u16 = 1024;
 
@@ -82,27 +82,16 @@ impl Params {
 impl Resources {
     /// The settings of a run, which Ctrl-C and SIGTERM stop from now on.
     pub fn settings(&self, write_log: impl Fn(&str) + Send + Sync + 'static) -> Settings {
+        let write_log = Arc::new(write_log);
+        let write_notice = write_log.clone();
         Settings {
             threads: self.threads.and_then(|threads| NonZero::new(threads.into())),
             memory: self.memory,
-            log: Some(self.log_level.log(write_log)),
-            cancel: on_interrupt(),
+            log: Some(self.log_level.log(move |line| write_log(line))),
+            cancel: on_interrupt(move |line| write_notice(line)),
             ..self.params.settings()
         }
     }
-}
-
-/// A flag that the first interrupt sets. The second ends the process, for a run that waits on something outside.
-fn on_interrupt() -> Arc<AtomicBool> {
-    let cancel = Arc::new(AtomicBool::new(false));
-    let flag = cancel.clone();
-    // Without the handler a signal still ends the process, and no output is replaced.
-    let _ = ctrlc::set_handler(move || {
-        if flag.swap(true, Relaxed) {
-            std::process::exit(1);
-        }
-    });
-    cancel
 }
 
 fn assignment(text: &str) -> Result<(String, String), &'static str> {

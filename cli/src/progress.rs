@@ -1,10 +1,12 @@
 //! The table of step metrics: live on a terminal while a run goes on, and once more at its end.
 
+use std::io::{IsTerminal, stdout};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::{Duration, Instant};
 
+use console::{Term, measure_text_width, truncate_str};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
-use samovar_engine::{Metrics, StepFigures, printable};
+use samovar_engine::{Collected, Planned, Report, StepFigures, printable};
 
 use crate::fault::say;
 use crate::table::{aligned, grouped};
@@ -13,6 +15,8 @@ use crate::table::{aligned, grouped};
 const REFRESH: Duration = Duration::from_millis(150);
 /// The live table shows this many steps at most, so that it fits a screen.
 const LIVE_STEPS: usize = 16;
+/// On a narrow terminal the names of steps are cut, but to no fewer columns than this.
+const LEAST_NAME_WIDTH: usize = 8;
 
 /// Draws on standard error, if that is a terminal.
 #[derive(Clone)]
@@ -34,16 +38,20 @@ impl Progress {
         self.0.suspend(|| say(line));
     }
 
-    /// Shows `metrics` for as long as `run` takes.
-    pub fn during<T>(&self, name: &str, metrics: &Metrics, run: impl FnOnce() -> T) -> T {
+    /// Shows the metrics for as long as the run takes, or until it prints rows on the terminal, which a redraw would erase.
+    pub fn run(&self, name: &str, planned: Planned) -> Result<Vec<Collected>, Report> {
         if !self.is_shown() {
-            return run();
+            return planned.run();
         }
+        let (metrics, printing) = (planned.metrics(), planned.printing());
         let (running, ended) = channel::<()>();
         let start = Instant::now();
         std::thread::scope(|scope| {
             scope.spawn(move || {
                 while ended.recv_timeout(REFRESH) == Err(RecvTimeoutError::Timeout) {
+                    if printing() && stdout().is_terminal() {
+                        break;
+                    }
                     let mut figures = metrics.figures();
                     if figures.len() > LIVE_STEPS {
                         figures.retain(|step| !step.finished && step.read > 0);
@@ -55,7 +63,7 @@ impl Progress {
                 self.0.finish_and_clear();
             });
             let _running = running;
-            run()
+            planned.run()
         })
     }
 }
@@ -67,5 +75,30 @@ pub fn metrics_table(figures: &[StepFigures]) -> String {
         let busy = format!("{:.3} s", step.busy.as_secs_f64());
         [printable(&step.step)].into_iter().chain(counts).chain([busy]).collect()
     };
-    aligned(&[heading].into_iter().chain(figures.iter().map(row)).collect::<Vec<_>>(), |column| column > 0)
+    let rows = [heading].into_iter().chain(figures.iter().map(row)).collect();
+    fitted(rows, Term::stderr().size_checked().map_or(usize::MAX, |(_, columns)| columns.into()))
+}
+
+/// The table, with its first column cut so that a line is less than `width` wide.
+fn fitted(mut rows: Vec<Vec<String>>, width: usize) -> String {
+    let table = |rows: &[Vec<String>]| aligned(rows, |column| column > 0);
+    let excess = (table(&rows).lines().map(measure_text_width).max().unwrap_or(0) + 1).saturating_sub(width);
+    let longest = rows.iter().map(|row| measure_text_width(&row[0])).max().unwrap_or(0);
+    let room = longest.saturating_sub(excess).max(LEAST_NAME_WIDTH);
+    for row in rows.iter_mut().filter(|row| measure_text_width(&row[0]) > room) {
+        row[0] = truncate_str(&row[0], room, "~").into_owned();
+    }
+    table(&rows)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::fitted;
+
+    #[test]
+    fn names_give_way_on_a_narrow_terminal() {
+        let rows = || vec![vec!["step".into(), "read".into()], vec!["read all the orders".into(), "12".into()]];
+        assert_eq!(fitted(rows(), 80), "step                 read\nread all the orders    12");
+        assert_eq!(fitted(rows(), 17), "step        read\nread all ~    12");
+    }
 }

@@ -11,6 +11,8 @@ use crate::load::spans;
 
 /// How much of a value a message shows.
 const VALUE_CHARS: usize = 200;
+/// How many problems a report shows.
+const SHOWN_PROBLEMS: usize = 100;
 
 /// An error, and the step that met it.
 #[derive(Clone, Debug)]
@@ -19,12 +21,18 @@ pub struct Problem {
     pub error: Error,
     /// Which row it was, for one that was read from no file.
     pub row: Option<String>,
+    /// The step rejected a row, and no hop takes its error output.
+    pub rejected: bool,
 }
 
 impl Problem {
+    pub(crate) fn new(step: Option<&str>, error: Error) -> Self {
+        Self { step: step.map(str::to_owned), error, row: None, rejected: false }
+    }
+
     /// One problem for each of the errors that `error` stands for.
     pub(crate) fn each(step: Option<&str>, error: Error) -> impl Iterator<Item = Self> {
-        error.split().into_iter().map(move |error| Self { step: step.map(str::to_owned), error, row: None })
+        error.split().into_iter().map(move |error| Self::new(step, error))
     }
 }
 
@@ -62,7 +70,9 @@ impl Report {
             let span = parsed.as_ref().and_then(|parsed| spans::of(parsed, problem));
             renderer.render(&[self.group(problem, span)])
         };
-        self.problems.iter().map(render).collect::<Vec<_>>().join("\n\n")
+        let more = self.problems.len().saturating_sub(SHOWN_PROBLEMS);
+        let more = (more > 0).then(|| format!("... and {more} more"));
+        self.problems.iter().take(SHOWN_PROBLEMS).map(render).chain(more).collect::<Vec<_>>().join("\n\n")
     }
 
     fn group<'a>(&'a self, problem: &'a Problem, span: Option<Range<usize>>) -> Group<'a> {
@@ -94,7 +104,9 @@ impl Report {
             (None, _) => problem.row.clone(),
         };
         group = group.elements(place.map(|place| Level::NOTE.with_name("at").message(printable(&place))));
-        group.elements(error.help.iter().map(|help| Level::HELP.message(printable(help))))
+        let rejecter = problem.step.as_ref().filter(|_| problem.rejected && toml.is_some());
+        let aside = rejecter.map(|step| format!("to set such rows aside, add a step with `from = \"{step}.errors\"`"));
+        group.elements(error.help.iter().chain(&aside).map(|help| Level::HELP.message(printable(help))))
     }
 }
 

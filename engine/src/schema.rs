@@ -1,5 +1,7 @@
 //! Reads JSON Schemas, so that one declaration of an option serves for its check, its default and its reference.
 
+mod check;
+
 use samovar_plugin_api::{Error, Result, StepType};
 use schemars::JsonSchema;
 use serde_json::{Map, Value, json};
@@ -21,7 +23,8 @@ impl Schema {
         let object = schema.as_object_mut().ok_or_else(|| Error::new("the step's schema is no object"))?;
         object.shift_remove("additionalProperties");
         if let Value::Object(properties) = object.entry("properties").or_insert_with(|| json!({})) {
-            let inputs = step_type.descriptor().inputs.iter().map(|key| (key.clone(), json!({ "type": "string" })));
+            let inputs =
+                step_type.descriptor().inputs.iter().map(|key| (key.clone(), json!({ "type": ["string", "array"] })));
             properties.extend(inputs.chain(shared.0["properties"].as_object().cloned().unwrap_or_default()));
         }
         Ok(Self(schema))
@@ -43,39 +46,6 @@ impl Schema {
         found
     }
 
-    /// An error for each key in `value`, at any depth, that the schema does not have.
-    pub fn unknown_keys(&self, value: &Value) -> Vec<Error> {
-        let mut errors = Vec::new();
-        self.check(&[&self.0], value, "", &mut errors);
-        errors
-    }
-
-    fn check(&self, schemas: &[&Value], value: &Value, path: &str, errors: &mut Vec<Error>) {
-        let schemas = self.expand(schemas);
-        match value {
-            Value::Array(items) => {
-                let inner = within(&schemas, "items");
-                for (index, item) in items.iter().enumerate() {
-                    self.check(&inner, item, &format!("{path}[{index}]"), errors);
-                }
-            }
-            Value::Object(table) => {
-                let known: Vec<&str> = properties(&schemas).flat_map(Map::keys).map(String::as_str).collect();
-                for (key, item) in table {
-                    let path = if path.is_empty() { key.clone() } else { format!("{path}.{key}") };
-                    let inner = of_key(&schemas, key);
-                    if inner.is_empty() && !known.is_empty() {
-                        let error = Error::new(format!("there is no option `{key}`")).with_key(path);
-                        errors.push(error.suggesting(key, "options", known.iter().copied()));
-                    } else {
-                        self.check(&inner, item, &path, errors);
-                    }
-                }
-            }
-            _ => {}
-        }
-    }
-
     /// The key that a bare text stands for among the items of a list: the only one that its tables require.
     pub fn short_key<'a>(&'a self, items: &[&'a Value]) -> Option<&'a str> {
         let [table] = self.expand(items).into_iter().filter(|to| to.get("type").is_some()).collect::<Vec<_>>()[..]
@@ -86,10 +56,9 @@ impl Schema {
         (table["properties"][key]["type"] == "string").then_some(key)
     }
 
-    /// Turns each bare text in a list of tables into its table, such as `"a"` into `{ name = "a" }`, at any depth of
-    /// the option `key`.
-    pub fn spell_out(&self, key: &str, value: &mut Value) {
-        self.lengthen(&of_key(&self.expand(&[&self.0]), key), value);
+    /// Turns each bare text in a list of tables into its table, such as `"a"` into `{ name = "a" }`, at any depth.
+    pub fn spell_out(&self, value: &mut Value) {
+        self.lengthen(&[&self.0], value);
     }
 
     fn lengthen(&self, schemas: &[&Value], value: &mut Value) {

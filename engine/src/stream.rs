@@ -6,8 +6,16 @@ use samovar_plugin_api::{Error, Field, Fields, Input, Layout, Origin, Read, Resu
 #[derive(Clone, Debug, PartialEq)]
 pub struct StreamField {
     pub field: Field,
-    /// For a lazy column: the field as it was declared, under which its text is parsed.
-    pub lazy: Option<Field>,
+    pub lazy: Option<Lazy>,
+}
+
+/// How a column that is still the text of a file becomes values.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Lazy {
+    /// The field as it was declared, under which its text is parsed.
+    pub declared: Field,
+    /// Its rows were rejected already, perhaps for this very text, so a bad value is null and no second error.
+    pub forgiving: bool,
 }
 
 impl StreamField {
@@ -30,7 +38,7 @@ impl Stream {
         let resolve = |field: &Field, origin: Origin| -> Result<_> {
             let (input, index, parsed) = match origin {
                 Origin::Made => return Ok(None),
-                Origin::Lazy => return Ok(Some(field.clone())),
+                Origin::Lazy => return Ok(Some(Lazy { declared: field.clone(), forgiving: false })),
                 Origin::Carried(index) => (0, index, false),
                 Origin::Held { input, field } => (input, field, reads.contains(&Read { input, field, as_text: false })),
             };
@@ -53,7 +61,8 @@ impl Stream {
 
     /// The stream as a step sees it.
     pub fn as_input(&self, steps: Vec<String>) -> Input {
-        let untouched = |column: &StreamField| column.lazy.as_ref().is_some_and(|to| to.format == column.field.format);
+        let untouched =
+            |column: &StreamField| column.lazy.as_ref().is_some_and(|to| to.declared.format == column.field.format);
         let lazy = self.0.iter().enumerate().filter(|(_, column)| untouched(column)).map(|(index, _)| index).collect();
         Input { steps, fields: self.fields(), lazy }
     }
@@ -85,7 +94,10 @@ impl Stream {
     /// Takes in a stream with no [`clash`](Self::clash). A column stays lazy only if both would parse it alike.
     pub fn meet(&mut self, other: &Stream) {
         for (ours, theirs) in self.0.iter_mut().zip(&other.0) {
-            if ours.lazy.as_ref().map(|field| &field.format) != theirs.lazy.as_ref().map(|field| &field.format) {
+            let alike = |(ours, theirs): (&Lazy, &Lazy)| {
+                ours.declared.format == theirs.declared.format && ours.forgiving == theirs.forgiving
+            };
+            if !ours.lazy.as_ref().zip(theirs.lazy.as_ref()).is_some_and(alike) {
                 ours.lazy = None;
             }
         }

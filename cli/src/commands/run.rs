@@ -1,4 +1,4 @@
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -37,8 +37,11 @@ pub fn execute(args: Args, registry: &Arc<Registry>) -> Result<(), Fault> {
     let loaded = Loaded::open(&args.file, registry)?;
     let goal = if args.capture.is_some() { Goal::Capture } else { Goal::Run };
     let planned = Planned::new(&loaded, registry, settings, &goal)?;
+    if let Some(path) = args.capture.as_deref().filter(|path| *path != "-") {
+        probe(path).map_err(|cause| Error::io("write", path, &cause))?;
+    }
     let (name, metrics) = (printable(&loaded.name()), planned.metrics());
-    let outcome = progress.during(&name, &metrics, || planned.run());
+    let outcome = progress.run(&name, planned);
 
     let figures = metrics.figures();
     if args.metrics || progress.is_shown() {
@@ -57,6 +60,16 @@ pub fn execute(args: Args, registry: &Arc<Registry>) -> Result<(), Fault> {
         say(&format!("{name}: done in {:.3} s{rejected}", start.elapsed().as_secs_f64()));
     }
     Ok(())
+}
+
+/// Finds out whether `path` can be written while no output is final yet, and leaves it as it is.
+fn probe(path: &Path) -> io::Result<()> {
+    match fs::metadata(path) {
+        Ok(found) if found.is_file() || found.is_dir() => File::options().append(true).open(path).map(drop),
+        // To open a pipe and close it would end its reader. A link to nowhere is left to the write, too.
+        found if found.is_ok() || path.is_symlink() => Ok(()),
+        _ => File::create_new(path).and_then(|_| fs::remove_file(path)),
+    }
 }
 
 fn write_capture(path: &Path, collected: &[Collected]) -> Result<(), Error> {

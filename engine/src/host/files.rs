@@ -1,7 +1,7 @@
 //! Output files are written under hidden names beside their targets, and renamed only when the run has succeeded.
 
 use std::fs::{self, File, OpenOptions};
-use std::io;
+use std::io::{self, ErrorKind, Seek, SeekFrom};
 use std::path::{Component, Path, PathBuf};
 
 use indexmap::IndexMap;
@@ -14,6 +14,10 @@ use super::Owner;
 /// Links are followed this many times, as the kernel does.
 const MAX_LINKS: usize = 40;
 
+pub const STANDARD_OUTPUT: &str = "/dev/stdout";
+/// Names for what the process was started with. That may be a file, but it is the caller's and never replaced.
+const INHERITED: [&str; 4] = [STANDARD_OUTPUT, "/dev/stderr", "/dev/fd", "/proc/self/fd"];
+
 /// By the resolved paths of their targets.
 #[derive(Default)]
 pub struct StagedFiles(Mutex<IndexMap<PathBuf, Staged>>);
@@ -22,6 +26,8 @@ struct Staged {
     /// Dropping this removes the file.
     path: TempPath,
     replaces: bool,
+    /// If it adds to its target, how many bytes that had.
+    appends_to: Option<u64>,
     writers: Vec<Writer>,
 }
 
@@ -34,18 +40,22 @@ struct Writer {
 impl StagedFiles {
     pub fn stage(&self, owner: Owner, step: &str, named: &Path, staging: Staging) -> Result<PathBuf> {
         if named == Path::new("-") {
-            return Ok("/dev/stdout".into());
-        }
-        let existing = fs::metadata(named).ok();
-        match &existing {
-            Some(found) if found.is_dir() => {
-                return Err(Error::new(format!("cannot write {}: it is a folder", named.display())));
-            }
-            // A pipe or a device cannot be replaced, and takes rows as they come.
-            Some(found) if !found.is_file() => return Ok(named.to_owned()),
-            _ => {}
+            return Ok(STANDARD_OUTPUT.into());
         }
         let failed = |cause| Error::io("write", named, &cause);
+        let existing = match fs::metadata(named) {
+            // A name that is too long, say, would otherwise fail only at the rename, when other outputs are final.
+            Err(cause) if cause.kind() != ErrorKind::NotFound => return Err(failed(cause)),
+            found => found.ok(),
+        };
+        if existing.as_ref().is_some_and(fs::Metadata::is_dir) || named.to_string_lossy().ends_with('/') {
+            let error = Error::new(format!("cannot write {}: it is a folder", named.display()));
+            return Err(error.with_help("add the name of a file"));
+        }
+        // A pipe or a device cannot be replaced, and takes rows as they come.
+        if existing.as_ref().is_some_and(|found| !found.is_file()) || INHERITED.iter().any(|to| named.starts_with(to)) {
+            return Ok(named.to_owned());
+        }
         let target = resolve(named).map_err(failed)?;
         let writer = Writer { owner, step: step.to_owned(), finished: false };
         let mut files = self.0.lock();
@@ -65,7 +75,8 @@ impl StagedFiles {
             return Err(Error::new(format!("cannot write {}: its folder does not exist", named.display())));
         }
         let path = create_beside(&target, existing.as_ref(), staging.append).map_err(failed)?;
-        let staged = Staged { path, replaces: existing.is_some(), writers: vec![writer] };
+        let appends_to = staging.append.then(|| length(&path));
+        let staged = Staged { path, replaces: existing.is_some(), appends_to, writers: vec![writer] };
         Ok(files.entry(target).or_insert(staged).path.to_path_buf())
     }
 
@@ -102,9 +113,25 @@ impl StagedFiles {
             fs::create_dir_all(folder).map_err(|cause| Error::io("make the folder", folder, &cause))?;
         }
         files.into_iter().try_for_each(|(target, staged)| {
-            staged.path.persist(&target).map_err(|failure| Error::io("write", &target, &failure.error))
+            staged.publish(&target).map_err(|cause| Error::io("write", &target, &cause))
         })
     }
+}
+
+impl Staged {
+    fn publish(self, target: &Path) -> io::Result<()> {
+        let Some(copied) = self.appends_to.filter(|copied| *copied != length(target)) else {
+            return Ok(self.path.persist(target)?);
+        };
+        // Another program has written to the target since it was copied, and a rename would lose that.
+        let mut added = File::open(&self.path)?;
+        added.seek(SeekFrom::Start(copied))?;
+        io::copy(&mut added, &mut OpenOptions::new().create(true).append(true).open(target)?).map(drop)
+    }
+}
+
+fn length(path: &Path) -> u64 {
+    fs::metadata(path).map_or(0, |file| file.len())
 }
 
 /// The path with its links followed, also where its end does not exist yet.
@@ -132,7 +159,9 @@ fn create_beside(target: &Path, existing: Option<&fs::Metadata>, append: bool) -
     // A new file gets what the umask allows. One that replaces another is private until it has that one's rights.
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(if existing.is_some() { 0o600 } else { 0o666 }));
-    let (mut file, path) = builder.prefix(".samovar-").suffix(".part").tempfile_in(folder)?.into_parts();
+    // The crate's own error would show the hidden name.
+    let made = builder.prefix(".samovar-").suffix(".part").tempfile_in(folder).map_err(|cause| cause.kind());
+    let (mut file, path) = made?.into_parts();
     if let Some(existing) = existing {
         // A rename would replace even a file that its owner has made read-only.
         OpenOptions::new().append(true).open(target)?;

@@ -56,6 +56,8 @@ pub struct Resources {
     pub memory: Budget,
     /// Off while planning, when steps may change nothing.
     pub running: AtomicBool,
+    /// A step has begun to write to standard output.
+    pub printing: AtomicBool,
     /// Where relative paths start. It is itself relative if the pipeline's path is, which keeps messages short.
     folder: PathBuf,
     remembered: Mutex<HashMap<String, String>>,
@@ -76,6 +78,7 @@ impl Resources {
             databases: Databases::new(loaded.pipeline.connections.clone(), registry.clone(), folder.clone()),
             memory: Budget::new(settings.memory),
             running: AtomicBool::new(false),
+            printing: AtomicBool::new(false),
             folder,
             remembered: Mutex::default(),
             temporary: Mutex::default(),

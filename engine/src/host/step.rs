@@ -9,6 +9,7 @@ use samovar_plugin_api::database::{Dialect, Session};
 use samovar_plugin_api::{Batch, Error, Host, LogLevel, Result, Staging};
 
 use super::databases::Address;
+use super::files::STANDARD_OUTPUT;
 use super::{Owner, Resources};
 use crate::model::UnknownVariables;
 use crate::run::{Queue, guarded};
@@ -86,12 +87,18 @@ impl Host for StepHost {
     }
 
     fn path(&self, text: &str) -> Result<PathBuf> {
+        if text.starts_with("~/") {
+            let error = Error::new("only a shell takes `~` for the home folder").with_value(text);
+            return Err(error.with_help("write `${user.home}` in its place"));
+        }
         if text == "-" { Ok(text.into()) } else { Ok(self.resources.folder.join(samovar_toolkit::paths::local(text)?)) }
     }
 
     fn stage_file(&self, target: &Path, staging: Staging) -> Result<PathBuf> {
         self.only_when_running()?;
-        self.resources.files.stage(self.owner, &self.step, target, staging)
+        let staged = self.resources.files.stage(self.owner, &self.step, target, staging)?;
+        self.resources.printing.fetch_or(staged == Path::new(STANDARD_OUTPUT), Relaxed);
+        Ok(staged)
     }
 
     fn readable(&self, path: &Path) -> PathBuf {

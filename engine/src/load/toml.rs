@@ -12,7 +12,11 @@ use crate::schema::Schema;
 pub fn load(text: &str, registry: &Registry) -> Result<Pipeline, Vec<Problem>> {
     let whole = |error| Problem::each(None, error).collect::<Vec<_>>();
     let document = toml_edit::Document::parse(text).map_err(|cause| {
-        let error = Error::new(format!("this is not valid TOML: {}", cause.message().trim_end().replace('\n', "; ")));
+        let mut error =
+            Error::new(format!("this is not valid TOML: {}", cause.message().trim_end().replace('\n', "; ")));
+        if cause.message().contains("escape") || cause.message().contains("unicode") {
+            error = error.with_help("put text with backslashes in single quotes");
+        }
         whole(error.with_excerpt(text, cause.span().unwrap_or_default()))
     })?;
     let mut root = table_to_json(document.as_table());
@@ -30,14 +34,14 @@ pub fn load(text: &str, registry: &Registry) -> Result<Pipeline, Vec<Problem>> {
     };
 
     let root = Value::Object(root);
-    let mut problems: Vec<Problem> = Schema::of::<Pipeline>().unknown_keys(&root).into_iter().flat_map(whole).collect();
-    let mut pipeline = parse_config::<Pipeline>(&root).unwrap_or_else(|error| {
-        problems.extend(whole(error));
-        Pipeline::default()
-    });
+    let parsed = Error::all(Schema::of::<Pipeline>().faults(&root)).map_or_else(|| parse_config(&root), Err);
+    let (mut pipeline, mut problems) = match parsed {
+        Ok(pipeline) => (pipeline, Vec::new()),
+        Err(error) => (Pipeline::default(), whole(error)),
+    };
     let shared = Schema::of::<Step>();
     for (name, step) in steps {
-        match load_step(&step, &shared, registry) {
+        match load_step(step, &shared, registry) {
             Ok(step) => drop(pipeline.steps.insert(name, step)),
             Err(error) => problems.extend(Problem::each(Some(&name), error)),
         }
@@ -45,20 +49,23 @@ pub fn load(text: &str, registry: &Registry) -> Result<Pipeline, Vec<Problem>> {
     if problems.is_empty() { Ok(pipeline) } else { Err(problems) }
 }
 
-fn load_step(table: &Value, shared: &Schema, registry: &Registry) -> Result<Step> {
-    let mut step: Step = parse_config(table)?;
+fn load_step(mut table: Value, shared: &Schema, registry: &Registry) -> Result<Step> {
+    if table.is_object() && table.get("type").is_none() {
+        return Err(Error::new("the step has no `type`").with_help("`samovar steps` lists the types"));
+    }
+    let step: Step = parse_config(&table)?;
     if step.disabled {
         return Ok(step);
     }
     let step_type = registry.step(&step.step_type)?;
     let descriptor = step_type.descriptor();
     let schema = Schema::of_step(step_type.as_ref(), shared)?;
-    let mut errors = schema.unknown_keys(table);
-    step.config.iter_mut().for_each(|(key, value)| schema.spell_out(key, value));
+    schema.spell_out(&mut table);
+    let mut errors = schema.faults(&table);
     if step.from.is_none() && matches!(descriptor.main_input, MainInput::Required | MainInput::Separate) {
         errors.push(Error::new("the step has no input").with_help("name the step before it: `from = \"...\"`"));
     }
-    Error::all(errors).map_or(Ok(step), Err)
+    Error::all(errors).map_or_else(|| parse_config(&table), Err)
 }
 
 fn table_to_json(table: &dyn TableLike) -> Map<String, Value> {

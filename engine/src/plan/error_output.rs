@@ -55,6 +55,7 @@ impl PlannedErrors {
         let mut names =
             Layout(rows.fields().0.into_iter().map(|field| OutputField { field, origin: Origin::Made }).collect());
         let (mut stream, mut details) = (rows.clone(), Vec::new());
+        stream.0.iter_mut().flat_map(|column| &mut column.lazy).for_each(|lazy| lazy.forgiving = true);
         for (detail, name, kind) in added {
             let Some(name) = name else { continue };
             let index = names.make(Field::new(name, kind));

@@ -1,6 +1,6 @@
 //! Settles which outputs feed which inputs, and in which order the steps can be planned.
 
-use samovar_plugin_api::{Descriptor, Error, MAIN, MainInput, Result};
+use samovar_plugin_api::{Descriptor, Error, MAIN, MainInput, Result, closest};
 
 use super::{Goal, order};
 use crate::model::{Distribute, Names, Pipeline, Step};
@@ -96,7 +96,7 @@ pub fn name_of(pipeline: &Pipeline, step: usize) -> &str {
 pub fn circle_of(pipeline: &Pipeline, circle: &[usize]) -> Problem {
     let names: Vec<&str> = circle.iter().chain(circle.first()).map(|step| name_of(pipeline, *step)).collect();
     let error = Error::new(format!("the steps form a circle: `{}`", names.join("` -> `")));
-    Problem { step: Some(names[0].to_owned()), error, row: None }
+    Problem::new(Some(names[0]), error)
 }
 
 fn hops_into(pipeline: &Pipeline, step: &Step, descriptor: &Descriptor) -> Result<Vec<Link>> {
@@ -135,5 +135,8 @@ fn link(pipeline: &Pipeline, input: usize, key: &str, text: &str) -> Result<Link
 
 pub fn no_step(pipeline: &Pipeline, key: &str, name: &str) -> Error {
     let steps = pipeline.steps.keys().map(String::as_str);
+    // The text may end in the name of an output.
+    let stem = name.rsplit_once('.').map(|(stem, _)| stem);
+    let name = stem.filter(|stem| closest(stem, steps.clone()).is_some_and(|close| close != *stem)).unwrap_or(name);
     Error::new(format!("there is no step `{name}`")).with_key(key).suggesting(name, "steps", steps)
 }

@@ -12,9 +12,11 @@ mod steps;
 mod tables;
 mod wiring;
 
+use std::collections::HashSet;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
-use samovar_plugin_api::{Equivalent, Error, Fields, Result};
+use samovar_plugin_api::{Equivalent, Error, Fields, LogLevel, Result};
 
 use self::graph::Graph;
 use self::links::Links;
@@ -73,6 +75,9 @@ impl Planned {
         if !problems.is_empty() {
             return Err(document.report(problems));
         }
+        if let Some(log) = resources.settings.log.as_ref().filter(|_| loaded.pipeline.steps.is_empty()) {
+            log(LogLevel::Warning, &loaded.name(), "the pipeline has no steps");
+        }
         let summaries = steps.iter().map(PlannedStep::summary).collect();
         let metrics = Arc::new(Metrics::new(steps.iter().map(|step| step.name.clone())));
         let graph = wiring::wire(&loaded.pipeline, &links, steps, goal, &resources);
@@ -87,6 +92,12 @@ impl Planned {
 
     pub fn metrics(&self) -> Arc<Metrics> {
         self.metrics.clone()
+    }
+
+    /// Tells, while the run goes on, whether a step has begun to write to standard output.
+    pub fn printing(&self) -> impl Fn() -> bool + Send + use<> {
+        let resources = self.resources.clone();
+        move || resources.printing.load(Relaxed)
     }
 
     /// Moves the rows, and returns those that the goal collects. A run that fails leaves earlier outputs as they were.
@@ -114,16 +125,17 @@ pub(crate) fn equivalents(
     Ok(steps.iter().filter_map(|step| Some((step.name.clone(), step.outline().equivalent.clone()?))).collect())
 }
 
-/// The input files that do not exist. Where steps wait for each other, one may yet write them.
+/// The input files that do not exist. For a step that waits for others, or follows one that does, they may yet be written.
 fn missing_files(loaded: &Loaded, steps: &[PlannedStep]) -> Vec<Problem> {
     let waits = |step: &PlannedStep| {
         !step.outline().waits_for.is_empty() || !Names::list(&loaded.pipeline.steps[step.index].after).is_empty()
     };
-    if steps.iter().any(waits) {
-        return Vec::new();
-    }
-    let mut problems = Vec::new();
+    let (mut problems, mut late) = (Vec::new(), HashSet::new());
     for step in steps {
+        if waits(step) || step.hops.iter().any(|hop| late.contains(&hop.from)) {
+            late.insert(step.index);
+            continue;
+        }
         for path in step.outline().needs_files.iter().filter(|path| path.as_os_str() != "-") {
             let missing = path.metadata().err().map(|cause| Error::io("read", path, &cause).with_key("path"));
             problems.extend(missing.into_iter().flat_map(|error| Problem::each(Some(&step.name), error)));

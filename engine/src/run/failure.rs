@@ -79,7 +79,8 @@ impl Run<'_> {
                 let before: usize = sizes.iter().take(morsel as usize).sum();
                 format!("row {} of `{}`", before + position as usize + 1, name(root))
             });
-        let problem = Problem { step: Some(name(&self.graph.nodes[node]).clone()), error, row };
+        let rejected = position.is_some_and(|at| at != NO_POSITION) && self.graph.nodes[node].instance().is_some();
+        let problem = Problem { row, rejected, ..Problem::new(Some(name(&self.graph.nodes[node])), error) };
         let rank = (self.graph.nodes[node].evidence && self.has_failed(), self.rank_of(stage));
         self.problems.lock().push((rank, problem));
         self.failed.store(true, Relaxed);

@@ -4,11 +4,12 @@ use samovar_plugin_api::{Reject, Result};
 use samovar_toolkit::values::{Parser, Rules};
 
 use super::chunk::{Chunk, Column};
-use crate::stream::Stream;
+use crate::stream::{Lazy, Stream};
 
 pub struct LazyColumn {
     pub index: usize,
     parser: Parser,
+    forgiving: bool,
 }
 
 impl LazyColumn {
@@ -18,9 +19,10 @@ impl LazyColumn {
         columns.sort_unstable();
         columns.dedup();
         let parse = |index: usize| {
+            let Lazy { declared, forgiving } = stream.0[index].lazy.clone()?;
             // Errors use the name that the field has by now.
-            let declared = stream.0[index].lazy.clone()?.renamed(&stream.0[index].field.name);
-            Some(Parser::new(&declared, Rules::TextFile).map(|parser| Self { index, parser }))
+            let declared = declared.renamed(&stream.0[index].field.name);
+            Some(Parser::new(&declared, Rules::TextFile).map(|parser| Self { index, parser, forgiving }))
         };
         columns.into_iter().filter_map(parse).collect()
     }
@@ -30,7 +32,8 @@ impl LazyColumn {
         let mut rejects = Vec::new();
         for lazy in columns {
             if let Some(column) = &mut chunk.columns[lazy.index] {
-                *column = Column::whole(lazy.parser.strings(&column.array()?, &mut rejects));
+                let rejects = if lazy.forgiving { &mut Vec::new() } else { &mut rejects };
+                *column = Column::whole(lazy.parser.strings(&column.array()?, rejects));
             }
         }
         Ok((chunk, rejects))

@@ -4,6 +4,8 @@ use std::collections::{HashMap, VecDeque};
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::ops::Range;
+#[cfg(unix)]
+use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -190,11 +192,23 @@ impl Part {
     }
 
     fn append(&mut self, bytes: &[u8]) -> Result<()> {
-        let file = self.file.take().map_or_else(|| File::options().append(true).open(&self.staged), Ok);
+        let file = self.file.take().map_or_else(|| open(&self.staged), Ok);
         file.and_then(|file| self.file.insert(file).write_all(bytes)).map_err(|cause| self.failure(&cause))
     }
 
     fn failure(&self, cause: &io::Error) -> Error {
-        Error::io("write", &self.target, cause)
+        Error::io("write", if &self.target == "-" { "to standard output".as_ref() } else { &self.target }, cause)
+    }
+}
+
+/// A standard stream is shared, not opened anew: that fails for a socket, and in a file it would have a position of
+/// its own, so that the caller's next output overwrites the rows.
+fn open(staged: &Path) -> io::Result<File> {
+    match staged.to_str() {
+        #[cfg(unix)]
+        Some("/dev/stdout") => Ok(io::stdout().as_fd().try_clone_to_owned()?.into()),
+        #[cfg(unix)]
+        Some("/dev/stderr") => Ok(io::stderr().as_fd().try_clone_to_owned()?.into()),
+        _ => File::options().append(true).open(staged),
     }
 }

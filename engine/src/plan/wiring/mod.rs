@@ -47,7 +47,7 @@ pub fn wire(
     resources: &Arc<Resources>,
 ) -> Result<Graph, Box<Problem>> {
     let count = pipeline.steps.len();
-    let blame = |step: &str, error| Box::new(Problem { step: Some(step.to_owned()), error, row: None });
+    let blame = |step: &str, error| Box::new(Problem::new(Some(step), error));
     let mut after = links.after.clone();
     for step in &steps {
         for name in &step.outline().waits_for {
