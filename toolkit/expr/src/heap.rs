@@ -193,6 +193,12 @@ impl Text {
     }
 }
 
+/// Whether a text has grown too long step by step, with `made` bytes so far. That stops the run, since failing row after
+/// row in this way would take hours.
+pub(crate) fn is_runaway(error: &Error, made: usize) -> bool {
+    made > MAX_TEXT / 2 && error.message == too_long().message
+}
+
 #[cold]
 fn too_long() -> Error {
     Error::new(format!("the text grows past {} MiB", MAX_TEXT >> 20))

@@ -119,6 +119,10 @@ impl Interpreter {
                     .with_help(format!("look for an endless loop; one row may take {MAX_OPERATIONS} operations"));
                 return Err(source.blame(error, position));
             }
+            EvalAltResult::ErrorDataTooLarge(..) => {
+                let message = format!("a value grows past {MAX_ITEMS} items or {} MiB", MAX_TEXT >> 20);
+                return Err(source.blame(Error::new(message).with_help("look for an endless loop"), position));
+            }
             EvalAltResult::ErrorRuntime(value, _) => {
                 let message = text_of(value);
                 match self.calls.lock().failure.take() {

@@ -8,13 +8,13 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use rhai::{ASTNode, Dynamic, Engine, EvalAltResult, Expr, Position, Stmt};
+use rhai::{ASTNode, Array, Dynamic, Engine, EvalAltResult, Expr, Position, Stmt};
 use samovar_plugin_api::{Error, Host, Result, Type};
 use samovar_toolkit::values::Value;
 
 use super::SKIP;
 use super::dynamic::{describe, dynamic_of, text_of, value_of};
-use crate::heap::{Heap, Text};
+use crate::heap::{Heap, Text, is_runaway};
 use crate::library::lift::Task;
 use crate::library::site::{Site, choose, overloads};
 use crate::operators::{RANGE, widen, widening_cost};
@@ -83,6 +83,8 @@ pub fn register(engine: &mut Engine, script: &Arc<Interpreted>, host: &Arc<dyn H
     }
     add("..", RANGE, 2, |bounds, _| Dynamic::from(bound(bounds, 0)..bound(bounds, 1)));
     add("..=", RANGE, 2, |bounds, _| Dynamic::from(bound(bounds, 0)..=bound(bounds, 1)));
+    // Rhai has these built in, behind our `+=` for any values.
+    engine.register_fn("+=", Array::push).register_fn("+=", |items: &mut Array, more: Array| items.extend(more));
     engine
         .register_fn(SKIP, || -> Outcome { Err(EvalAltResult::ErrorTerminated(Dynamic::UNIT, Position::NONE).into()) });
     calls
@@ -121,6 +123,9 @@ impl Calls {
             return Err(EvalAltResult::ErrorTooManyOperations(position).into());
         }
         self.compute(name, arguments, position).map_err(|error| {
+            if is_runaway(&error, self.bytes) {
+                return EvalAltResult::ErrorDataTooLarge(error.message.clone(), position).into();
+            }
             let message = error.message.as_str().into();
             self.failure = Some((position, error));
             EvalAltResult::ErrorRuntime(message, position).into()

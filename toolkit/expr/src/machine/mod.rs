@@ -9,7 +9,7 @@ use std::sync::Arc;
 use samovar_plugin_api::{Error, Host};
 
 use crate::code::{Op, SKIPPED, Slot};
-use crate::heap::{Heap, Text};
+use crate::heap::{Heap, Text, is_runaway};
 use crate::library::lift::{TEXT_BUDGET, Task};
 use crate::library::site::Site;
 use crate::operators::null_condition;
@@ -153,7 +153,8 @@ impl Machine {
             &self.host,
         )?;
         self.registers[result] = register;
-        if self.text.bytes.len() > TEXT_BUDGET || self.heap.made.len() > MAX_MADE {
+        let runaway = failures.iter().any(|(_, error)| is_runaway(error, self.heap.made.len()));
+        if runaway || self.text.bytes.len() > TEXT_BUDGET || self.heap.made.len() > MAX_MADE {
             return Err(Overrun);
         }
         self.text.flush(&mut self.heap);

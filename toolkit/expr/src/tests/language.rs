@@ -108,7 +108,7 @@ fn a_check_digit_is_compiled() {
 fn the_interpreter_runs_what_is_not_compiled_and_the_remark_says_why() {
     for (expression, expected, cause) in [
         ("[3, 1, 2].map(|n| n * count).len()", "3", "a closure"),
-        ("{ let a = [3, 1, 2]; a.sort(); `${a[0] + a[2]}` }", "4", "an array"),
+        ("{ let a = [3]; a += 1; a += [2]; a.sort(); `${a[0] + a[2]}` }", "4", "an array"),
         ("{ let m = #{ k: name }; \"\" + m.k.upper() }", "ADA", "a map"),
         ("{ let x = 0; try { x = count / 0; } catch (cause) { x = cause.len; } x }", "16", "`try`"),
         ("{ let n = 0; for k in range(9, 0, -3) { n += k; } n }", "18", "a `for` over"),
@@ -130,7 +130,11 @@ fn an_endless_loop_stops_the_run() {
         let error = orders().fates(orders().compile(script).unwrap()).unwrap_err();
         assert_eq!(error.message, "the script does not come to an end for a row");
     }
-    assert!(orders().run(r#"let s = "x"; loop { s += s; }"#)[0].contains("grows past 64 MiB"));
+    for script in [r#"let s = "x"; loop { s += s; }"#, "{ let a = [1]; loop { a += a; } }"] {
+        let error = orders().both_ways(script, || orders().compile(script)).unwrap_err();
+        assert_eq!(error.message, "a value grows past 10000 items or 64 MiB");
+    }
+    assert!(value(r#""x".repeat(99000000)"#).contains("grows past 64 MiB"));
 }
 
 #[test]
