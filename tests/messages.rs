@@ -110,3 +110,10 @@ fn a_flood_of_problems_is_cut_short() {
     let steps: String = (0..130).map(|n| format!("[steps.s{n}]\n")).collect();
     assert!(errors(&steps).ends_with("... and 30 more\n"));
 }
+
+#[test]
+fn a_wildcard_and_a_doubtful_mask_are_shown_as_they_were_written() {
+    let reader = "[steps.a]\ntype = 'csv-input'\npath = 'in-*.csv'\n\
+                  fields = [{ name = 'day', type = 'date', mask = 'yyyy-MM-DD' }]";
+    Project::with(reader).run().failed_with(&["matches `in-*.csv`", "warning: a: in the mask `yyyy-MM-DD`, `D` is"]);
+}

@@ -204,3 +204,15 @@ fn two_steps_that_write_one_table_empty_it_once() {
     project.run().succeeded();
     assert_eq!(stored(&project, "SELECT a FROM t"), ["x", "y", "x", "y"]);
 }
+
+#[test]
+fn appended_rows_start_on_a_line_of_their_own() {
+    for (before, options, after) in
+        [("a\n0", "", "a\n0\n1\n"), ("a\r0\r", "", "a\r0\r1\n"), ("a\n0", "end-open-line = false", "a\n01\n")]
+    {
+        let project = text_output("a\n1\n", &format!("path = 'out.csv'\nappend = true\n{options}"));
+        let project = project.file("out.csv", before);
+        project.run().succeeded();
+        assert_eq!(project.read("out.csv"), after);
+    }
+}

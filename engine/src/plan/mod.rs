@@ -6,6 +6,7 @@
 pub(crate) mod error_output;
 pub(crate) mod graph;
 mod links;
+mod masks;
 mod order;
 mod pruning;
 mod steps;

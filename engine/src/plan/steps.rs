@@ -167,6 +167,7 @@ impl Planning<'_> {
         let config = Value::Object(config);
 
         let host = StepHost::new(self.resources, self.name, (0, 1));
+        super::masks::warnings(&config).iter().for_each(|warning| host.log(LogLevel::Warning, warning));
         let settings = Planner::new(Vec::new(), host.clone());
         let count = step.copies.as_ref().map_or(Ok(1), |copies| settings.value("copies", copies));
         let count = host.checking_variables(count)?;

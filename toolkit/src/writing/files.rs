@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, VecDeque};
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 #[cfg(unix)]
 use std::os::fd::AsFd;
@@ -29,6 +29,9 @@ pub struct Frame {
     pub head: Vec<u8>,
     pub foot: Vec<u8>,
     pub ending: Vec<u8>,
+    /// What to append first to a file that ends in none of `line_breaks`.
+    pub line_end: Vec<u8>,
+    pub line_breaks: [Vec<u8>; 2],
 }
 
 impl Frame {
@@ -157,7 +160,20 @@ impl Part {
     }
 
     fn write_head(&mut self, frame: &Frame) -> Result<()> {
-        if self.blank { self.write(frame, &frame.head) } else { Ok(()) }
+        if self.blank {
+            self.write(frame, &frame.head)
+        } else if self.checksum.is_none() && self.ends_within_line(frame).unwrap_or(false) {
+            self.write(frame, &frame.line_end)
+        } else {
+            Ok(())
+        }
+    }
+
+    fn ends_within_line(&self, frame: &Frame) -> io::Result<bool> {
+        let (mut file, mut last) = (File::open(&self.staged)?, frame.line_breaks[0].clone());
+        file.seek(SeekFrom::End(-(last.len() as i64)))?;
+        file.read_exact(&mut last)?;
+        Ok(!frame.line_breaks.contains(&last))
     }
 
     fn write_mark(&mut self, frame: &Frame) -> Result<()> {

@@ -32,6 +32,8 @@ pub struct Document {
     pub ending: String,
     /// Keep what the files hold now.
     pub append: bool,
+    /// What to end their last line with, if it is open.
+    pub line_end: &'static str,
 }
 
 /// Where the path of a row's file comes from.
@@ -52,7 +54,7 @@ impl Destination {
     /// The plan of a step that writes `document` here, and passes its rows on as `layout`.
     pub fn plan(self, planner: &Planner, layout: Layout, document: Document) -> Result<Plan> {
         let Self { target, encoding, names, path } = self;
-        let Document { head, cells, slots, foot, ending, append } = document;
+        let Document { head, cells, slots, foot, ending, append, line_end } = document;
         if cells.is_empty() {
             return Err(Error::new("the incoming rows have no fields to write"));
         }
@@ -77,6 +79,8 @@ impl Destination {
             head: encoded(&head)?,
             foot: encoded(&foot)?,
             ending: encoded(&ending)?,
+            line_end: encoded(line_end)?,
+            line_breaks: [encoded("\n")?, encoded("\r")?],
         });
         let plan = Plan::ordered(layout, move |start| {
             let mut files = Files::new(start.host.clone(), frame.clone());

@@ -31,6 +31,8 @@ pub fn map(step: &Element) -> Result<TextOutput> {
     Ok(TextOutput {
         target,
         append: step.flag("file/append"),
+        // Kettle continues an open line. With no append the option is idle, and keeps its default.
+        end_open_line: !step.flag("file/append"),
         separator: step.optional("separator").unwrap_or_default(),
         quote: step.optional("enclosure").unwrap_or_default(),
         quote_when_needed: !step.flag_or("enclosure_fix_disabled", true),

@@ -24,6 +24,8 @@ pub struct TextOutput {
     target: Target,
     /// Add to the file if it exists. The header is written only if it is missing or empty.
     append: bool,
+    /// With `append`, first end the file's last line if that has no line end. A gzip file is not looked into.
+    end_open_line: bool,
     /// The text between values. It may be empty.
     separator: Template,
     /// The text around a quoted value, which is doubled inside it. If it is empty, nothing is quoted.
@@ -75,6 +77,7 @@ impl Default for TextOutput {
         Self {
             target: Target::default(),
             append: false,
+            end_open_line: true,
             separator: ",".into(),
             quote: "\"".into(),
             quote_when_needed: true,
@@ -137,6 +140,7 @@ impl Step for TextOutput {
             foot: if self.footer { names } else { String::new() },
             ending: self.last_line.unwrap_or_default(),
             append: self.append,
+            line_end: if self.end_open_line { self.line_end.text() } else { "" },
         };
         destination.plan(planner, layout, document)
     }
