@@ -155,3 +155,63 @@ fn every_kind_of_step_gives_the_same_rows_on_1_2_and_8_threads() {
     assert_eq!(written[0].lines().count(), 250_001);
     assert!(written[0] == written[1] && written[0] == written[2]);
 }
+
+/// A Kettle file in which the filter `Keep` passes both rows of `Rows`, and `Out` writes what it gets to `out`.
+fn kettle_filter(targets: &str, hop_to_out: &str, further: &str) -> Project {
+    let file = format!(
+        "<transformation>
+           <order><hop><from>Rows</from><to>Keep</to></hop><hop><from>Keep</from>{hop_to_out}</hop></order>
+           <step><name>Rows</name><type>RowGenerator</type><limit>2</limit>
+             <fields><field><name>v</name><type>String</type><nullif>x</nullif></field></fields></step>
+           <step><name>Keep</name><type>FilterRows</type>{targets}
+             <compare><condition><function>TRUE</function></condition></compare></step>
+           <step><name>Out</name><type>TextFileOutput</type><compression>None</compression>
+             <file><name>out</name><zipped>Y</zipped></file></step>
+           {further}
+         </transformation>"
+    );
+    Project::new().file("x.ktr", file)
+}
+
+#[track_caller]
+fn assert_both_rows_arrive(project: &Project) {
+    project.samovar(&["run", "x.ktr"]).succeeded();
+    assert_eq!(project.read("out"), "x\nx\n");
+}
+
+#[test]
+fn a_kettle_file_names_its_steps_in_any_letter_case() {
+    assert_both_rows_arrive(&kettle_filter("<send_true_to>OUT</send_true_to>", "<to>out</to>", ""));
+}
+
+#[test]
+fn a_kettle_target_that_was_deleted_is_none() {
+    assert_both_rows_arrive(&kettle_filter("<send_true_to>Gone</send_true_to>", "<to>Out</to>", ""));
+}
+
+#[test]
+fn a_kettle_target_that_no_hop_leads_to_is_refused() {
+    let project = kettle_filter("<send_true_to>Out</send_true_to>", "<to>Out</to><enabled>N</enabled>", "");
+    project.samovar(&["run", "x.ktr"]).failed_with(&["Keep", "`Out`", "no enabled hop"]);
+}
+
+#[test]
+fn a_lone_kettle_step_that_was_never_set_up_harms_no_run() {
+    let lone = |kind| format!("<step><name>Lone</name><type>{kind}</type><GUI><draw>Y</draw></GUI></step>");
+    assert_both_rows_arrive(&kettle_filter("", "<to>Out</to>", &lone("FieldSplitter")));
+    kettle_filter("", "<to>Out</to>", &lone("Unheard")).samovar(&["run", "x.ktr"]).failed_with(&["Unheard"]);
+}
+
+#[test]
+fn kettle_steps_behind_a_disabled_hop_and_a_dummy_need_no_fields() {
+    let file = "<transformation>
+          <order>
+            <hop><from>Rows</from><to>Meet</to><enabled>N</enabled></hop><hop><from>Meet</from><to>Sort</to></hop>
+          </order>
+          <step><name>Rows</name><type>RowGenerator</type><limit>2</limit></step>
+          <step><name>Meet</name><type>Dummy</type></step>
+          <step><name>Sort</name><type>SortRows</type><fields><field><name>v</name></field></fields></step>
+        </transformation>";
+    let outcome = Project::new().file("x.ktr", file).samovar(&["run", "x.ktr"]).succeeded();
+    assert!(outcome.stderr.contains("no row can reach it"), "{}", outcome.stderr);
+}

@@ -26,6 +26,39 @@ struct Hops<'a> {
     outgoing: Vec<&'a Hop<'a>>,
 }
 
+/// The names of the steps. What refers to a step may spell it in other letter case, or may have outlived it.
+struct StepNames<'a>(HashMap<String, &'a str>);
+
+impl<'a> StepNames<'a> {
+    fn of(root: &'a Element) -> Self {
+        let names = || root.all("step").map(name_of);
+        let folded = names().map(|name| (name.to_lowercase(), name));
+        Self(folded.chain(names().map(|name| (name.to_owned(), name))).collect())
+    }
+
+    fn find(&self, name: &str) -> Option<&'a str> {
+        self.0.get(name).or_else(|| self.0.get(&name.to_lowercase())).copied()
+    }
+
+    /// The step that the tag names, if there is one.
+    fn at(&self, element: &Element, tag: &str) -> Option<&'a str> {
+        self.find(element.text(tag)?)
+    }
+
+    fn hop(&self, element: &Element) -> Option<Hop<'a>> {
+        let enabled = element.flag_or("enabled", true);
+        Some(Hop { from: self.at(element, "from")?, to: self.at(element, "to")?, enabled })
+    }
+
+    /// Keeps the inputs and targets whose steps exist, as those spell themselves.
+    fn settle(&self, wiring: Wiring) -> Wiring {
+        let settle = |ends: Vec<(String, String)>| {
+            ends.into_iter().filter_map(|(key, step)| Some((key, self.find(&step)?.to_owned()))).collect()
+        };
+        Wiring { inputs: settle(wiring.inputs), targets: settle(wiring.targets) }
+    }
+}
+
 /// What a step says of the steps around it.
 struct Wired<'a> {
     wiring: Wiring,
@@ -40,10 +73,10 @@ pub fn load(root: &Element, registry: &Registry) -> Result<(Pipeline, Vec<String
         let error = Error::new(format!("this is no Kettle transformation: it starts with <{}>", root.tag));
         return Err(Problem::each(None, error).collect());
     }
-    let hops: Vec<Hop> = root.all("order/hop").filter_map(hop).collect();
+    let names = StepNames::of(root);
+    let hops: Vec<Hop> = root.all("order/hop").filter_map(|hop| names.hop(hop)).collect();
     let mut touching: HashMap<&str, Hops> = root.all("step").map(|step| (name_of(step), Hops::default())).collect();
-    let names_exist = |hop: &&Hop| touching.contains_key(hop.from) && touching.contains_key(hop.to);
-    for hop in hops.iter().filter(names_exist).collect::<Vec<_>>() {
+    for hop in &hops {
         let outgoing = &mut touching.entry(hop.from).or_default().outgoing;
         if !outgoing.iter().any(|known| known.to == hop.to && known.enabled == hop.enabled) {
             outgoing.push(hop);
@@ -51,17 +84,19 @@ pub fn load(root: &Element, registry: &Registry) -> Result<(Pipeline, Vec<String
         }
     }
     let handlers = root.all("step_error_handling/error").filter(|handler| handler.flag("is_enabled"));
-    let handlers: HashMap<&str, &Element> = handlers.filter_map(|to| Some((to.text("source_step")?, to))).collect();
+    let handlers: HashMap<&str, &Element> =
+        handlers.filter_map(|to| Some((names.at(to, "source_step")?, to))).collect();
 
     let mut pipeline = surroundings(root);
     let (mut problems, mut left_out, mut wired) = (Vec::new(), Vec::new(), HashMap::new());
     for element in root.all("step") {
         let name = name_of(element);
         let mut hops = touching[name].incoming.iter().chain(&touching[name].outgoing).peekable();
-        let runs = if hops.peek().is_none() { element.flag("GUI/draw") } else { hops.any(|hop| hop.enabled) };
+        let stands_alone = hops.peek().is_none();
+        let runs = if stands_alone { element.flag("GUI/draw") } else { hops.any(|hop| hop.enabled) };
         let mapped = match pipeline.steps.contains_key(name) {
             true => Err(Error::new("two steps have this name")),
-            false => map_step(element, handlers.get(name).copied(), registry),
+            false => map_step(element, handlers.get(name).copied(), &names, registry),
         };
         match mapped {
             Ok((step, wiring)) => {
@@ -69,7 +104,10 @@ pub fn load(root: &Element, registry: &Registry) -> Result<(Pipeline, Vec<String
                 pipeline.canvas.extend(point(element, "GUI/xloc", "GUI/yloc").map(|at| (name.to_owned(), at)));
                 wired.insert(name, wiring);
             }
-            Err(error) if runs => problems.extend(Problem::each(Some(name), error)),
+            // A step that was put on the canvas and never set up gets no rows, and harms no run.
+            Err(error) if runs && !(stands_alone && needs_rows(element, registry)) => {
+                problems.extend(Problem::each(Some(name), error))
+            }
             Err(error) => left_out.push(format!("the step `{name}`, which does not run: {error}")),
         }
     }
@@ -96,8 +134,9 @@ fn name_of(element: &Element) -> &str {
     element.text("name").unwrap_or_default()
 }
 
-fn hop(element: &Element) -> Option<Hop<'_>> {
-    Some(Hop { from: element.text("from")?, to: element.text("to")?, enabled: element.flag_or("enabled", true) })
+fn needs_rows(step: &Element, registry: &Registry) -> bool {
+    let step_type = step.text("type").and_then(|id| registry.kettle_step(id));
+    step_type.is_some_and(|step_type| step_type.descriptor().main_input == MainInput::Required)
 }
 
 /// All but the steps and the connections.
@@ -145,7 +184,12 @@ fn point(element: &Element, x: &str, y: &str) -> Option<[i32; 2]> {
     Some([element.number(x).ok()??, element.number(y).ok()??])
 }
 
-fn map_step<'a>(element: &Element, handler: Option<&'a Element>, registry: &Registry) -> Result<(Step, Wired<'a>)> {
+fn map_step<'a>(
+    element: &Element,
+    handler: Option<&Element>,
+    names: &StepNames<'a>,
+    registry: &Registry,
+) -> Result<(Step, Wired<'a>)> {
     let id = element.text("type").unwrap_or_default();
     let step_type = registry.kettle_step(id).ok_or_else(|| {
         Error::new(format!("the Kettle step type `{id}` is not supported"))
@@ -167,9 +211,12 @@ fn map_step<'a>(element: &Element, handler: Option<&'a Element>, registry: &Regi
         errors: handler.map(error_output),
         ..Step::default()
     };
-    let error_target = handler.and_then(|handler| handler.text("target_step"));
+    let error_target = handler.and_then(|handler| names.at(handler, "target_step"));
     let distributes = element.flag_or("distribute", true);
-    Ok((step, Wired { wiring: mapped.wiring, main_input: descriptor.main_input, error_target, distributes }))
+    Ok((
+        step,
+        Wired { wiring: names.settle(mapped.wiring), main_input: descriptor.main_input, error_target, distributes },
+    ))
 }
 
 fn error_output(handler: &Element) -> ErrorOutput {
@@ -210,6 +257,11 @@ fn connect(pipeline: &mut Pipeline, name: &str, hops: &Hops, wired: &HashMap<&st
     }
     let receivers = hops.outgoing.iter().filter(|hop| hop.enabled && Some(hop.to) != own.error_target);
     let receivers: Vec<String> = receivers.map(|hop| hop.to.to_owned()).collect();
+    let cut_off = own.wiring.targets.iter().find(|(_, target)| !receivers.contains(target));
+    if let Some((output, target)) = cut_off.filter(|_| !from.is_empty()) {
+        let error = Error::new(format!("its `{output}` rows go to `{target}`, to which no enabled hop leads"));
+        return Err(error.with_help("enable the hop, or take that target out of the step"));
+    }
     let to_copies = hops.outgoing.iter().any(|hop| hop.enabled && pipeline.steps[hop.to].copies.is_some());
 
     let step = &mut pipeline.steps[name];

@@ -1,7 +1,7 @@
 //! The step that does nothing.
 
 use samovar_plugin_api::kettle::{Element, Wiring};
-use samovar_plugin_api::{Batch, Category, Example, MainInput, Output, Plan, Planner, Result, Rows, Step};
+use samovar_plugin_api::{Batch, Category, Example, Output, Plan, Planner, Result, Rows, Step};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -13,7 +13,6 @@ impl Step for Dummy {
     const TYPE: &'static str = "dummy";
     const CATEGORY: Category = Category::Flow;
     const KETTLE: &'static [&'static str] = &["Dummy"];
-    const MAIN_INPUT: MainInput = MainInput::Optional;
 
     fn examples() -> Vec<Example> {
         vec![Example::new("Rows leave as they came.", "").given("tea\nAssam\nSencha").gives("tea\nAssam\nSencha")]

@@ -78,7 +78,10 @@ impl Default for Target {
 impl Target {
     /// Reads the settings that Kettle's file outputs have in common.
     pub fn from_kettle(step: &Element) -> Result<Self> {
-        step.refuse(&["file/is_command", "file/servlet_output", "file/haspartno", "file/zipped"])?;
+        step.refuse(&["file/is_command", "file/servlet_output", "file/haspartno"])?;
+        if step.text("compression").is_none() {
+            step.refuse(&["file/zipped"])?;
+        }
         let gzip = step.choice("compression", &[("None", false), ("GZip", true)])?.unwrap_or(false);
         let extension: Vec<&str> = step.text("file/extention").into_iter().chain(gzip.then_some("gz")).collect();
         let masks = [("file/add_date", "_yyyyMMdd"), ("file/add_time", "_HHmmss")];
