@@ -26,6 +26,8 @@ pub(super) struct Parts {
     given: u32,
     /// The year has two digits.
     pub century_open: bool,
+    /// The year has fewer digits than the mask demands.
+    pub short_year: bool,
     pub before_christ: bool,
     pub afternoon: Option<bool>,
     /// In milliseconds ahead of UTC.
@@ -143,6 +145,7 @@ impl Parts {
     fn agree_with(&self, weeks: Weeks, days: i64) -> bool {
         let is = |part, actual: &dyn Fn() -> u32| self.get(part).is_none_or(|given| given == i64::from(actual()));
         is(Part::Weekday, &|| (weekday(days) + 6) % 7 + 1)
+            && (self.get(Part::Day).is_some() || is(Part::Month, &|| civil_from_days(days).1))
             && is(Part::WeekOfYear, &|| weeks.of_year(days).1)
             && is(Part::WeekOfMonth, &|| weeks.of_month(days))
             && is(Part::WeekdayInMonth, &|| (civil_from_days(days).2 - 1) / 7 + 1)

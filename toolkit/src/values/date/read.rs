@@ -22,15 +22,15 @@ impl DateMask {
                 self.take_text(&mut parts, token, &mut cursor).ok_or(Fault::Mismatch)?;
             }
         }
-        parts.instant(self, self.leniency)
+        // A short year is the fault only of a text that is otherwise a date.
+        let instant = parts.instant(self, self.leniency)?;
+        if parts.short_year { Err(Fault::ShortYear) } else { Ok(instant) }
     }
 
     fn take_number(&self, parts: &mut Parts, part: Part, width: usize, value: i64, digits: usize) -> Result<(), Fault> {
         let is_year = matches!(part, Part::Year | Part::WeekYear);
-        if is_year && self.full_years && width >= 4 && digits < 4 {
-            return Err(Fault::ShortYear);
-        }
-        parts.century_open |= is_year && width <= 2 && digits == 2 && value >= 0;
+        parts.short_year |= is_year && self.full_years && width >= 4 && digits < 4;
+        parts.century_open |= parts.short_year || (is_year && width <= 2 && digits == 2 && value >= 0);
         let value = match part {
             Part::Fraction => nanos(value, digits).ok_or(Fault::Mismatch)?,
             _ => value,

@@ -113,3 +113,16 @@ fn an_unknown_language_matters_only_to_names() {
     assert!(DateMask::new("d.M.yyyy", &format).is_ok());
     assert_eq!(DateMask::new("d MMM", &format).unwrap_err().value.as_deref(), Some("fi_FI"));
 }
+
+#[test]
+fn a_short_year_is_the_fault_only_of_a_text_that_is_otherwise_a_date() {
+    let mask = DateMask::new("yyyy-MM-dd", &Format::default()).unwrap().with_rules(Rules::TextFile);
+    let faults = ["31/01/2024", "31-01-2024", "24-01-31", "00-02-29"].map(|text| mask.parse_date(text).unwrap_err());
+    assert_eq!(faults, [Fault::Mismatch, Fault::NoSuchDate, Fault::ShortYear, Fault::ShortYear]);
+}
+
+#[test]
+fn a_day_of_the_year_must_lie_in_the_month() {
+    let mask = DateMask::new("yyyy-MM-DD", &Format::default()).unwrap();
+    assert_eq!(["2020-06-15", "2020-02-32"].map(|text| mask.parse_date(text).err()), [Some(Fault::NoSuchDate), None]);
+}
