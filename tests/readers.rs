@@ -127,3 +127,21 @@ fn a_fixed_field_must_not_cut_a_character() {
     assert_eq!(text("aébc\n", &format!("layout = 'fixed'\n{fields}")).rows("read"), ["a|b", "aé|bc"]);
     text("aébc\n", &format!("layout = 'fixed-bytes'\n{fields}")).run().failed_with(&["cuts a character"]);
 }
+
+#[test]
+fn a_pattern_for_file_names_may_look_ahead() {
+    let step = "[steps.read]\ntype = 'text-input'\nfiles = [{ path = '.', pattern = '(?!old).*csv' }]";
+    let project = Project::with(step).file("new.csv", "n\n1\n").file("old.csv", "n\n2\n");
+    assert_eq!(project.rows("read"), ["n", "1"]);
+}
+
+#[test]
+fn the_single_filter_of_an_early_kettle_file_drops_lines() {
+    let file = "<transformation><step>
+          <name>read</name><type>TextFileInput</type><GUI><draw>Y</draw></GUI><file><name>in.txt</name></file>
+          <filter>Y</filter><filter_position>0</filter_position><filter_string>#</filter_string>
+          <fields><field><name>line</name></field></fields>
+        </step></transformation>";
+    let project = Project::new().file("x.ktr", file).file("in.txt", "# remark\ntea\n");
+    assert_eq!(project.samovar(&["preview", "x.ktr", "read", "--plain"]).succeeded().stdout, "line\ntea\n");
+}

@@ -2,6 +2,7 @@
 
 use samovar_plugin_api::kettle::{Element, Wiring};
 use samovar_plugin_api::{Category, Example, MainInput, Plan, Planner, Result, Step};
+use samovar_toolkit::declared::DeclaredField;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -64,7 +65,7 @@ impl Step for CsvInput {
             reading,
             bare_line_breaks: step.flag_or("newline_possible", !step.flag("parallel")),
             shared_by_copies: step.flag("parallel"),
-            fields: step.each("fields/field", InputField::from_kettle)?,
+            fields: step.each("fields/field", |field| DeclaredField::from_kettle(field).map(InputField::from))?,
         })
     }
 

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use regex::Regex;
+use fancy_regex::Regex;
 use samovar_plugin_api::kettle::Element;
 use samovar_plugin_api::{Error, Host, LogLevel, Planner, Result, Template};
 use samovar_toolkit::values::Value;
@@ -55,8 +55,9 @@ impl FileChoice {
         let text = |template: &Option<Template>| template.as_ref().map(|text| planner.text(text)).transpose();
         let mut pattern = text(&self.pattern)?.filter(|pattern| !pattern.is_empty());
         let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let sought = pattern.clone().unwrap_or_else(|| name.to_string());
         if pattern.is_none() && name.contains(['*', '?']) && !path.exists() {
-            pattern = Some(regex::escape(&name).replace(r"\*", ".*").replace(r"\?", "."));
+            pattern = Some(fancy_regex::escape(&name).replace(r"\*", ".*").replace(r"\?", "."));
             path.pop();
         }
         let whole_name = |pattern: String| {
@@ -68,7 +69,7 @@ impl FileChoice {
         };
         let (pattern, exclude) =
             (pattern.map(whole_name).transpose()?, text(&self.exclude)?.map(whole_name).transpose()?);
-        Ok(Search { given, path, pattern, exclude, subfolders: self.subfolders, optional: self.optional })
+        Ok(Search { given, path, sought, pattern, exclude, subfolders: self.subfolders, optional: self.optional })
     }
 }
 
@@ -76,6 +77,8 @@ impl FileChoice {
 pub struct Search {
     given: String,
     path: PathBuf,
+    /// The pattern or the wildcard, as it was written.
+    sought: String,
     pattern: Option<Regex>,
     exclude: Option<Regex>,
     subfolders: bool,
@@ -117,7 +120,7 @@ impl Search {
         let folder = if self.path.as_os_str().is_empty() { Path::new(".") } else { &self.path };
         let mut paths = if self.optional && !folder.exists() { Vec::new() } else { self.matches(folder, pattern)? };
         if paths.is_empty() {
-            let message = format!("no file in {} matches `{pattern}`", folder.display());
+            let message = format!("no file in {} matches `{}`", folder.display(), self.sought);
             if !self.optional {
                 return Err(Error::new(message));
             }
@@ -125,6 +128,16 @@ impl Search {
         }
         paths.sort_by(|left, right| left.as_os_str().cmp(right.as_os_str()));
         Ok(paths.into_iter().map(|path| listed(path.clone(), path.display().to_string())).collect())
+    }
+
+    fn takes(&self, name: &str, pattern: &Regex) -> Result<bool> {
+        let matches = |pattern: &Regex| {
+            pattern.is_match(name).map_err(|cause| {
+                Error::new(format!("the pattern `{pattern}` cannot be tried on a file's name: {cause}"))
+                    .with_value(name)
+            })
+        };
+        Ok(matches(pattern)? && !self.exclude.as_ref().map_or(Ok(false), matches)?)
     }
 
     /// Links to files are followed. Links to folders are not, since they may form a loop.
@@ -135,11 +148,9 @@ impl Search {
             for entry in fs::read_dir(&folder).map_err(unlisted)? {
                 let entry = entry.map_err(unlisted)?;
                 let (kind, path, name) = (entry.file_type().map_err(unlisted)?, entry.path(), entry.file_name());
-                let is_named = |pattern: &Regex| pattern.is_match(&name.to_string_lossy());
                 if kind.is_dir() {
                     folders.extend(self.subfolders.then_some(path));
-                } else if is_named(pattern) && !self.exclude.iter().any(is_named) && (kind.is_file() || !path.is_dir())
-                {
+                } else if self.takes(&name.to_string_lossy(), pattern)? && (kind.is_file() || !path.is_dir()) {
                     paths.push(path);
                 }
             }

@@ -123,6 +123,11 @@ fn refuse_unsupported(step: &Element) -> Result<()> {
 fn lines(step: &Element, fields: usize) -> Result<Lines> {
     let count = |flag, tag| step.flag(flag).then(|| step.size(tag).unwrap_or(1) as usize);
     let limit = step.number("limit")?.filter(|limit: &i64| *limit > 0).map(|limit| limit as u64);
+    // Early files have one filter, among the step's own settings.
+    let filters = match step.text("filter") {
+        Some(_) => vec![LineFilter::from_kettle(step)?],
+        None => step.each("filters/filter", LineFilter::from_kettle)?,
+    };
     Ok(Lines {
         layout: match (is_fixed(step), step.text("length")) {
             (true, Some("Bytes")) => LineLayout::FixedBytes,
@@ -132,7 +137,7 @@ fn lines(step: &Element, fields: usize) -> Result<Lines> {
         },
         header_lines: count("header", "nr_headerlines").unwrap_or(1),
         footer_lines: count("footer", "nr_footerlines").unwrap_or(0),
-        filters: step.each("filters/filter", LineFilter::from_kettle)?.into_iter().flatten().collect(),
+        filters: filters.into_iter().flatten().collect(),
         limit,
         limit_counts_header: limit.is_some(),
         blank_is_null: true,
