@@ -103,10 +103,10 @@ fn files_are_found_by_name_or_url_and_missing_ones_give_null() {
 }
 
 #[test]
-fn a_time_is_added_under_the_mask_of_its_row() {
+fn a_time_is_read_under_the_mask_of_its_row() {
     let fields = "{ name = 'day', type = 'timestamp', mask = 'yyyy-MM-dd' }, { name = 'time' }, { name = 'mask' }";
     let options = "type = 'calculator'
-        calculations = [{ name = 'at', op = 'add-time', a = 'day', b = 'time', c = 'mask', mask = 'dd HH:mm' }]";
+        calculations = [{ name = 'at', op = 'at-time', a = 'day', b = 'time', c = 'mask', mask = 'dd HH:mm' }]";
     let rows = step(fields, "day,time,mask\n2024-05-06,0730,HHmm\n2024-05-06,08:15:00,\n", options).rows("it");
     assert_eq!(rows[1..], ["2024-05-06|0730|HHmm|06 07:30", "2024-05-06|08:15:00||06 08:15"]);
 }

@@ -14,8 +14,8 @@ pub fn lower(calculation: &Calculation, find: impl Fn(&str) -> Result<Field>) ->
     let (mut operands, mut rhai) = op.form();
     match op {
         Operation::Constant => return Ok(quote(&calculation.a)),
-        Operation::AddTime if calculation.c.is_none() => {
-            (operands, rhai) = (&operands[..2], "add_time(to_date({a}), {b})")
+        Operation::AtTime if calculation.c.is_none() => {
+            (operands, rhai) = (&operands[..2], "at_time(to_date({a}), {b})")
         }
         _ => {}
     }

@@ -138,8 +138,8 @@ operations! {
     AddMinutes "ADD_MINUTES" [Instant, Count] "add_minutes({a}, {b})"
     /// Date A after B seconds have passed.
     AddSeconds "ADD_SECONDS" [Instant, Count] "add_seconds({a}, {b})"
-    /// Date A plus the time of day in text B, read under the mask in C or else `HH:mm:ss`. A null B leaves A as it is.
-    AddTime "ADD_TIME_TO_DATE" [Instant, Masked, Masked] r#"add_time(to_date({a}), {b}, {c} ?? "HH:mm:ss")"#
+    /// The day of date A at the time in text B, read under the mask in C or else `HH:mm:ss`.
+    AtTime "ADD_TIME_TO_DATE" [Instant, Masked, Masked] r#"at_time(to_date({a}), {b}, {c} ?? "HH:mm:ss")"#
     /// Date A - date B in whole days, on the local clock.
     DiffDays "DATE_DIFF" [Instant, Instant] "days_between({b}, {a})"
     /// As `diff-days`, in hours.
@@ -243,7 +243,7 @@ impl Operation {
         use Operation::*;
         match self {
             Round | RoundHalfCeiling | Ceil | Floor | Abs => Some(Type::Integer),
-            AddMonths | AddDays | AddHours | AddMinutes | AddSeconds | AddTime => Some(Type::Date),
+            AddMonths | AddDays | AddHours | AddMinutes | AddSeconds | AtTime => Some(Type::Date),
             _ => matches!(self.form().0, [Operand::Numeric | Operand::Float, ..]).then_some(Type::Number),
         }
     }

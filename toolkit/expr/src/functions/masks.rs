@@ -3,7 +3,7 @@
 use bigdecimal::BigDecimal;
 use jiff::civil::DateTime;
 use samovar_plugin_api::{Error, Field, Format, Result, Trim, Type};
-use samovar_toolkit::calendar::{Zone, nanos_of, split_nanos};
+use samovar_toolkit::calendar::{MILLIS_PER_DAY, Zone, nanos_of, split_day, split_nanos};
 use samovar_toolkit::values::{Formatter, Parser, Rules};
 
 use super::conversions::{Typed, unless_nameless};
@@ -60,12 +60,11 @@ pub(super) fn declare(library: &mut Library) {
     )
     .with(|text: &str| iso_instant(text).map(|nanos| nanos.map(Timestamp)));
 
-    let about =
-        "`date.add_time(text[, mask])`: the date plus a time of day, by default in `HH:mm:ss`. Null adds nothing.";
+    let about = "`date.at_time(text[, mask])`: that day at a time on the local clock, by default in `HH:mm:ss`.";
     library
-        .function("add_time", about)
-        .prepared(&[], |_| add_time("HH:mm:ss"))
-        .prepared(&[Type::String], |call| add_time(call.text(0)));
+        .function("at_time", about)
+        .prepared(&[], |_| at_time("HH:mm:ss"))
+        .prepared(&[Type::String], |call| at_time(call.text(0)));
 }
 
 /// Declares `to_text` for all types but Binary.
@@ -123,13 +122,14 @@ fn iso_instant(text: &str) -> Result<Option<i128>> {
     Some(text.trim_ascii()).filter(|text| !text.is_empty()).map(|text| read(text).ok_or_else(invalid)).transpose()
 }
 
-fn add_time(mask: &str) -> Result<impl Fn(Date, Option<&str>) -> Result<Date> + use<>> {
-    let format =
-        Format { mask: Some(mask.into()), time_zone: Some("UTC".into()), lenient_dates: true, ..Format::default() };
+fn at_time(mask: &str) -> Result<impl Fn(Date, &str) -> Result<Option<Date>> + use<>> {
+    let format = Format { mask: Some(mask.into()), time_zone: Some("UTC".into()), ..Format::default() };
     let parse = parser_of::<Date>(Field::default().with_format(format), Rules::Kettle)?;
-    Ok(move |date: Date, time: Option<&str>| {
-        let time = parse(time.unwrap_or_default())?;
-        Ok(Date(date.0.saturating_add(time.map_or(0, |time| time.0))))
+    let zone = Zone::process();
+    Ok(move |date: Date, time: &str| {
+        let midnight = split_day(zone.to_local(date.0)).0.saturating_mul(MILLIS_PER_DAY);
+        let local = parse(time)?.map(|time| midnight.saturating_add(time.0.rem_euclid(MILLIS_PER_DAY)));
+        Ok(local.map(|local| Date(zone.resolve(local).instant)))
     })
 }
 
@@ -147,9 +147,10 @@ mod tests {
     }
 
     #[test]
-    fn a_time_is_added_and_null_adds_nothing() {
-        let add = add_time("HH:mm").unwrap();
-        assert_eq!([Some("00:01"), None].map(|time| add(Date(5), time).unwrap()), [Date(60_005), Date(5)]);
-        assert!(add(Date(0), Some("noon")).is_err());
+    fn a_time_replaces_that_of_the_date() {
+        let date = |text| Date(split_nanos(iso_instant(text).unwrap().unwrap()).0);
+        let at = |time| at_time("HH:mm").unwrap()(date("2021-03-28 01:30:15"), time);
+        assert_eq!(["10:00", ""].map(|time| at(time).unwrap()), [Some(date("2021-03-28 10:00")), None]);
+        assert!(at("noon").is_err() && at("10:61").is_err());
     }
 }
