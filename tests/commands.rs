@@ -120,3 +120,14 @@ fn convert_writes_javascript_as_rhai_and_overwrites_nothing() {
     project.samovar(&["convert", "p.ktr"]).failed_with(&["p.toml exists"]);
     assert_eq!(project.read("p.toml"), "mine");
 }
+
+#[test]
+fn a_converted_pipeline_still_gives_the_name_of_its_kettle_file() {
+    let file = "<transformation><step>
+          <name>own</name><type>GetVariable</type><GUI><draw>Y</draw></GUI>
+          <fields><field><name>file</name><variable>${Internal.Transformation.Filename.Name}</variable></field></fields>
+        </step></transformation>";
+    let project = Project::new().file("p.ktr", file);
+    project.samovar(&["convert", "p.ktr"]).succeeded();
+    assert_eq!(project.rows("own"), ["file", "p.ktr"]);
+}

@@ -81,3 +81,13 @@ fn a_logged_value_stays_on_its_line() {
     let log = after_grid(grid, "write-to-log", "message = 'Seen'\nlimit = 1").run().succeeded().stderr;
     assert!(log.contains(r"Seen: v=a\nb\u{1b}[2J, w=null") && !log.contains("second"), "{log}");
 }
+
+#[test]
+fn variables_make_one_row_alone_and_none_after_a_step_without_rows() {
+    let options =
+        "fields = [{ name = 'cups', type = 'integer', trim = 'both', value = '${Cups}0 ' }]\n[params]\nCups = 4";
+    assert_eq!(Project::with(&format!("[steps.step]\ntype = 'get-variables'\n{options}")).rows("step"), ["cups", "40"]);
+    let project = after_grid("fields = [{ name = 'tea' }]", "get-variables", options);
+    assert_eq!(project.rows("step"), ["tea|cups"]);
+    project.samovar(&["check", "p.toml", "-p", "Cups=many"]).failed_with(&["cups", "many0"]);
+}

@@ -5,7 +5,10 @@ use std::sync::Arc;
 use samovar_plugin_api::{Error, Result};
 use serde_json::Value;
 
+use crate::model::{Param, Scalar};
 use crate::{Loaded, Registry, Settings, plan, save};
+
+const FILE_NAME: &str = "Internal.Transformation.Filename.Name";
 
 /// The TOML spelling of a pipeline. It touches no database, and steps whose fields are unknown stay as they are.
 pub fn convert(loaded: &Loaded, registry: &Arc<Registry>) -> Result<String> {
@@ -21,5 +24,12 @@ pub fn convert(loaded: &Loaded, registry: &Arc<Registry>) -> Result<String> {
         step.config.retain(|key, _| inputs.contains(key));
         step.config.extend(config);
     }
+    let toml = save::to_toml(&pipeline, registry)?;
+    if !toml.contains(FILE_NAME) || pipeline.params.contains_key(FILE_NAME) {
+        return Ok(toml);
+    }
+    // The new file has another name, which must not change the results.
+    let old_name = loaded.document.path.file_name().unwrap_or_default().to_string_lossy();
+    pipeline.params.insert(FILE_NAME.to_owned(), Param::Default(Scalar::Text(old_name.into_owned())));
     save::to_toml(&pipeline, registry)
 }

@@ -1,7 +1,9 @@
 //! Fields that have the same value in every row.
 
 use samovar_plugin_api::kettle::{Element, Wiring};
-use samovar_plugin_api::{Batch, Category, Example, Format, Output, Plan, Planner, Result, Rows, Step, Type};
+use samovar_plugin_api::{
+    Batch, Category, Example, Field, Format, Layout, Output, Plan, Planner, Result, Rows, Step, Type,
+};
 use samovar_toolkit::values::{Parser, Rules, Value};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -45,25 +47,31 @@ impl Step for AddConstants {
     }
 
     fn plan(self, planner: &mut Planner) -> Result<Plan> {
-        let mut layout = planner.carried();
-        let mut constants = planner.each(self.fields.iter().enumerate(), |_, (index, constant)| {
+        let constants = planner.each(self.fields.iter().enumerate(), |_, (index, constant)| {
             let value = value_of(constant).map_err(|error| error.with_key(format!("fields[{index}]")))?;
             let mut field = constant.field.field();
             if self.drop_formats {
                 field.format = sizes(&field.format);
             }
-            Ok((layout.make(field), constant.field.kind, value))
+            Ok((field, value))
         })?;
-        Ok(Plan::row_wise(layout, move |start| {
-            constants.retain(|(index, ..)| start.wants(*index));
-            Ok(move |batch: &Batch, out: &mut Output| {
-                let mut rows = Rows::same();
-                constants.iter().for_each(|(index, kind, value)| rows.set(*index, value.repeat(*kind, batch.len)));
-                out.emit(rows);
-                Ok(())
-            })
-        }))
+        Ok(append(planner.carried(), constants))
     }
+}
+
+/// Adds the same values to each row.
+pub fn append(mut layout: Layout, constants: Vec<(Field, Value)>) -> Plan {
+    let mut constants: Vec<_> =
+        constants.into_iter().map(|(field, value)| (field.kind, layout.make(field), value)).collect();
+    Plan::row_wise(layout, move |start| {
+        constants.retain(|(_, index, _)| start.wants(*index));
+        Ok(move |batch: &Batch, out: &mut Output| {
+            let mut rows = Rows::same();
+            constants.iter().for_each(|(kind, index, value)| rows.set(*index, value.repeat(*kind, batch.len)));
+            out.emit(rows);
+            Ok(())
+        })
+    })
 }
 
 /// A constant is typed by hand, so a fraction in an Integer or a 30th of February is a slip.

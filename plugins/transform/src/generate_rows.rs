@@ -3,8 +3,9 @@
 use samovar_plugin_api::arrow::array::ArrayRef;
 use samovar_plugin_api::kettle::{Element, Wiring};
 use samovar_plugin_api::{
-    Category, Example, Layout, MainInput, Output, Plan, Planner, Result, Setting, Source, Split, Step,
+    Category, Example, Field, Layout, MainInput, Output, Plan, Planner, Result, Setting, Source, Split, Step,
 };
+use samovar_toolkit::values::Value;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -42,14 +43,22 @@ impl Step for GenerateRows {
 
     fn plan(self, planner: &mut Planner) -> Result<Plan> {
         let len = planner.note(planner.value("rows", &self.rows)).unwrap_or(0);
-        let mut layout = Layout::default();
-        let columns = planner.each(self.fields.iter().enumerate(), |_, (index, constant)| {
-            layout.make(constant.field.field());
+        let constants = planner.each(self.fields.iter().enumerate(), |_, (index, constant)| {
             let value = constant.value().map_err(|error| error.with_key(format!("fields[{index}]")))?;
-            Ok(value.repeat(constant.field.kind, len.min(Split::ROWS) as usize))
+            Ok((constant.field.field(), value))
         })?;
-        Ok(Plan::source(layout, move |_| Ok(Generator { columns, len })))
+        Ok(generate(len, constants))
     }
+}
+
+/// Gives `len` rows of the same values.
+pub fn generate(len: u64, constants: Vec<(Field, Value)>) -> Plan {
+    let (mut layout, mut columns) = (Layout::default(), Vec::new());
+    for (field, value) in constants {
+        columns.push(value.repeat(field.kind, len.min(Split::ROWS) as usize));
+        layout.make(field);
+    }
+    Plan::source(layout, move |_| Ok(Generator { columns, len }))
 }
 
 struct Generator {

@@ -5,6 +5,7 @@ mod add_sequence;
 mod data_grid;
 mod dummy;
 mod generate_rows;
+mod get_variables;
 mod literal;
 mod row_normaliser;
 mod select_values;
@@ -20,6 +21,7 @@ pub fn plugin() -> Plugin {
         .step::<data_grid::DataGrid>()
         .step::<dummy::Dummy>()
         .step::<generate_rows::GenerateRows>()
+        .step::<get_variables::GetVariables>()
         .step::<row_normaliser::RowNormaliser>()
         .step::<select_values::SelectValues>()
         .step::<split_fields::SplitFields>()
