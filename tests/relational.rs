@@ -177,6 +177,44 @@ fn numbers_are_added_in_order_by_group_by_and_exactly_by_memory_group_by() {
 }
 
 #[test]
+fn only_the_final_sum_of_integers_must_fit() {
+    let step = "type = 'memory-group-by'\nfrom = 'read'\naggregates = [
+        { name = 'sum', function = 'sum', field = 'units' }, { name = 'mean', function = 'average', field = 'units' }]";
+    let of = |units: &[i64]| {
+        let orders: Vec<_> = units.iter().map(|&units| Order { id: 0, customer: String::new(), units }).collect();
+        project(&orders, step)
+    };
+    assert_rows(&written(&of(&[i64::MAX, i64::MAX, -i64::MAX, -i64::MAX, -7])), ["-7,-1".to_owned()]);
+    of(&[i64::MAX, 1]).run().failed_with(&["units", "does not fit"]);
+}
+
+#[test]
+fn big_numbers_group_by_value_and_add_exactly() {
+    let pipeline = "
+        [steps.read]
+        type = 'csv-input'
+        path = 'in.csv'
+        fields = [{ name = 'key', type = 'big-number' }, { name = 'x', type = 'big-number', mask = '0.####################' }]
+        [steps.work]
+        type = 'memory-group-by'
+        from = 'read'
+        by = ['key']
+        aggregates = [
+            { name = 'sum', function = 'sum', field = 'x' },
+            { name = 'mean', function = 'average', field = 'x' },
+            { name = 'most', function = 'max', field = 'x' },
+        ]";
+    let rows = "key,x\n1.5,0.1\n2,12345678901234567890.5\n1.50,0.2\n2,0.25\n1.5,0.7\n3,\n";
+    let expected = [
+        "key|sum|mean|most",
+        "1.5|1|0.3333333333333333|0.7",
+        "2.0|12345678901234567890.75|6172839450617284000|12345678901234567890.5",
+        "3.0|||",
+    ];
+    assert_eq!(Project::with(pipeline).file("in.csv", rows).rows("work"), expected);
+}
+
+#[test]
 fn all_rows_wait_for_the_end_of_their_group() {
     let mut orders = sorted(orders(30_000, 500));
     orders.extend((0..120_000).map(|id| Order { id, customer: "Z".into(), units: 1 }));

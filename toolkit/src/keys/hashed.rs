@@ -53,8 +53,11 @@ impl HashKeys {
 
     fn of_text(texts: &StringViewArray) -> Self {
         let views = texts.views();
-        let any_long = || views.iter().fold(false, |long, view| long | Self::is_long(*view));
-        let words = if texts.null_count() == 0 && !any_long() {
+        let mut longest = 0;
+        for view in &views[..] {
+            longest = longest.max(*view as u32);
+        }
+        let words = if texts.null_count() == 0 && longest as usize <= INLINE {
             views.clone()
         } else {
             let word = |(row, &view): (usize, &u128)| match view {

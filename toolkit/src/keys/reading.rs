@@ -4,7 +4,7 @@ use samovar_plugin_api::Type;
 
 use super::{INLINE, KeyPart, first_block, low_bytes};
 
-/// Reads one part of keys. Each call moves past the part, and is faster if the slice goes on after the key.
+/// Reads one part of keys. It is faster if the slices go on after the keys.
 #[derive(Clone, Copy)]
 pub struct KeyReader {
     flip: u128,
@@ -46,11 +46,11 @@ impl KeyReader {
         Some((text & low_bytes(len)) << 32 | len as u128)
     }
 
-    /// Appends any text.
-    pub fn text(self, key: &mut &[u8], out: &mut Vec<u8>) {
+    /// Appends any text, and gives what follows it.
+    pub fn text<'a>(self, key: &'a [u8], out: &mut Vec<u8>) -> &'a [u8] {
         let flip = self.flip as u8;
         let len = memchr::memchr(flip, key).unwrap_or(key.len());
         out.extend(key[..len].iter().map(|byte| byte ^ flip).map(|byte| byte - if byte > 0xF5 { 8 } else { 1 }));
-        *key = key.get(len + 1..).unwrap_or_default();
+        key.get(len + 1..).unwrap_or_default()
     }
 }

@@ -19,7 +19,7 @@ pub struct KeyTable {
 type Slot = u128;
 
 const LENGTH_BITS: u32 = 4;
-const AHEAD: usize = 16;
+const AHEAD: usize = 48;
 /// Up to this many slots a table stays in cache, where empty slots cost less than mispredicted probes.
 const CACHED_SLOTS: usize = 1 << 12;
 
@@ -103,7 +103,7 @@ impl KeyTable {
         if let Some(&word) = word {
             let home = self.home(word);
             prefetch(self.slots.get(home));
-            prefetch(self.slots.get(home + 1));
+            prefetch(self.slots.get(home + 2));
         }
     }
 
@@ -111,6 +111,13 @@ impl KeyTable {
     #[inline(always)]
     fn probe(&self, keys: &HashKeys, row: usize, word: u128) -> (usize, u32) {
         let (mut at, bits) = (self.home(word), word_bits(word));
+        if self.slots.len() > CACHED_SLOTS {
+            // In a full table, whether a key is at home is a toss-up, so the first steps are taken without a branch.
+            for _ in 0..2 {
+                let slot = self.slots[at];
+                at = (at + usize::from((slot & bits != word) & (slot as u32 != 0))) & (self.slots.len() - 1);
+            }
+        }
         loop {
             let slot = self.slots[at];
             if slot & bits == word && (!HashKeys::is_long(word) || self.holds(slot, keys.long(row))) || slot as u32 == 0

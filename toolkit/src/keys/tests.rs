@@ -94,7 +94,7 @@ proptest! {
                     Type::Date => reader.integer(&mut key).map(Value::Date).unwrap_or_default(),
                     _ => {
                         let (mut text, mut rest) = (Vec::new(), key);
-                        reader.text(&mut key, &mut text);
+                        key = reader.text(key, &mut text);
                         if let Some(view) = reader.short_text(&mut rest) {
                             prop_assert_eq!((view, rest), (inline_view(&text, text.len()), key));
                         }

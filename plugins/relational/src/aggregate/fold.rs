@@ -120,7 +120,8 @@ pub struct Folding<F: Fold> {
     heap: usize,
 }
 
-const AHEAD: usize = 32;
+/// A row takes about a nanosecond, and a cache miss a hundred or more.
+const AHEAD: usize = 128;
 
 impl<F: Fold> Folding<F> {
     pub fn new(fold: Arc<F>) -> Self {
@@ -158,7 +159,11 @@ impl<F: Fold> Accumulator for Folding<F> {
             Groups::Scattered(groups, _) => {
                 groups.iter().take(AHEAD).for_each(|group| prefetch(states.get(*group as usize)));
                 for (row, &group) in groups.iter().enumerate() {
-                    prefetch(groups.get(row + AHEAD).and_then(|ahead| states.get(*ahead as usize)));
+                    let ahead = groups.get(row + AHEAD).map_or(0, |ahead| *ahead as usize);
+                    prefetch(states.get(ahead));
+                    if !size_of::<F::State>().is_power_of_two() {
+                        prefetch(states.get(ahead + 1));
+                    }
                     if nulls.is_none_or(|nulls| nulls.is_valid(row)) {
                         heap += fold.add(&mut states[group as usize], &values, row, positions);
                     }

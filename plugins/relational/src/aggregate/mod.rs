@@ -5,6 +5,8 @@ mod exact;
 mod fold;
 mod pick;
 mod sum;
+mod summary;
+mod whole;
 
 use std::sync::Arc;
 
@@ -21,7 +23,9 @@ use samovar_plugin_api::{Batch, Column, Error, Field, Format, Planner, Reject, R
 use samovar_toolkit::values::Conversion;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use sum::{Count, Deviation, IntegerSum, Sum};
+use sum::{Deviation, Sum};
+pub use summary::Summary;
+use whole::{Count, IntegerAverage, IntegerSum};
 
 /// A new field that sums up the rows of a group.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -97,8 +101,7 @@ pub enum RowOrder {
 }
 
 impl Aggregate {
-    /// Reads the aggregates of Group by or Memory group by, which differ in the function of `COUNT_DISTINCT`.
-    pub fn from_kettle(step: &Element, distinct: Function) -> Result<Vec<Self>> {
+    fn from_kettle(step: &Element, distinct: Function) -> Result<Vec<Self>> {
         use Function::*;
         let codes = [
             ("SUM", Sum),
@@ -131,11 +134,6 @@ impl Aggregate {
                 percent: if function == Percentile { field.number("valuefield")? } else { None },
             })
         })
-    }
-
-    /// Old files lack the flag, and give a row if they count something.
-    pub fn kettle_row_if_empty(step: &Element, aggregates: &[Self]) -> bool {
-        step.flag_or("give_back_row", aggregates.iter().any(|aggregate| aggregate.function.counts()))
     }
 
     pub fn is_running(&self) -> bool {
@@ -190,10 +188,11 @@ impl Aggregate {
             F::CountDistinct => starter(Distinct { kind, null_for_none: false }),
             F::CountDistinctOrNull => starter(Distinct { kind, null_for_none: true }),
             F::Sum | F::Average | F::RunningSum | F::RunningAverage => match kind {
-                Type::Integer => starter(Sum::<IntegerSum>::new(name(), average)),
-                Type::BigNumber => starter(Sum::<bigdecimal::BigDecimal>::new(name(), average)),
-                _ if order == RowOrder::Input => starter(Sum::<f64>::new(name(), average)),
-                _ => starter(Sum::<ExactSum>::new(name(), average)),
+                Type::Integer if average => starter(IntegerAverage(IntegerSum(name()))),
+                Type::Integer => starter(IntegerSum(name())),
+                Type::BigNumber => starter(Sum::<bigdecimal::BigDecimal>::new(average)),
+                _ if order == RowOrder::Input => starter(Sum::<f64>::new(average)),
+                _ => starter(Sum::<ExactSum>::new(average)),
             },
             F::Min | F::Max if matches!(kind, Type::Integer | Type::Number | Type::Date) => {
                 starter(Extreme::new(kind, self.function == F::Max))

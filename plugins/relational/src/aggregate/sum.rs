@@ -1,52 +1,18 @@
-//! Counts, sums, averages and the standard deviation.
+//! Sums and averages of Numbers and BigNumbers, and the standard deviation.
 
 use std::marker::PhantomData;
 use std::num::NonZeroU64;
 use std::sync::Arc;
 
 use bigdecimal::{BigDecimal, RoundingMode};
+use samovar_plugin_api::Result;
 use samovar_plugin_api::arrow::array::cast::AsArray;
-use samovar_plugin_api::arrow::array::types::{Float64Type, Int64Type};
-use samovar_plugin_api::arrow::array::{ArrayRef, Float64Array, Int64Array, StringViewArray};
-use samovar_plugin_api::{Error, Result};
-use samovar_toolkit::values::Conversion;
+use samovar_plugin_api::arrow::array::types::Float64Type;
+use samovar_plugin_api::arrow::array::{ArrayRef, Float64Array, StringViewArray};
 
 use super::exact::ExactSum;
 use super::fold::{Fold, Positions};
 use crate::rows::{read_array, read_cell, read_integer, write_cell, write_integer};
-
-/// A count, and how to convert it if it is not to be an Integer.
-pub struct Count(pub Option<Conversion>);
-
-impl Fold for Count {
-    type State = i64;
-    type Values<'a> = ();
-
-    fn values(&self, _: &ArrayRef) -> Result<()> {
-        Ok(())
-    }
-
-    #[inline(always)]
-    fn add(&self, count: &mut i64, (): &(), _: usize, _: Positions) -> usize {
-        *count += 1;
-        0
-    }
-
-    #[inline(always)]
-    fn save(&self, count: &i64, out: &mut Vec<u8>) {
-        write_integer(*count, out);
-    }
-
-    #[inline(always)]
-    fn merge(&self, count: &mut i64, saved: &mut &[u8]) {
-        *count += read_integer(saved);
-    }
-
-    fn finish(&self, counts: &mut [i64]) -> Result<ArrayRef> {
-        let counts: ArrayRef = Arc::new(Int64Array::from(counts.to_vec()));
-        Ok(self.0.as_ref().map_or_else(|| counts.clone(), |conversion| conversion.column(&counts, &mut Vec::new())))
-    }
-}
 
 /// A running total of one type of value.
 pub trait Total: Clone + Default + Send + Sync + 'static {
@@ -61,20 +27,19 @@ pub trait Total: Clone + Default + Send + Sync + 'static {
 
     fn merge(&mut self, saved: &mut &[u8]);
 
-    /// The column of each total over its divisor, unless one is too large for the type.
-    fn quotients<'a>(totals: impl Iterator<Item = Option<(&'a Self, i64)>>) -> Option<ArrayRef>;
+    /// The column of each total over its divisor.
+    fn quotients<'a>(totals: impl Iterator<Item = Option<(&'a Self, i64)>>) -> ArrayRef;
 }
 
-/// A sum or an average.
+/// A sum or an average of Numbers or BigNumbers.
 pub struct Sum<T> {
-    field: String,
     average: bool,
     total: PhantomData<T>,
 }
 
 impl<T> Sum<T> {
-    pub fn new(field: String, average: bool) -> Self {
-        Self { field, average, total: PhantomData }
+    pub fn new(average: bool) -> Self {
+        Self { average, total: PhantomData }
     }
 }
 
@@ -107,51 +72,7 @@ impl<T: Total> Fold for Sum<T> {
     fn finish(&self, states: &mut [(T, i64)]) -> Result<ArrayRef> {
         let totals =
             states.iter().map(|(total, count)| (*count > 0).then_some((total, if self.average { *count } else { 1 })));
-        T::quotients(totals).ok_or_else(|| {
-            let error = Error::new("the sum does not fit an Integer").with_field(&self.field);
-            error.with_help("convert the field to a BigNumber first")
-        })
-    }
-}
-
-/// Wide enough never to overflow, so that only the final sum must fit, whatever the order of the rows.
-#[derive(Clone, Copy, Default)]
-#[repr(Rust, packed(8))]
-pub struct IntegerSum(i128);
-
-impl Total for IntegerSum {
-    type Values<'a> = &'a [i64];
-
-    fn values(column: &ArrayRef) -> &[i64] {
-        column.as_primitive::<Int64Type>().values()
-    }
-
-    #[inline(always)]
-    fn add(&mut self, values: &&[i64], row: usize) -> usize {
-        self.0 += i128::from(values[row]);
-        0
-    }
-
-    #[inline(always)]
-    fn save(&self, out: &mut Vec<u8>) {
-        write_integer(self.0 as i64, out);
-        write_integer((self.0 >> 64) as i64, out);
-    }
-
-    #[inline(always)]
-    fn merge(&mut self, saved: &mut &[u8]) {
-        self.0 += i128::from(read_integer(saved) as u64) | i128::from(read_integer(saved)) << 64;
-    }
-
-    fn quotients<'a>(totals: impl Iterator<Item = Option<(&'a Self, i64)>>) -> Option<ArrayRef> {
-        let mut fits = true;
-        let mut quotient = |(total, divisor): (&Self, i64)| {
-            let quotient = if divisor == 1 { total.0 } else { total.0 / i128::from(divisor) };
-            fits &= i64::try_from(quotient).is_ok();
-            quotient as i64
-        };
-        let column: Int64Array = totals.map(|total| total.map(&mut quotient)).collect();
-        fits.then(|| Arc::new(column) as ArrayRef)
+        Ok(T::quotients(totals))
     }
 }
 
@@ -184,8 +105,8 @@ impl Total for f64 {
         *self += f64::from_le_bytes(read_array(saved));
     }
 
-    fn quotients<'a>(totals: impl Iterator<Item = Option<(&'a Self, i64)>>) -> Option<ArrayRef> {
-        Some(number_column(totals.map(|total| total.map(|(total, divisor)| total / divisor as f64))))
+    fn quotients<'a>(totals: impl Iterator<Item = Option<(&'a Self, i64)>>) -> ArrayRef {
+        number_column(totals.map(|total| total.map(|(total, divisor)| total / divisor as f64)))
     }
 }
 
@@ -209,8 +130,8 @@ impl Total for ExactSum {
         self.absorb(saved);
     }
 
-    fn quotients<'a>(totals: impl Iterator<Item = Option<(&'a Self, i64)>>) -> Option<ArrayRef> {
-        Some(number_column(totals.map(|total| total.map(|(total, divisor)| total.rounded() / divisor as f64))))
+    fn quotients<'a>(totals: impl Iterator<Item = Option<(&'a Self, i64)>>) -> ArrayRef {
+        number_column(totals.map(|total| total.map(|(total, divisor)| total.rounded() / divisor as f64)))
     }
 }
 
@@ -234,9 +155,9 @@ impl Total for BigDecimal {
         add_decimal(self, read_cell(saved));
     }
 
-    fn quotients<'a>(totals: impl Iterator<Item = Option<(&'a Self, i64)>>) -> Option<ArrayRef> {
+    fn quotients<'a>(totals: impl Iterator<Item = Option<(&'a Self, i64)>>) -> ArrayRef {
         let text = |(total, divisor): (&Self, i64)| decimal_quotient(total, divisor).to_plain_string();
-        Some(Arc::new(totals.map(|total| total.map(text)).collect::<StringViewArray>()))
+        Arc::new(totals.map(|total| total.map(text)).collect::<StringViewArray>())
     }
 }
 

@@ -8,7 +8,7 @@ use samovar_plugin_api::{Batch, Category, Error, Example, Ordered, Output, Plan,
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::aggregate::{Aggregate, Function, RowOrder};
+use crate::aggregate::{Aggregate, Function, RowOrder, Summary};
 use crate::key::Key;
 use crate::runs::{Kept, OpenRun, RunFolder, Share};
 
@@ -19,15 +19,8 @@ use crate::runs::{Kept, OpenRun, RunFolder, Share};
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub struct GroupBy {
-    /// The key fields. With none, all rows are one group.
-    #[serde(default)]
-    by: Vec<String>,
-    /// What to work out for each group.
-    #[serde(default)]
-    aggregates: Vec<Aggregate>,
-    /// If no row comes, give one with counts of 0 and nulls. It has no effect with `all-rows`.
-    #[serde(default)]
-    row_if_empty: bool,
+    #[serde(flatten)]
+    summary: Summary,
     /// Pass every row on, with the aggregates of its group after its own fields.
     #[serde(default)]
     all_rows: bool,
@@ -63,28 +56,25 @@ impl Step for GroupBy {
     }
 
     fn from_kettle(step: &Element, _: &mut Wiring) -> Result<Self> {
-        let aggregates = Aggregate::from_kettle(step, Function::CountDistinctOrNull)?;
         let all_rows = step.flag("all_rows");
         Ok(Self {
-            by: Key::kettle_group(step)?,
-            row_if_empty: Aggregate::kettle_row_if_empty(step, &aggregates),
-            aggregates,
+            summary: Summary::from_kettle(step, Function::CountDistinctOrNull)?,
             all_rows,
             row_number: step.optional("linenr_fieldname").filter(|_| all_rows && step.flag("add_linenr")),
         })
     }
 
     fn plan(self, planner: &mut Planner) -> Result<Plan> {
-        let key = Key::plan(planner, &self.by);
+        let key = Key::plan(planner, &self.summary.by);
         let key = planner.note(key).unwrap_or_default();
-        let planned = planner.each(&self.aggregates, |planner, aggregate| {
+        let planned = planner.each(&self.summary.aggregates, |planner, aggregate| {
             if !self.all_rows {
                 aggregate.refuse_running()?;
             }
             aggregate.plan(planner, RowOrder::Input)
         })?;
         if self.all_rows {
-            let running = self.aggregates.iter().map(Aggregate::is_running);
+            let running = self.summary.aggregates.iter().map(Aggregate::is_running);
             return Ok(all_rows::plan(planner, key, planned.into_iter().zip(running), self.row_number));
         }
         if self.row_number.is_some() {
@@ -94,7 +84,8 @@ impl Step for GroupBy {
         let aggregates =
             planned.into_iter().map(|aggregate| (layout.make(aggregate.field.clone()), aggregate)).collect();
         let kept = Kept::FromLastRow(key.columns.iter().map(|column| column.index).zip(0..).collect());
-        let grouping = Grouping { folder: RunFolder { key, kept, aggregates }, row_if_empty: self.row_if_empty };
+        let grouping =
+            Grouping { folder: RunFolder { key, kept, aggregates }, row_if_empty: self.summary.row_if_empty };
         Ok(Plan::ordered(layout, |start| {
             let open = grouping.folder.open(&start.host);
             Ok((grouping, open))

@@ -31,7 +31,10 @@ type Finished = (Vec<Position>, Vec<ArrayRef>);
 impl MergedGroups {
     pub(super) fn new(grouping: Grouping, shares: Vec<Share>) -> Result<Self> {
         let shares: Vec<_> = shares.into_iter().map(Mutex::new).collect();
-        grouping.host.parallel(shares.len(), &|share| shares[share].lock().seal(&grouping))?;
+        grouping.host.parallel(shares.len(), &|share| {
+            shares[share].lock().seal();
+            Ok(())
+        })?;
         let shares = shares.into_iter().map(Mutex::into_inner).collect();
         let mut merged = Self { grouping, shares, scratch: PerThread::default(), few: None };
         merged.few = merged.all_if_few()?;

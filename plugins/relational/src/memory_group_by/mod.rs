@@ -24,7 +24,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use share::Share;
 
-use crate::aggregate::{Aggregate, Function, Planned, RowOrder};
+use crate::aggregate::{Function, Planned, RowOrder, Summary};
 use crate::key::Key;
 
 /// The most groups that a thread keeps to itself.
@@ -45,15 +45,8 @@ fn partition_of(hash: u64) -> usize {
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub struct MemoryGroupBy {
-    /// The key fields. With none, all rows are one group.
-    #[serde(default)]
-    by: Vec<String>,
-    /// What to work out for each group.
-    #[serde(default)]
-    aggregates: Vec<Aggregate>,
-    /// If no row comes, give one with counts of 0 and nulls.
-    #[serde(default)]
-    row_if_empty: bool,
+    #[serde(flatten)]
+    summary: Summary,
 }
 
 impl Step for MemoryGroupBy {
@@ -77,24 +70,19 @@ impl Step for MemoryGroupBy {
     }
 
     fn from_kettle(step: &Element, _: &mut Wiring) -> Result<Self> {
-        let aggregates = Aggregate::from_kettle(step, Function::CountDistinct)?;
-        Ok(Self {
-            by: Key::kettle_group(step)?,
-            row_if_empty: Aggregate::kettle_row_if_empty(step, &aggregates),
-            aggregates,
-        })
+        Summary::from_kettle(step, Function::CountDistinct).map(|summary| Self { summary })
     }
 
     fn plan(self, planner: &mut Planner) -> Result<Plan> {
-        let key = Key::plan(planner, &self.by);
+        let key = Key::plan(planner, &self.summary.by);
         let key = planner.note(key).unwrap_or_default().exact();
-        let aggregates = planner.each(&self.aggregates, |planner, aggregate| {
+        let aggregates = planner.each(&self.summary.aggregates, |planner, aggregate| {
             aggregate.refuse_running()?;
             aggregate.plan(planner, RowOrder::Any)
         })?;
         let mut layout = key.layout();
         aggregates.iter().for_each(|aggregate| _ = layout.make(aggregate.field.clone()));
-        let row_if_empty = self.row_if_empty;
+        let row_if_empty = self.summary.row_if_empty;
         Ok(Plan::global(layout, move |start| {
             Ok(Absorbing::new(Grouping { key, aggregates, row_if_empty, host: start.host }))
         }))
@@ -146,7 +134,7 @@ impl Global for Absorbing {
                 continue;
             };
             let partitions = table * PARTITIONS / SHARED_TABLES..(table + 1) * PARTITIONS / SHARED_TABLES;
-            share.get_or_insert_with(|| Share::new(&self.grouping, partitions)).offer(&self.grouping, piece)?;
+            share.get_or_insert_with(|| Share::new(&self.grouping, partitions)).absorb(&self.grouping, &piece)?;
         }
         Ok(())
     }

@@ -4,7 +4,6 @@ use arrow_select::take::take_arrays;
 use samovar_plugin_api::arrow::array::{ArrayRef, UInt32Array};
 use samovar_plugin_api::arrow::buffer::ScalarBuffer;
 use samovar_plugin_api::{Batch, Reject, Result};
-use samovar_toolkit::spill::compact;
 
 use super::{Grouping, PARTITIONS, SHARED_TABLES, partition_of};
 use crate::aggregate::Position;
@@ -13,8 +12,6 @@ use crate::aggregate::Position;
 pub struct Piece {
     pub number: u64,
     pub len: usize,
-    /// Its part of the memory that the pieces of a dealt batch hold.
-    pub bytes: usize,
     pub keys: Vec<ArrayRef>,
     /// What each aggregate is given.
     pub values: Vec<ArrayRef>,
@@ -26,14 +23,7 @@ impl Piece {
     pub(super) fn of(grouping: &Grouping, batch: &Batch, rejects: &mut Vec<Reject>) -> Result<Self> {
         let values =
             grouping.aggregates.iter().map(|aggregate| aggregate.values(batch, rejects)).collect::<Result<_>>()?;
-        Ok(Self {
-            number: batch.number,
-            len: batch.len,
-            bytes: 0,
-            keys: grouping.key.arrays(batch)?,
-            values,
-            rows: None,
-        })
+        Ok(Self { number: batch.number, len: batch.len, keys: grouping.key.arrays(batch)?, values, rows: None })
     }
 
     #[inline]
@@ -57,16 +47,12 @@ impl Piece {
         }
 
         let (rows, number) = (UInt32Array::from(rows), self.number);
-        let copied =
-            |arrays| take_arrays(arrays, &rows, None).map(|arrays| arrays.iter().map(compact).collect::<Vec<_>>());
-        let (keys, values) = (copied(&self.keys)?, copied(&self.values)?);
-        let row_bytes =
-            4 + keys.iter().chain(&values).map(|array| array.get_array_memory_size()).sum::<usize>() / self.len;
+        let (keys, values) = (take_arrays(&self.keys, &rows, None)?, take_arrays(&self.values, &rows, None)?);
         Ok((0..SHARED_TABLES).filter(move |table| ends[*table] > starts[*table]).map(move |table| {
             let (start, len) = (starts[table], ends[table] - starts[table]);
             let slices = |arrays: &[ArrayRef]| arrays.iter().map(|array| array.slice(start, len)).collect();
             let rows = Some(rows.values().slice(start, len));
-            (table, Self { number, len, bytes: len * row_bytes, keys: slices(&keys), values: slices(&values), rows })
+            (table, Self { number, len, keys: slices(&keys), values: slices(&values), rows })
         }))
     }
 }

@@ -12,8 +12,6 @@ use crate::budget::{Overflow, Reservation};
 
 /// A table of this size needs no share of the budget.
 const SMALL_TABLE: usize = 128 << 10;
-const WAITING_ROWS: usize = 16 << 10;
-const WAITING_BYTES: usize = 1 << 20;
 const WRITE_SIZE: usize = 256 << 10;
 
 pub struct Share {
@@ -21,10 +19,6 @@ pub struct Share {
     range: Range<usize>,
     table: GroupTable,
     groups_spilled: usize,
-    /// Rows that wait until they are enough to pay for fetching the table into cache.
-    waiting: Vec<Piece>,
-    waiting_rows: usize,
-    waiting_bytes: usize,
     /// The table's groups by partition, once the input has ended.
     partitions: Vec<Vec<u32>>,
     memory: Reservation,
@@ -39,9 +33,6 @@ impl Share {
         Self {
             range,
             groups_spilled: 0,
-            waiting: Vec::new(),
-            waiting_rows: 0,
-            waiting_bytes: 0,
             table: GroupTable::new(grouping),
             partitions: Vec::new(),
             memory,
@@ -52,23 +43,6 @@ impl Share {
 
     pub fn groups_added(&self) -> usize {
         self.groups_spilled + self.table.len()
-    }
-
-    /// Absorbs a piece now or later.
-    pub(super) fn offer(&mut self, grouping: &Grouping, piece: Piece) -> Result<()> {
-        self.waiting_rows += piece.len;
-        self.waiting_bytes += piece.bytes;
-        self.waiting.push(piece);
-        let may_wait = self.waiting_rows < self.table.len().min(WAITING_ROWS)
-            && self.waiting_bytes < WAITING_BYTES
-            && self.memory.cover(self.table.bytes() + self.waiting_bytes);
-        if may_wait { Ok(()) } else { self.absorb_waiting(grouping) }
-    }
-
-    fn absorb_waiting(&mut self, grouping: &Grouping) -> Result<()> {
-        (self.waiting_rows, self.waiting_bytes) = (0, 0);
-        self.waiting.sort_by_key(|piece| piece.number);
-        std::mem::take(&mut self.waiting).into_iter().try_for_each(|piece| self.absorb(grouping, &piece))
     }
 
     pub(super) fn absorb(&mut self, grouping: &Grouping, piece: &Piece) -> Result<()> {
@@ -102,12 +76,11 @@ impl Share {
         Ok(())
     }
 
-    pub(super) fn seal(&mut self, grouping: &Grouping) -> Result<()> {
-        self.absorb_waiting(grouping)?;
+    /// Gets ready for merging, once the input has ended.
+    pub fn seal(&mut self) {
         self.table.seal();
         self.partitions = self.table.partitions(self.range.clone());
         self.memory.shrink(self.table.bytes() + self.table.len() * size_of::<u32>());
-        Ok(())
     }
 
     /// Merges all groups of a partition into `table`.

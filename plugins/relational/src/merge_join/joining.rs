@@ -6,12 +6,14 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
+use arrow_select::concat::concat;
 use samovar_plugin_api::arrow::array::UInt32Array;
 use samovar_plugin_api::arrow::array::builder::UInt32Builder;
 use samovar_plugin_api::{Batch, Host, Merging, Need, Output, Result, Rows, Split, Start};
 
 use super::side::Side;
 use crate::backlog::Backlog;
+use crate::rows::slice;
 
 const ROWS: usize = Split::ROWS as usize;
 
@@ -28,6 +30,22 @@ struct Gathered {
     batches: Backlog,
     /// The batch that the next left row meets next.
     next: usize,
+}
+
+impl Gathered {
+    /// Joins the first pieces while they are small, or every left row would give a small batch for each.
+    fn add(&mut self, mut rows: Batch) -> Result<()> {
+        if self.batches.len() == 1
+            && let Some(first) = self.batches.get(0)?.filter(|first| first.len < ROWS)
+        {
+            for (column, before) in rows.columns.iter_mut().flatten().zip(first.columns.iter().flatten()) {
+                *column = concat(&[before, column])?;
+            }
+            rows.len += first.len;
+            self.batches.pop()?;
+        }
+        self.batches.push(rows)
+    }
 }
 
 /// The left and the right row of each output row.
@@ -91,11 +109,11 @@ impl Joining {
     /// Takes one step with a key whose rows are many, or may go on in later batches. Gives the batch that `pairs` refer to.
     fn meet(&mut self, mut gathered: Gathered, pairs: &mut Pairs) -> Result<Batch> {
         let (left, right, mut batch) = (&mut self.left, &mut self.right, Batch::default());
-        let (left_end, right_end) = (left.end_of(&gathered.key), right.end_of(&gathered.key));
-        if right_end > right.row {
-            gathered.batches.push(crate::rows::slice(&right.batch, right.row..right_end))?;
-            right.row = right_end;
-        } else if left_end == left.row {
+        if right.key() == Some(&gathered.key) {
+            let end = right.end_of(&gathered.key);
+            gathered.add(slice(&right.batch, right.row..end))?;
+            right.row = end;
+        } else if left.key() != Some(&gathered.key) {
             return Ok(batch);
         } else {
             batch = gathered.batches.get(gathered.next)?.unwrap_or_default();
@@ -103,7 +121,7 @@ impl Joining {
                 (0..batch.len).for_each(|other| pairs.push(Some(left.row), Some(other)));
                 gathered.next = (gathered.next + 1) % gathered.batches.len();
                 left.row += usize::from(gathered.next == 0);
-                if gathered.batches.len() > 1 || left.row == left_end || pairs.len >= ROWS {
+                if gathered.batches.len() > 1 || left.key() != Some(&gathered.key) || pairs.len >= ROWS {
                     break;
                 }
             }

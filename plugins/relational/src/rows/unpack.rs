@@ -38,7 +38,7 @@ pub fn unpack_keys<'a>(
                 Values::Views(views, long) => fill(keys, views, null_rows, |key| {
                     reader.short_text(key).or_else(|| {
                         text.clear();
-                        reader.text(key, &mut text);
+                        *key = reader.text(key, &mut text);
                         Some(long.view(&text, text.len(), count))
                     })
                 }),

@@ -81,6 +81,7 @@ impl SeenKeys {
         let (mut sorter, mut page) = (Sorter::new(&self.host, Ties::KeepTogether), 0);
         self.notes.replay(|packed| {
             let (arrays, len) = key_columns(&self.key, packed);
+            crate::check_cancelled(&*self.host)?;
             page += 1;
             sorter.push(&self.key.format.bind(&arrays)?, &Packer::new(&arrays)?, page, len)
         })?;
@@ -88,6 +89,7 @@ impl SeenKeys {
         // The position and the packed key of the earliest run whose key came before.
         let mut earliest: Option<(Vec<u8>, Vec<ArrayRef>)> = None;
         for part in 0..sorted.parts() {
+            crate::check_cancelled(&*self.host)?;
             sorted.read(part, &mut records)?;
             for (before, record) in records.iter().zip(records.iter().skip(1)) {
                 let position = &record.placed_key()[record.key().len()..];

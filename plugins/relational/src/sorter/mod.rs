@@ -106,7 +106,9 @@ impl Sorter {
         if self.ties == Ties::Drop {
             self.gathered.drop_ties();
         }
-        let fits = self.file.len() == 0 && self.kept.resize(self.kept.bytes() + self.gathered.packed_bytes());
+        // A quarter more, since the allocator gives evicted runs back only after longer ones have been gathered.
+        let charge = self.gathered.packed_bytes() / 4 * 5 + 1;
+        let fits = self.file.len() == 0 && self.kept.resize(self.kept.bytes() + charge);
         if !fits {
             self.evict()?;
         }

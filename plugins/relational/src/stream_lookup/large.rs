@@ -23,7 +23,7 @@ const OFFSET_BITS: u32 = 20;
 const TAG_SHIFT: u32 = 48;
 /// What is read of a file in the hope that it holds the whole record.
 const FIRST_READ: usize = 256;
-const AHEAD: usize = 16;
+const AHEAD: usize = 32;
 
 pub struct LargeTable {
     index: Vec<AtomicU64>,
