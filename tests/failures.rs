@@ -178,3 +178,10 @@ fn a_target_that_cannot_be_a_file_fails_before_any_output_is_final() {
     project.samovar(&["run", "p.toml", "--capture", "no/rows.json"]).failed_with(&["no/rows.json"]);
     assert_eq!(project.read("out.csv"), "earlier");
 }
+
+#[test]
+fn a_key_that_comes_back_is_reported_with_its_line() {
+    let unique = "[steps.once]\ntype = 'unique'\nfrom = 'read'\nby = ['n']";
+    let data = numbers((1..=300_000).flat_map(|n| [n, n]).chain([7]));
+    copying(&data, unique).run().failed_with(&["step `once`", "comes back", "in.csv, line 600002"]);
+}

@@ -145,3 +145,14 @@ fn the_single_filter_of_an_early_kettle_file_drops_lines() {
     let project = Project::new().file("x.ktr", file).file("in.txt", "# remark\ntea\n");
     assert_eq!(project.samovar(&["preview", "x.ktr", "read", "--plain"]).succeeded().stdout, "line\ntea\n");
 }
+
+#[test]
+fn a_boolean_in_a_file_must_mean_true_or_false() {
+    let reading = |options: &str, data: &str| {
+        let fields = format!("fields = [{{ name = 'paid', type = 'boolean'{options} }}]");
+        Project::with(&format!("[steps.read]\ntype = 'csv-input'\npath = 'in.csv'\n{fields}")).file("in.csv", data)
+    };
+    assert_eq!(reading("", "paid,n\nT,1\nno,2\n,3\n Yes,4\n").rows("read"), ["paid", "Y", "N", "", "Y"]);
+    reading("", "paid\nT\nmaybe\n").run().failed_with(&["line 3", "`paid`", "maybe"]);
+    assert_eq!(reading(", lenient-booleans = true", "paid\nT\nmaybe\nY\n").rows("read"), ["paid", "N", "N", "Y"]);
+}

@@ -30,6 +30,8 @@ pub struct ErrorDetails {
     pub file: Option<String>,
     /// The line of `file`, from 1.
     pub line: Option<u64>,
+    /// In an error that fails an ordered step, whatever its error hops: the row of the batch at fault.
+    pub row: Option<usize>,
     /// The piece of a script at fault.
     pub excerpt: Option<Excerpt>,
     /// Further errors that were found at the same time.

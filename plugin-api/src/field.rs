@@ -130,6 +130,8 @@ pub struct Format {
     pub lenient_dates: bool,
     /// Ignore text that follows a number, in place of refusing it.
     pub lenient_numbers: bool,
+    /// Read any text in a file that does not mean true as false, in place of refusing what means neither.
+    pub lenient_booleans: bool,
     /// The encoding between a String and a Binary, if it is not UTF-8.
     pub encoding: Option<String>,
 }

@@ -23,6 +23,7 @@ impl DeclaredField {
     pub fn from_kettle(field: &Element) -> Result<Self> {
         let kind = field.field_type("type")?.unwrap_or_default();
         let mut format = field.format();
+        format.lenient_booleans = kind == Type::Boolean;
         format.zero_pad &= kind.is_numeric();
         Ok(Self { name: field.required("name")?, kind, format })
     }

@@ -8,6 +8,7 @@ pub mod keys;
 pub mod paths;
 pub mod spill;
 pub mod values;
+pub mod vectors;
 pub mod writing;
 
 /// Property tests run the same cases every time, and leave no file behind.

@@ -27,7 +27,7 @@ pub use date::{DateMask, Leniency};
 pub use fault::Fault;
 pub use formatter::{Formatter, default_mask, java_double};
 pub use number::{NumberMask, parse_big_number};
-pub use parser::{Parser, Rules, parse_boolean, trim, trimmed};
+pub use parser::{Parser, Rules, trim, trimmed};
 pub use value::{Value, stored_text};
 
 pub use crate::columns::Cell;

@@ -77,6 +77,7 @@ fn built_in(loaded: &Loaded) -> Result<HashMap<String, String>> {
         ("java.io.tmpdir", text(Some(std::env::temp_dir()))),
         ("user.home", text(std::env::home_dir())),
         ("user.dir", text(std::env::current_dir().ok())),
+        ("line.separator", if cfg!(windows) { "\r\n" } else { "\n" }.to_owned()),
         ("file.separator", std::path::MAIN_SEPARATOR.to_string()),
     ];
     Ok(variables.into_iter().map(|(name, value)| (name.to_owned(), value)).collect())

@@ -30,6 +30,11 @@ impl Presented {
         }
         Ok(Self { batch: parsed.to_batch(number, &instance.given)?, input, shown, rejects })
     }
+
+    /// The position of the batch's row `row`, if it has that many.
+    pub fn position(&self, row: usize) -> Option<u32> {
+        (row < self.batch.len).then(|| self.input.position(at(&self.shown, row) as usize))
+    }
 }
 
 fn flags(rejects: &[Reject], len: usize) -> Vec<bool> {

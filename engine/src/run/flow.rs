@@ -196,7 +196,13 @@ impl Run<'_> {
         let waiting = morsel.prepared.take().filter(|_| !self.appetite.is_satisfied(id));
         let Ok(work) = self.work(instance) else { return Ok(()) };
         if let Some((presented, prepared)) = waiting {
-            prepared.map_or(Ok(()), |prepared| work.process_in_order(&presented.batch, prepared, &mut out))?;
+            let processed = prepared.map(|prepared| work.process_in_order(&presented.batch, prepared, &mut out));
+            if let Some(Err(error)) = processed {
+                let Some(position) = error.row.and_then(|row| presented.position(row)) else { return Err(error) };
+                self.instances[instance].broken.store(true, Relaxed);
+                self.fail(morsel, id, Fault::InRow(position), error);
+                return Ok(());
+            }
             shown = Some(presented);
         }
         if morsel.closing && !self.instances[instance].broken.load(Relaxed) {

@@ -7,6 +7,7 @@ mod group_by;
 mod key;
 mod memory_group_by;
 mod merge_join;
+mod paged;
 mod row_denormaliser;
 mod rows;
 mod runs;

@@ -110,6 +110,20 @@ impl NumberMask {
         kernel::read_number(cell, self.bare_point?)
     }
 
+    /// Reads an Integer from the first eight bytes of its text and its length, and says whether that sufficed.
+    pub(super) fn short_integers(&self) -> impl Fn(u64, usize) -> (i64, bool) + use<> {
+        let is_bare = self.bare_point.is_some();
+        #[inline(always)]
+        move |text, len| kernel::short_integer(text, if is_bare { len } else { 0 })
+    }
+
+    /// As [`short_integers`](Self::short_integers), for a Number.
+    pub(super) fn short_numbers(&self) -> impl Fn(u64, usize) -> (f64, bool) + use<> {
+        let (is_bare, point) = (self.bare_point.is_some(), self.bare_point.unwrap_or_default());
+        #[inline(always)]
+        move |text, len| kernel::short_number(text, if is_bare { len } else { 0 }, point)
+    }
+
     fn grouped(&self, cell: Cell) -> Option<kernel::Decimal> {
         let (&[symbol], point) = (self.grouping.as_bytes(), self.bare_point?) else { return None };
         let usable = self.pattern.group > 0 && !symbol.is_ascii_digit() && symbol != point;

@@ -1,17 +1,17 @@
 //! Text to values, under a field's format.
 
+mod declined;
+
 use std::ops::Range;
 use std::sync::Arc;
 
+use samovar_plugin_api::arrow::array::ArrayRef;
 use samovar_plugin_api::arrow::array::cast::AsArray;
-use samovar_plugin_api::arrow::array::types::{
-    ArrowPrimitiveType, Decimal128Type, Float64Type, Int64Type, TimestampMillisecondType,
-};
-use samovar_plugin_api::arrow::array::{ArrayRef, BooleanArray, PrimitiveArray};
-use samovar_plugin_api::arrow::buffer::{BooleanBuffer, NullBuffer};
+use samovar_plugin_api::arrow::array::types::{Decimal128Type, Float64Type, Int64Type, TimestampMillisecondType};
 use samovar_plugin_api::{Error, Field, Reject, Result, Trim, Type};
 
-use super::{Cell, DateMask, Fault, NumberMask, Value, default_mask, stored_text};
+use self::declined::Declined;
+use super::{Cell, DateMask, Fault, NumberMask, Value, default_mask};
 use crate::columns::{self, Pieces, SharedText, TextBuilder};
 use crate::encoding::Encoding;
 
@@ -44,7 +44,7 @@ enum Reading {
     Integer(NumberMask),
     Number(NumberMask),
     BigNumber(NumberMask),
-    Boolean,
+    Boolean { strict: bool },
     Date(DateMask),
     Timestamp(DateMask),
     Binary(Encoding),
@@ -61,7 +61,7 @@ impl Parser {
             Type::Integer => number().map(Reading::Integer),
             Type::Number => number().map(Reading::Number),
             Type::BigNumber => number().map(Reading::BigNumber),
-            Type::Boolean => Ok(Reading::Boolean),
+            Type::Boolean => Ok(Reading::Boolean { strict: rules == Rules::TextFile && !format.lenient_booleans }),
             Type::Date => date().map(Reading::Date),
             Type::Timestamp => date().map(Reading::Timestamp),
             Type::Binary => Encoding::named_or_utf8(format.encoding.as_deref()).map(Reading::Binary),
@@ -83,7 +83,7 @@ impl Parser {
             Reading::Integer(mask) => mask.parse_integer(kept).map(Value::Integer),
             Reading::Number(mask) => mask.parse_number(kept).map(Value::Number),
             Reading::BigNumber(mask) => mask.parse_big_number(kept).map(Value::BigNumber),
-            Reading::Boolean => Ok(Value::Boolean(parse_boolean(kept.as_bytes()))),
+            Reading::Boolean { strict } => parse_boolean(kept.as_bytes(), *strict).map(Value::Boolean),
             Reading::Date(mask) => mask.parse_date(kept).map(Value::Date),
             Reading::Timestamp(mask) => mask.parse_timestamp(kept).map(Value::Timestamp),
             Reading::Binary(encoding) => {
@@ -102,7 +102,7 @@ impl Parser {
     #[inline]
     pub fn column<'a>(&self, cells: impl IntoIterator<Item: Into<Cell<'a>>>, rejects: &mut Vec<Reject>) -> ArrayRef {
         let cells = cells.into_iter().map(Into::into);
-        let mut declined = Declined { parser: self, null_rows: Vec::new(), rejects };
+        let mut declined = Declined::new(self, rejects);
         // The kernel must be inlined into the loop, however large the compiler finds it.
         macro_rules! collect {
             ($type:ty, $mask:ident.$quick:ident, $general:ident) => {
@@ -115,14 +115,24 @@ impl Parser {
             };
         }
         match &self.reading {
-            Reading::Integer(mask) => Arc::new(collect!(Int64Type, mask.quick_integer, parse_integer)),
-            Reading::Number(mask) => Arc::new(collect!(Float64Type, mask.quick_number, parse_number)),
+            Reading::Integer(mask) => Arc::new(declined.collect_short::<Int64Type>(
+                cells,
+                mask.short_integers(),
+                |cell| mask.quick_integer(cell),
+                |cell| mask.parse_integer(cell),
+            )),
+            Reading::Number(mask) => Arc::new(declined.collect_short::<Float64Type>(
+                cells,
+                mask.short_numbers(),
+                |cell| mask.quick_number(cell),
+                |cell| mask.parse_number(cell),
+            )),
             Reading::Date(mask) => columns::dates(collect!(TimestampMillisecondType, mask.quick_date, parse_date)),
             Reading::Timestamp(mask) => {
                 columns::timestamps(collect!(Decimal128Type, mask.quick_timestamp, parse_timestamp))
             }
             Reading::BigNumber(mask) => declined.big_numbers(cells, mask),
-            Reading::Boolean => self.booleans(cells),
+            Reading::Boolean { strict } => declined.booleans(cells, *strict),
             Reading::String | Reading::Binary(_) => self.one_by_one(&mut { cells }, rejects),
         }
     }
@@ -162,14 +172,6 @@ impl Parser {
         pieces.into_builder().finish_empty_as_null()
     }
 
-    fn booleans<'a>(&self, cells: impl Iterator<Item = Cell<'a>>) -> ArrayRef {
-        let read = |text: &[u8]| (!text.is_empty(), parse_boolean(text));
-        let rows: Vec<_> = cells.map(|cell| read(&cell.bytes()[trimmed(cell.bytes(), self.trim)])).collect();
-        let nulls = NullBuffer::new(BooleanBuffer::collect_bool(rows.len(), |row| rows[row].0));
-        let values = BooleanBuffer::collect_bool(rows.len(), |row| rows[row].1);
-        Arc::new(BooleanArray::new(values, Some(nulls).filter(|nulls| nulls.null_count() > 0)))
-    }
-
     fn one_by_one(&self, cells: &mut dyn Iterator<Item = Cell>, rejects: &mut Vec<Reject>) -> ArrayRef {
         let texts = cells.map(|cell| String::from_utf8_lossy(cell.bytes()));
         if self.kind == Type::String {
@@ -199,9 +201,10 @@ impl Parser {
         let mask = match &self.reading {
             Reading::Integer(mask) | Reading::Number(mask) | Reading::BigNumber(mask) => mask.as_str(),
             Reading::Date(mask) | Reading::Timestamp(mask) => mask.as_str(),
-            _ => "",
+            _ => "true/false, t/f, yes/no, y/n, 1/0",
         };
         let help = match fault {
+            _ if self.kind == Type::Boolean => "correct the value, or read the field as text and decide in a script",
             Fault::Mismatch | Fault::LeftOver if text.trim_ascii().len() < text.len() => {
                 "set the field's `trim` to take off the spaces around the value"
             }
@@ -223,73 +226,23 @@ impl Parser {
     }
 }
 
-/// Deals with the cells of a column that a kernel declines: the empty, the padded, the unusual and the bad.
-struct Declined<'a> {
-    parser: &'a Parser,
-    null_rows: Vec<usize>,
-    rejects: &'a mut Vec<Reject>,
-}
-
-impl Declined<'_> {
-    #[inline(never)]
-    fn collect<'c, T: ArrowPrimitiveType>(
-        &mut self,
-        cells: impl Iterator<Item = Cell<'c>>,
-        quick: impl Fn(Cell<'c>) -> Option<T::Native>,
-        general: impl Fn(Cell<'c>) -> Result<T::Native, Fault>,
-    ) -> PrimitiveArray<T> {
-        let mut values = Vec::with_capacity(cells.size_hint().0);
-        for cell in cells {
-            let value = match quick(cell) {
-                Some(value) => value,
-                None => self.parse(values.len(), cell, &general).unwrap_or_default(),
-            };
-            values.push(value);
-        }
-        let nulls = columns::nulls_at(values.len(), &self.null_rows);
-        PrimitiveArray::new(values.into(), nulls)
-    }
-
-    fn big_numbers<'c>(&mut self, cells: impl Iterator<Item = Cell<'c>>, mask: &NumberMask) -> ArrayRef {
-        let mut column = TextBuilder::with_capacity(cells.size_hint().0);
-        let general = |cell| mask.parse_big_number(cell).map(|big| stored_text(&big));
-        for (row, cell) in cells.enumerate() {
-            match mask.quick_big_number(cell) {
-                Some(text) => column.push(text),
-                None => column.push_option(self.parse(row, cell, &general).as_deref()),
-            }
-        }
-        column.finish()
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn parse<'c, T>(
-        &mut self,
-        row: usize,
-        cell: Cell<'c>,
-        general: &dyn Fn(Cell<'c>) -> Result<T, Fault>,
-    ) -> Option<T> {
-        let kept = cell.part(self.parser.kept(cell.bytes()));
-        match (!kept.is_empty()).then(|| general(kept)) {
-            Some(Ok(value)) => return Some(value),
-            Some(Err(fault)) => self.rejects.push(Reject { row, error: self.parser.error(fault, cell.bytes()) }),
-            None => {}
-        }
-        self.null_rows.push(row);
-        None
-    }
-}
-
 /// The value, or else null and a reject.
 pub(super) fn or_reject(value: Result<Value>, row: usize, rejects: &mut Vec<Reject>) -> Value {
     value.map_err(|error| rejects.push(Reject { row, error })).unwrap_or_default()
 }
 
-/// True for `Y`, `YES`, `TRUE` in any letter case and for `1`. All else is false.
-#[inline]
-pub fn parse_boolean(text: &[u8]) -> bool {
-    matches!(text, [b'Y' | b'y' | b'1']) || text.eq_ignore_ascii_case(b"true") || text.eq_ignore_ascii_case(b"yes")
+/// Kettle takes all that is not one of its four words for false. Read `strict`ly, text must mean one or the other.
+fn parse_boolean(text: &[u8], strict: bool) -> Result<bool, Fault> {
+    let is_any = |text: &[u8], words: &[&str]| words.iter().any(|word| text.eq_ignore_ascii_case(word.as_bytes()));
+    if !strict {
+        return Ok(is_any(text, &["y", "1", "true", "yes"]));
+    }
+    let is_true = is_any(text.trim_ascii(), &["y", "1", "true", "yes", "t"]);
+    if is_true || is_any(text.trim_ascii(), &["n", "0", "false", "no", "f"]) {
+        Ok(is_true)
+    } else {
+        Err(Fault::Mismatch)
+    }
 }
 
 /// The range of `text` that is left once spaces, tabs and line breaks are taken off `sides`.

@@ -8,6 +8,7 @@ use samovar_plugin_api::Result;
 use samovar_plugin_api::arrow::array::{Array, ArrayRef};
 use samovar_toolkit::keys::prefetch;
 
+use crate::paged::Paged;
 use crate::rows::read_array;
 
 /// Where a row stands in the input.
@@ -116,7 +117,7 @@ pub trait Fold: Send + Sync + 'static {
 
 pub struct Folding<F: Fold> {
     fold: Arc<F>,
-    states: Vec<F::State>,
+    states: Paged<F::State>,
     heap: usize,
 }
 
@@ -125,11 +126,11 @@ const AHEAD: usize = 128;
 
 impl<F: Fold> Folding<F> {
     pub fn new(fold: Arc<F>) -> Self {
-        Self { fold, states: Vec::new(), heap: 0 }
+        Self { fold, states: Paged::default(), heap: 0 }
     }
 
     fn make_room(&mut self, count: usize) {
-        self.states.resize_with(count.max(self.states.len()), F::State::default);
+        (self.states.len()..count).for_each(|_| self.states.push(F::State::default()));
     }
 }
 
@@ -139,7 +140,7 @@ impl<F: Fold> Accumulator for Folding<F> {
             Groups::Runs(bounds) => bounds.len() - 1,
             Groups::Scattered(_, count) => count,
         });
-        let (fold, states) = (&*self.fold, &mut self.states[..]);
+        let (fold, states) = (&*self.fold, &mut self.states);
         let values = fold.values(column)?;
         let nulls = column.nulls().filter(|nulls| nulls.null_count() > 0 && !fold.sees_nulls());
         let mut heap = 0;
@@ -204,7 +205,7 @@ impl<F: Fold> Accumulator for Folding<F> {
 
     fn finish(&mut self, count: usize) -> Result<ArrayRef> {
         self.make_room(count);
-        let results = self.fold.finish(&mut self.states);
+        let results = self.states.clear_after(|states| self.fold.finish(states));
         self.clear();
         results
     }
@@ -215,6 +216,6 @@ impl<F: Fold> Accumulator for Folding<F> {
     }
 
     fn bytes(&self) -> usize {
-        size_of_val(&self.states[..]) + self.heap
+        self.states.len() * size_of::<F::State>() + self.heap
     }
 }

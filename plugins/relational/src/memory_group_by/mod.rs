@@ -29,7 +29,9 @@ use crate::key::Key;
 
 /// The most groups that a thread keeps to itself.
 const OWN_GROUPS: usize = 20_000;
-const SHARED_TABLES: usize = 32;
+/// Enough that a thread seldom finds one busy, and no more, since each has lists that grow and a piece of every batch.
+const TABLES_PER_THREAD: usize = 2;
+const MAX_TABLES: usize = 256;
 const PARTITIONS: usize = 512;
 
 /// The partition of a key with this stable hash.
@@ -99,12 +101,13 @@ struct Grouping {
 
 struct Absorbing {
     grouping: Grouping,
-    shared: [Mutex<Option<Share>>; SHARED_TABLES],
+    shared: Vec<Mutex<Option<Share>>>,
 }
 
 impl Absorbing {
     fn new(grouping: Grouping) -> Self {
-        Self { grouping, shared: std::array::from_fn(|_| Mutex::default()) }
+        let tables = (TABLES_PER_THREAD * grouping.host.threads()).next_power_of_two().clamp(8, MAX_TABLES);
+        Self { grouping, shared: (0..tables).map(|_| Mutex::default()).collect() }
     }
 }
 
@@ -122,9 +125,10 @@ impl Global for Absorbing {
             return own.absorb(&self.grouping, &whole);
         }
         // Threads start at different tables, and come back later to one that is busy.
-        let mut waiting: VecDeque<_> = whole.deal(&self.grouping)?.collect();
+        let tables = self.shared.len();
+        let mut waiting: VecDeque<_> = whole.deal(&self.grouping, tables)?.collect();
         waiting.rotate_left((batch.number as usize).wrapping_mul(37) % waiting.len());
-        let mut patience = 2 * SHARED_TABLES;
+        let mut patience = 2 * tables;
         while let Some((table, piece)) = waiting.pop_front() {
             let Some(mut share) =
                 self.shared[table].try_lock().or_else(|| (patience == 0).then(|| self.shared[table].lock()))
@@ -133,7 +137,7 @@ impl Global for Absorbing {
                 waiting.push_back((table, piece));
                 continue;
             };
-            let partitions = table * PARTITIONS / SHARED_TABLES..(table + 1) * PARTITIONS / SHARED_TABLES;
+            let partitions = table * PARTITIONS / tables..(table + 1) * PARTITIONS / tables;
             share.get_or_insert_with(|| Share::new(&self.grouping, partitions)).absorb(&self.grouping, &piece)?;
         }
         Ok(())

@@ -5,7 +5,7 @@ use samovar_plugin_api::arrow::array::{ArrayRef, UInt32Array};
 use samovar_plugin_api::arrow::buffer::ScalarBuffer;
 use samovar_plugin_api::{Batch, Reject, Result};
 
-use super::{Grouping, PARTITIONS, SHARED_TABLES, partition_of};
+use super::{Grouping, PARTITIONS, partition_of};
 use crate::aggregate::Position;
 
 /// All rows of a group in one batch are in the same piece, in their order.
@@ -31,16 +31,16 @@ impl Piece {
         Position { batch: self.number, row: self.rows.as_ref().map_or(row as u32, |rows| rows[row]) }
     }
 
-    /// Divides a whole batch among the shared tables, and gives the number of each table that gets rows.
-    pub(super) fn deal(&self, grouping: &Grouping) -> Result<impl Iterator<Item = (usize, Self)>> {
+    /// Divides a whole batch among `count` shared tables, and gives the number of each table that gets rows.
+    pub(super) fn deal(&self, grouping: &Grouping, count: usize) -> Result<impl Iterator<Item = (usize, Self)>> {
         let keys = grouping.key.format.hash_keys(&self.keys, self.len)?;
-        let (mut tables, mut ends) = (vec![0; self.len], [0; SHARED_TABLES]);
+        let (mut tables, mut ends) = (vec![0; self.len], vec![0; count]);
         for (row, table) in tables.iter_mut().enumerate() {
-            *table = (partition_of(keys.stable_hash(row)) * SHARED_TABLES / PARTITIONS) as u8;
+            *table = (partition_of(keys.stable_hash(row)) * count / PARTITIONS) as u8;
             ends[usize::from(*table)] += 1;
         }
-        (1..SHARED_TABLES).for_each(|table| ends[table] += ends[table - 1]);
-        let (mut starts, mut rows) = (ends, vec![0; self.len]);
+        (1..count).for_each(|table| ends[table] += ends[table - 1]);
+        let (mut starts, mut rows) = (ends.clone(), vec![0; self.len]);
         for (row, table) in tables.into_iter().enumerate().rev() {
             starts[usize::from(table)] -= 1;
             rows[starts[usize::from(table)]] = row as u32;
@@ -48,8 +48,8 @@ impl Piece {
 
         let (rows, number) = (UInt32Array::from(rows), self.number);
         let (keys, values) = (take_arrays(&self.keys, &rows, None)?, take_arrays(&self.values, &rows, None)?);
-        Ok((0..SHARED_TABLES).filter(move |table| ends[*table] > starts[*table]).map(move |table| {
-            let (start, len) = (starts[table], ends[table] - starts[table]);
+        let pieces = starts.into_iter().zip(ends).map(|(start, end)| (start, end - start)).enumerate();
+        Ok(pieces.filter(|(_, (_, len))| *len > 0).map(move |(table, (start, len))| {
             let slices = |arrays: &[ArrayRef]| arrays.iter().map(|array| array.slice(start, len)).collect();
             let rows = Some(rows.values().slice(start, len));
             (table, Self { number, len, keys: slices(&keys), values: slices(&values), rows })

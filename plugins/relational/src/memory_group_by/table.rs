@@ -9,14 +9,15 @@ use samovar_toolkit::keys::{HashKeys, KeyTable, prefetch};
 use super::piece::Piece;
 use super::{Grouping, partition_of};
 use crate::aggregate::{Accumulator, Groups, Position, Positions};
+use crate::paged::{Paged, PagedBytes};
 use crate::rows::{Packer, append_prefix, read_integer, row_size, unpack, write_integer};
 
 pub struct GroupTable {
     keys: KeyTable,
-    heads: Vec<Head>,
-    partitions: Vec<u16>,
+    heads: Paged<Head>,
+    partitions: Paged<u16>,
     /// The key fields of the heads.
-    packed: Vec<u8>,
+    packed: PagedBytes,
     accumulators: Vec<Box<dyn Accumulator>>,
     /// The batches that were later than all before them, each with the count of groups that it found.
     advances: Vec<(u64, usize)>,
@@ -41,9 +42,9 @@ impl GroupTable {
     pub fn new(grouping: &Grouping) -> Self {
         Self {
             keys: KeyTable::default(),
-            heads: Vec::new(),
-            partitions: Vec::new(),
-            packed: Vec::new(),
+            heads: Paged::default(),
+            partitions: Paged::default(),
+            packed: PagedBytes::default(),
             accumulators: grouping.aggregates.iter().map(|aggregate| aggregate.start()).collect(),
             advances: Vec::new(),
         }
@@ -99,8 +100,7 @@ impl GroupTable {
     ) -> Vec<u32> {
         let doubtful = later..self.len();
         let mut head = |row: usize| {
-            let (start, position) = (self.packed.len() as u32, position(row));
-            pack(row, &mut self.packed);
+            let (start, position) = (self.packed.push_with(|out| pack(row, out)), position(row));
             Head { batch: position.batch, row: position.row, start }
         };
         let numbers = self.keys.insert(keys, |row| {
@@ -136,11 +136,11 @@ impl GroupTable {
         let head = |index: usize| groups.get(index).map(|group| &self.heads[*group as usize]);
         for (index, group) in groups.iter().enumerate() {
             prefetch(head(index + 32));
-            prefetch(head(index + 16).and_then(|ahead| self.packed.get(ahead.start as usize)));
+            prefetch(head(index + 16).and_then(|ahead| self.packed.onward(ahead.start).first()));
             let head = self.heads[*group as usize];
             write_integer(head.batch as i64, out);
             write_integer(head.row.into(), out);
-            let fields = &self.packed[head.start as usize..];
+            let fields = self.packed.onward(head.start);
             append_prefix(fields, row_size(fields, grouping.key.columns.len()), out);
         }
         self.accumulators.iter().for_each(|accumulator| accumulator.save(groups, out));
@@ -168,8 +168,7 @@ impl GroupTable {
 
     /// Where each group first came, and the columns of the output. The table is then empty.
     pub fn finish(&mut self, grouping: &Grouping) -> Result<(Vec<Position>, Vec<ArrayRef>)> {
-        let mut columns =
-            unpack(&grouping.key.types(), self.heads.iter().map(|head| &self.packed[head.start as usize..]));
+        let mut columns = unpack(&grouping.key.types(), self.heads.iter().map(|head| self.packed.onward(head.start)));
         for accumulator in &mut self.accumulators {
             columns.push(accumulator.finish(self.heads.len())?);
         }

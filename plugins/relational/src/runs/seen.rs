@@ -68,7 +68,10 @@ impl SeenKeys {
             }
         }
         let fresh = runs.packed.joined_from(usize::from(continues));
-        self.check.hash(&self.key, fresh)?;
+        self.check.hash(&self.key, fresh).map_err(|mut error| {
+            error.row = error.row.map(|run| runs.bounds[run + usize::from(continues)] as usize);
+            error
+        })?;
         self.notes.add(fresh)?;
         Ok(continues)
     }
@@ -105,13 +108,16 @@ impl SeenKeys {
 }
 
 impl Check {
+    /// An error has the index of the key at fault as its `row`.
     fn hash(&mut self, key: &Key, packed: &[u8]) -> Result<()> {
         let Self::Hashed(table, reservation) = self else { return Ok(()) };
         let (arrays, len) = key_columns(key, packed);
         let known = table.len();
         let numbers = table.insert(&key.format.hash_keys(&arrays, len)?, |_| ());
         if let Some(row) = numbers.iter().zip(known..).position(|(number, new)| *number as usize != new) {
-            return Err(came_back(key, &arrays, row));
+            let mut error = came_back(key, &arrays, row);
+            error.row = Some(row);
+            return Err(error);
         }
         // A table that grows is held beside one of twice its size.
         let fits = table.bytes() <= SMALL_TABLE || reservation.cover(3 * table.bytes());

@@ -145,11 +145,11 @@ impl<'a> Library<'a> {
         library
     }
 
-    /// As [`Declaration::with_shortcut`], for an overload that has been declared.
+    /// As [`Declaration::with_shortcut`], for an overload that has been declared and takes no settings.
     pub(crate) fn shortcut(&mut self, name: &str, parameters: &[Type], shortcut: Shortcut) {
         let named = self.functions.iter_mut().filter(|function| function.name == name);
         let overloads = named.flat_map(|function| &mut function.overloads);
-        for overload in overloads.filter(|overload| overload.parameters == parameters) {
+        for overload in overloads.filter(|overload| overload.parameters == parameters && overload.settings.is_empty()) {
             let plain = overload.clone();
             let prepare = Box::new(move |call: &Call| -> Result<Kernel> {
                 let plain = (plain.prepare)(call)?;

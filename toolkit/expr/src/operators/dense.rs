@@ -2,27 +2,14 @@
 //! with no branch, so that the processor's vector instructions apply. Whenever a lane is out of the ordinary, selected
 //! or not, they give way to the plain function.
 
+use samovar_toolkit::vectors::vectorised;
+
 use crate::heap::INLINE;
 use crate::library::lift::Task;
 use crate::register::{LANES, Register, Stored, reach};
 
 /// Below one selected lane in this many, visiting the selected ones is quicker.
 const SPARSE: usize = 6;
-
-/// Runs `work` with the widest vector instructions that the processor has. Only what is inlined into it gains.
-#[inline(always)]
-fn vectorised<R>(work: impl FnOnce() -> R) -> R {
-    #[cfg(target_arch = "x86_64")]
-    if std::arch::is_x86_feature_detected!("avx2") && std::arch::is_x86_feature_detected!("bmi2") {
-        #[target_feature(enable = "avx2,bmi2")]
-        fn with_avx2<R>(work: impl FnOnce() -> R) -> R {
-            work()
-        }
-        // SAFETY: the processor has the features, as was just checked.
-        return unsafe { with_avx2(work) };
-    }
-    work()
-}
 
 /// How many lanes to compute, if that is worth it.
 fn lanes(task: &Task) -> Option<usize> {
@@ -183,6 +170,31 @@ pub fn ascii_character(task: &mut Task) -> bool {
         results[row] = u128::from(onward[index]) << 32 | 1;
     }
     true
+}
+
+/// Reads texts of one to eight digits, and nothing else, straight from their views.
+pub fn short_integer(task: &mut Task) -> bool {
+    const ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
+    let texts = task.arguments[0];
+    let (Some(len), false) = (lanes(task), texts.uniform || has_nulls(task)) else { return false };
+    let results = task.result.lanes::<i64>(len);
+    vectorised(
+        #[inline(always)]
+        || {
+            let mut strangers = 0;
+            for (result, view) in results.iter_mut().zip(&texts.views) {
+                let unused = 8_u64.wrapping_sub(*view as u32 as u64);
+                // The last digit goes to the highest byte, which leaves zeros before the first.
+                let digits = ((view >> 32) as u64 ^ ZEROS) << (8 * (unused & 7));
+                strangers |=
+                    unused >> 3 | (digits | digits.wrapping_add(0x7676_7676_7676_7676)) & 0x8080_8080_8080_8080;
+                let twos = (digits.wrapping_mul(10).wrapping_add(digits >> 8)) & 0x00FF_00FF_00FF_00FF;
+                let fours = (twos.wrapping_mul(100).wrapping_add(twos >> 16)) & 0x0000_FFFF_0000_FFFF;
+                *result = (u64::from(fours as u32) * 10_000 + (fours >> 32)) as i64;
+            }
+            strangers == 0
+        },
+    )
 }
 
 /// Tells which rows are null.

@@ -69,6 +69,7 @@ pub(crate) fn add_shortcuts(library: &mut Library) {
     for name in ["char_at", "js_char_at", "java_char_at"] {
         library.shortcut(name, &[Type::String, Type::Integer], dense::ascii_character);
     }
+    library.shortcut("parse_int", &[Type::String], dense::short_integer);
     library.shortcut("to_string", &[Type::Integer], |task| dense::short_digits(task, false));
     library.shortcut(TEXT_OF, &[Type::Integer], |task| dense::short_digits(task, true));
 }

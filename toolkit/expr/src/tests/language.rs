@@ -87,6 +87,22 @@ fn rows_are_skipped_rejected_or_returned_early() {
 }
 
 #[test]
+fn short_integers_are_read_from_their_views_as_any_text_is() {
+    let read = |texts: &[&str]| {
+        let texts = texts.iter().map(|text| Value::String((*text).into()));
+        Table::default().with("text", Type::String, texts).run("let n = text.parse_int();")
+    };
+    assert_eq!(
+        read(&["0", "007", "4096", "12345678", "99999999"]),
+        ["n=0", "n=7", "n=4096", "n=12345678", "n=99999999"]
+    );
+    for (odd, expected) in [("123456789", "n=123456789"), ("-5", "n=-5"), (" 5", "n=5"), ("", "n=()")] {
+        assert_eq!(read(&["1", odd]), ["n=1", expected]);
+    }
+    assert!(["1:", "/1", "1é"].iter().all(|bad| read(&["1", bad])[1].contains("not an Integer")));
+}
+
+#[test]
 fn a_check_digit_is_compiled() {
     let script = "
         fn doubled(digit) { if digit > 4 { digit * 2 - 9 } else { digit * 2 } }

@@ -16,45 +16,69 @@ const fn twice(word: u64) -> u128 {
     (word as u128) << 64 | word as u128
 }
 
-/// Defines the reading of a text that fits one `$word`, whose constants are made from a `u64`'s by `$widen`.
-macro_rules! read_word {
-    ($name:ident, $word:ty, $widen:expr, $join:expr) => {
-        /// `POINT` says whether a point may occur.
+/// The text of a number, taken apart within its word.
+struct Parts<W> {
+    /// Otherwise the rest means nothing.
+    valid: bool,
+    negative: bool,
+    /// The value of each digit in a byte, the last in the highest.
+    digits: W,
+    /// 1 in the byte where the point stood, if there was one.
+    point: W,
+}
+
+/// Defines the taking apart of a text in one `$word`, whose constants are made from a `u64`'s by `$widen`.
+macro_rules! take_apart {
+    ($name:ident, $word:ty, $widen:expr) => {
+        /// `POINT` says whether a point may occur. There is no branch, so a loop of these can use vector instructions.
         #[inline(always)]
-        fn $name<const POINT: bool>(cell: Cell, point: u8) -> Option<Decimal> {
+        fn $name<const POINT: bool>(text: $word, len: usize, point: u8) -> Parts<$word> {
             const BYTES: usize = size_of::<$word>();
-            let text = <$word>::from_le_bytes(cell.head());
-            let negative = text as u8 == MINUS;
+            let negative = text & 0xFF == <$word>::from(MINUS);
             // The sign becomes a leading zero, and the shift pushes out what follows the text and pads it with zeros.
-            let unsigned = text ^ <$word>::from(u8::from(negative) * (MINUS ^ b'0'));
-            let values = (unsigned ^ $widen(ZEROS)) << (8 * (BYTES - cell.len()));
+            let unsigned = text ^ (<$word>::from(negative) * <$word>::from(MINUS ^ b'0'));
+            let values = (unsigned ^ $widen(ZEROS)) << (8 * (BYTES.wrapping_sub(len) % BYTES));
             let strangers = (values.wrapping_add($widen(splat(DIGIT_ROOM))) | values) & $widen(HIGH_BITS);
+            let fits = (len <= BYTES) & (len > usize::from(negative) + usize::from(POINT & (strangers != 0)));
             if !POINT {
-                let valid = (strangers == 0) & (cell.len() > usize::from(negative));
-                return if valid { Some((negative, $join(values), 0)) } else { None };
+                return Parts { valid: fits & (strangers == 0), negative, digits: values, point: 0 };
             }
             let at_point = (strangers >> 7).wrapping_mul(0xFF);
-            let valid = (strangers & strangers.wrapping_sub(1) == 0)
-                & ((values ^ $widen(splat(point ^ b'0'))) & at_point == 0)
-                & (cell.len() > usize::from(negative) + usize::from(strangers != 0));
+            let valid = fits
+                & (strangers & strangers.wrapping_sub(1) == 0)
+                & ((values ^ $widen(splat(point ^ b'0'))) & at_point == 0);
             let before = (strangers >> 7).saturating_sub(1);
-            let closed_up = (values & !(before | at_point)) | (values & before) << 8;
-            let decimals = BYTES - 1 - (strangers | 1 << (8 * BYTES - 1)).trailing_zeros() as usize / 8;
-            if valid { Some((negative, $join(closed_up), decimals)) } else { None }
+            let digits = (values & !(before | at_point)) | (values & before) << 8;
+            Parts { valid, negative, digits, point: strangers >> 7 }
         }
     };
 }
 
-read_word!(read_short, u64, std::convert::identity, join);
-read_word!(read_long, u128, twice, |values: u128| join(values as u64) * WORD_BASE + join((values >> 64) as u64));
+take_apart!(short_parts, u64, std::convert::identity);
+take_apart!(long_parts, u128, twice);
+
+/// The Integer in a text of up to eight bytes, and whether it is one. A column is read by many of these at once.
+#[inline(always)]
+pub(super) fn short_integer(text: u64, len: usize) -> (i64, bool) {
+    let Parts { valid, negative, digits, .. } = short_parts::<false>(text, len, 0);
+    let size = join(digits) as i64;
+    (if negative { -size } else { size }, valid)
+}
+
+/// As [`short_integer`], for a Number. The point's byte, read as a digit, gives the power of ten to divide by.
+#[inline(always)]
+pub(super) fn short_number(text: u64, len: usize, point: u8) -> (f64, bool) {
+    let Parts { valid, negative, digits, point } = short_parts::<true>(text, len, point);
+    let size = f64::from(join(digits) as i32) / f64::from((join(point) as i32).max(1));
+    (f64::from_bits(size.to_bits() | u64::from(negative) << 63), valid)
+}
 
 #[inline(always)]
 fn read<const POINT: bool>(cell: Cell, point: u8) -> Option<Decimal> {
-    match cell.len() {
-        1..=8 => read_short::<POINT>(cell, point),
-        9..=16 => read_long::<POINT>(cell, point),
-        _ => None,
-    }
+    let Parts { valid, negative, digits, point } =
+        long_parts::<POINT>(u128::from_le_bytes(cell.head()), cell.len(), point);
+    let decimals = 15 - (point | 1 << 127).trailing_zeros() as usize / 8;
+    valid.then(|| (negative, join(digits as u64) * WORD_BASE + join((digits >> 64) as u64), decimals))
 }
 
 #[inline(always)]

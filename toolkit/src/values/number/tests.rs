@@ -86,13 +86,20 @@ proptest! {
     #[test]
     fn kernels_read_as_the_general_path_does(
         mask in any_mask(),
-        text in "-?[0-9]{0,11}[.,]?[0-9]{0,9}|-?[0-9]{0,3}([.,][0-9]{2,3}){0,4}|[-0-9.,/:é E]{0,10}",
+        text in "-?[0-9]{0,5}[.,]?[0-9]{0,4}|-?[0-9]{0,11}[.,]?[0-9]{0,9}|-?[0-9]{0,3}([.,][0-9]{2,3}){0,4}|[-0-9.,/:é E]{0,10}",
     ) {
         let buffer = format!("{text}12345678.12345678");
         let cell = Cell::within(buffer.as_bytes(), 0..text.len());
         let general = without_kernels(&mask);
         prop_assert_eq!(mask.parse_integer(cell), general.parse_integer(&*text));
         prop_assert_eq!(mask.parse_number(cell).map(f64::to_bits), general.parse_number(&*text).map(f64::to_bits));
+        let word = u64::from_le_bytes(cell.head());
+        if let (integer, true) = mask.short_integers()(word, text.len()) {
+            prop_assert_eq!(Ok(integer), general.parse_integer(&*text));
+        }
+        if let (number, true) = mask.short_numbers()(word, text.len()) {
+            prop_assert_eq!(Ok(number.to_bits()), general.parse_number(&*text).map(f64::to_bits));
+        }
         if let Some(stored) = mask.quick_big_number(cell) {
             prop_assert_eq!(stored, crate::values::stored_text(&general.parse_big_number(cell).unwrap()));
         }
