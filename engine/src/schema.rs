@@ -58,26 +58,24 @@ impl Schema {
 
     /// Turns each bare text in a list of tables into its table, such as `"a"` into `{ name = "a" }`, at any depth.
     pub fn spell_out(&self, value: &mut Value) {
-        self.lengthen(&[&self.0], value);
+        self.for_short_items(&[&self.0], value, &|key, item| {
+            if item.is_string() {
+                *item = json!({ key: item.take() });
+            }
+        });
     }
 
-    fn lengthen(&self, schemas: &[&Value], value: &mut Value) {
+    /// Calls `change` with the short key and each item of the lists that have one, at any depth.
+    fn for_short_items(&self, schemas: &[&Value], value: &mut Value, change: &dyn Fn(&str, &mut Value)) {
         let schemas = self.expand(schemas);
-        match value {
-            Value::Array(items) => {
-                let inner = within(&schemas, "items");
-                let key = self.short_key(&inner);
-                for item in items {
-                    match key.filter(|_| item.is_string()) {
-                        Some(key) => *item = json!({ key: item.take() }),
-                        None => self.lengthen(&inner, item),
-                    }
-                }
+        if let Value::Array(items) = value {
+            let inner = within(&schemas, "items");
+            items.iter_mut().for_each(|item| self.for_short_items(&inner, item, change));
+            if let Some(key) = self.short_key(&inner) {
+                items.iter_mut().for_each(|item| change(key, item));
             }
-            Value::Object(table) => {
-                table.iter_mut().for_each(|(key, item)| self.lengthen(&of_key(&schemas, key), item))
-            }
-            _ => {}
+        } else if let Value::Object(table) = value {
+            table.iter_mut().for_each(|(key, item)| self.for_short_items(&of_key(&schemas, key), item, change));
         }
     }
 
@@ -85,23 +83,19 @@ impl Schema {
     /// [`spell_out`](Self::spell_out).
     pub fn shorten(&self, value: &mut Value) {
         self.prune(&[&self.0], value);
+        self.for_short_items(&[&self.0], value, &|key, item| {
+            if let Some(text) =
+                item.as_object_mut().filter(|table| table.len() == 1).and_then(|to| to.shift_remove(key))
+            {
+                *item = text;
+            }
+        });
     }
 
     fn prune(&self, schemas: &[&Value], value: &mut Value) {
         let schemas = self.expand(schemas);
         match value {
-            Value::Array(items) => {
-                let inner = within(&schemas, "items");
-                let key = self.short_key(&inner);
-                for item in items {
-                    self.prune(&inner, item);
-                    if let Some(table) = item.as_object_mut().filter(|table| table.len() == 1)
-                        && let Some(text) = key.and_then(|key| table.shift_remove(key))
-                    {
-                        *item = text;
-                    }
-                }
-            }
+            Value::Array(items) => items.iter_mut().for_each(|item| self.prune(&within(&schemas, "items"), item)),
             Value::Object(table) => table.retain(|key, item| {
                 let inner = of_key(&schemas, key);
                 let is_default = !inner.is_empty() && inner.iter().all(|schema| schema.get("default") == Some(item));

@@ -7,6 +7,7 @@ pub mod encoding;
 pub mod keys;
 pub mod paths;
 pub mod spill;
+pub mod temporary;
 pub mod values;
 pub mod vectors;
 pub mod writing;

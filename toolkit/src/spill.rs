@@ -1,23 +1,20 @@
 //! Batches kept in a temporary file, for when they do not fit the memory budget.
 
-use std::fs::File;
-use std::io::{self, Cursor, Read, Seek, SeekFrom, Write};
+use std::io::Cursor;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use arrow_ipc::reader::StreamReader;
 use arrow_ipc::writer::StreamWriter;
-use parking_lot::Mutex;
 use samovar_plugin_api::arrow::array::cast::AsArray;
 use samovar_plugin_api::arrow::array::{ArrayRef, RecordBatch, RecordBatchOptions};
 use samovar_plugin_api::arrow::schema::{DataType, Field, Schema};
 use samovar_plugin_api::{Batch, Error, Result};
 
-/// A file that any thread can add batches to and read them from. Dropping it removes the file.
-pub struct SpillFile {
-    path: PathBuf,
-    file: Mutex<File>,
-}
+use crate::temporary::TemporaryFile;
+
+/// A file that any thread can add batches to and read them from.
+pub struct SpillFile(TemporaryFile);
 
 /// Where in its [`SpillFile`] a batch lies.
 #[derive(Clone, Debug)]
@@ -31,8 +28,7 @@ pub struct Spilled {
 impl SpillFile {
     /// `path` comes from [`Host::temporary_path`](samovar_plugin_api::Host::temporary_path).
     pub fn create(path: PathBuf) -> Result<Self> {
-        let file = File::create_new(&path).map_err(|cause| Error::io("create", &path, &cause))?;
-        Ok(Self { path, file: Mutex::new(file) })
+        TemporaryFile::create(path).map(Self)
     }
 
     pub fn write(&self, batch: &Batch) -> Result<Spilled> {
@@ -43,40 +39,19 @@ impl SpillFile {
         let mut writer = StreamWriter::try_new(Vec::new(), &schema)?;
         writer.write(&RecordBatch::try_new_with_options(schema, columns, &options)?)?;
         let bytes = writer.into_inner()?;
-
-        let append = |file: &mut File| {
-            let offset = file.seek(SeekFrom::End(0))?;
-            file.write_all(&bytes).map(|()| offset)
-        };
-        let offset = append(&mut self.file.lock()).map_err(|cause| self.failed("write", &cause))?;
+        let offset = self.0.append(&bytes)?.start;
         let present = batch.columns.iter().map(Option::is_some).collect();
         Ok(Spilled { offset, bytes: bytes.len(), number: batch.number, present })
     }
 
     pub fn read(&self, spilled: &Spilled) -> Result<Batch> {
         let mut bytes = vec![0; spilled.bytes];
-        let mut fetch = |file: &mut File| {
-            file.seek(SeekFrom::Start(spilled.offset))?;
-            file.read_exact(&mut bytes)
-        };
-        fetch(&mut self.file.lock()).map_err(|cause| self.failed("read", &cause))?;
+        self.0.read_at(spilled.offset, &mut bytes)?;
         let stored = StreamReader::try_new(Cursor::new(bytes), None)?.next();
-        let stored = stored.ok_or_else(|| self.failed("read", &io::ErrorKind::UnexpectedEof.into()))??;
+        let stored = stored.ok_or_else(|| Error::new("a temporary file does not hold what was written to it"))??;
         let mut columns = stored.columns().iter().cloned();
         let columns = spilled.present.iter().map(|present| if *present { columns.next() } else { None }).collect();
         Ok(Batch { len: stored.num_rows(), number: spilled.number, columns })
-    }
-
-    fn failed(&self, action: &str, cause: &io::Error) -> Error {
-        Error::io(&format!("{action} the temporary file"), &self.path, cause)
-            .with_help("make room there, name another folder in TMPDIR, or raise --memory")
-    }
-}
-
-impl Drop for SpillFile {
-    fn drop(&mut self) {
-        // The host removes the whole folder in the end; this only frees the space sooner.
-        let _ = std::fs::remove_file(&self.path);
     }
 }
 

@@ -23,7 +23,8 @@ use crate::sorter::{Record, Records, Sorted, Sorter, Ties};
 ///
 /// Null and empty text come first, and text is ordered by UTF-16 code unit. Later steps remember how a key was sorted:
 /// they ignore its case if the sort did, and a merge join expects its direction. Rows that do not fit the memory budget
-/// wait in temporary files.
+/// wait in temporary files. A key that Kettle has as presorted is sorted too, so the result is in order even if the input
+/// was not.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub struct Sort {
