@@ -22,7 +22,7 @@ const DAYS_PER_CYCLE: u64 = 146_097;
 const SHIFT_CYCLES: u64 = 6_000_000;
 const SHIFT_YEARS: i64 = 400 * SHIFT_CYCLES as i64;
 /// From March 1 of the shifted year 0 to 1970. Years start in March so that the leap day comes last.
-const SHIFT_DAYS: i64 = (SHIFT_CYCLES * DAYS_PER_CYCLE) as i64 + 719_468;
+const SHIFT_DAYS: i64 = (SHIFT_CYCLES * DAYS_PER_CYCLE) as i64 + DAYS_TO_1970;
 
 /// The day of a date. `month` is 1 to 12; a `day` past the month's end runs on into the next.
 #[inline(always)]
@@ -40,12 +40,37 @@ pub fn days_from_civil(year: i32, month: u32, day: u32) -> i64 {
 pub fn civil_from_days(days: i64) -> (i32, u32, u32) {
     let quarters = (days.wrapping_add(SHIFT_DAYS) as u64).wrapping_mul(4) | 3;
     let (century, of_century) = (quarters / DAYS_PER_CYCLE, (quarters % DAYS_PER_CYCLE) as u32 | 3);
-    let (year, of_year) = (of_century / 1461, of_century % 1461 / 4);
+    let (year, month, day) = civil_in_century(of_century);
+    (((100 * century + u64::from(year)) as i64 - SHIFT_YEARS) as i32, month, day)
+}
+
+/// The date at four times the days, plus three, since the 1st of March on which a century starts. Its year is 0 to 100.
+#[inline(always)]
+fn civil_in_century(quarters: u32) -> (u32, u32, u32) {
+    let (year, of_year) = (quarters / 1461, quarters % 1461 / 4);
     let scaled = 2141 * of_year + 197_913;
     let (month, day) = (scaled >> 16, (scaled & 0xFFFF) / 2141 + 1);
     let early = month > 12;
-    let year = (100 * century + u64::from(year) + u64::from(early)) as i64 - SHIFT_YEARS;
-    (year as i32, if early { month - 12 } else { month }, day)
+    (year + u32::from(early), if early { month - 12 } else { month }, day)
+}
+
+/// The days from the 1st of March of the year 0 to 1970.
+pub(crate) const DAYS_TO_1970: i64 = 719_468;
+
+/// As [`civil_from_days`], for days since the 1st of March of the year 0. It needs only 32 bits, so that vector
+/// instructions can do many at once.
+#[inline(always)]
+pub(crate) fn civil_from_day_number(number: u32) -> (u32, u32, u32) {
+    let (quarters, cycle) = (number << 2 | 3, DAYS_PER_CYCLE as u32);
+    let (year, month, day) = civil_in_century((quarters % cycle) | 3);
+    (100 * (quarters / cycle) + year, month, day)
+}
+
+/// Undoes [`civil_from_day_number`]. Parts that are out of range give a number that means nothing.
+#[inline(always)]
+pub(crate) fn day_number(year: u32, month: u32, day: u32) -> u32 {
+    let (year, month) = if month < 3 { (year.wrapping_sub(1) & 0xFFFF, month + 12) } else { (year & 0xFFFF, month) };
+    (1461 * year / 4 - year / 100 + year / 400 + (979 * month - 2919) / 32 + day).wrapping_sub(1)
 }
 
 #[inline]

@@ -2,7 +2,7 @@
 //!
 //! A step says what it wants computed, and gets a [`Plan`](samovar_plugin_api::Plan):
 //!
-//! ```ignore
+//! ```text
 //! // A whole script. `Script` is also the config of the `script` step: `{ script: String, outputs: Option<Vec<..>> }`.
 //! let script = Script { script: "let total = price * quantity;".into(), outputs: None };
 //! let plan = script.compile(planner)?.into_plan().same_as("script", &script)?;

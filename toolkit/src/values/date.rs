@@ -1,6 +1,7 @@
 //! Date masks, as Java's `SimpleDateFormat` has them.
 
 mod kernel;
+mod lanes;
 mod names;
 mod parts;
 mod pattern;
@@ -15,6 +16,8 @@ use samovar_plugin_api::{Error, Format, Result, Type};
 
 use super::{Cell, Fault, Rules};
 use crate::calendar::{self, Weeks, Zone};
+use crate::columns::TextBuilder;
+pub(super) use lanes::DayTemplate;
 use names::Names;
 use pattern::Token;
 
@@ -128,6 +131,24 @@ impl DateMask {
     #[inline(always)]
     pub fn format_date(&self, millis: i64, out: &mut Vec<u8>) {
         self.format(millis, 0, out);
+    }
+
+    /// Reads a Date from its [two words](DayTemplate::words), and says whether that sufficed. It is there for a date with
+    /// no time, in a zone whose clocks never change.
+    pub(super) fn short_dates(&self) -> Option<impl Fn([u64; 2]) -> (i64, bool) + use<>> {
+        let (template, offset) = (self.template.as_ref()?.for_days()?, self.zone.fixed_offset()?);
+        Some(
+            #[inline(always)]
+            move |words| {
+                let (local, valid) = template.read(words);
+                (local - offset, valid)
+            },
+        )
+    }
+
+    /// The texts of a column of Dates, if the mask has no time and they fit their views.
+    pub(super) fn date_column(&self, values: &[i64]) -> Option<TextBuilder> {
+        self.template.as_ref()?.for_days()?.column(values.iter().map(|millis| self.zone.to_local(*millis)))
     }
 
     #[inline]

@@ -107,6 +107,7 @@ impl Formatter {
             Self::Integer(_) if let Some(texts) = self.small_integers(column.as_primitive()) => return texts,
             Self::Integer(mask) => mask.integer_column(column.as_primitive::<Int64Type>().values()),
             Self::Number(mask) => mask.number_column(column.as_primitive::<Float64Type>().values()),
+            Self::Date(mask) => mask.date_column(column.as_primitive::<TimestampMillisecondType>().values()),
             _ => None,
         };
         if let Some(texts) = spelt {

@@ -110,18 +110,24 @@ impl NumberMask {
         kernel::read_number(cell, self.bare_point?)
     }
 
-    /// Reads an Integer from the first eight bytes of its text and its length, and says whether that sufficed.
-    pub(super) fn short_integers(&self) -> impl Fn(u64, usize) -> (i64, bool) + use<> {
+    /// The first eight bytes of a text, and its length.
+    #[inline(always)]
+    pub(super) fn words(cell: Cell) -> [u64; 2] {
+        [u64::from_le_bytes(cell.head()), cell.len() as u64]
+    }
+
+    /// Reads an Integer from its [two words](Self::words), and says whether that sufficed.
+    pub(super) fn short_integers(&self) -> impl Fn([u64; 2]) -> (i64, bool) + use<> {
         let is_bare = self.bare_point.is_some();
         #[inline(always)]
-        move |text, len| kernel::short_integer(text, if is_bare { len } else { 0 })
+        move |[text, len]| kernel::short_integer(text, if is_bare { len as usize } else { 0 })
     }
 
     /// As [`short_integers`](Self::short_integers), for a Number.
-    pub(super) fn short_numbers(&self) -> impl Fn(u64, usize) -> (f64, bool) + use<> {
+    pub(super) fn short_numbers(&self) -> impl Fn([u64; 2]) -> (f64, bool) + use<> {
         let (is_bare, point) = (self.bare_point.is_some(), self.bare_point.unwrap_or_default());
         #[inline(always)]
-        move |text, len| kernel::short_number(text, if is_bare { len } else { 0 }, point)
+        move |[text, len]| kernel::short_number(text, if is_bare { len as usize } else { 0 }, point)
     }
 
     fn grouped(&self, cell: Cell) -> Option<kernel::Decimal> {

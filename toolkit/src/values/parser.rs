@@ -11,6 +11,7 @@ use samovar_plugin_api::arrow::array::types::{Decimal128Type, Float64Type, Int64
 use samovar_plugin_api::{Error, Field, Reject, Result, Trim, Type};
 
 use self::declined::Declined;
+use super::date::DayTemplate;
 use super::{Cell, DateMask, Fault, NumberMask, Value, default_mask};
 use crate::columns::{self, Pieces, SharedText, TextBuilder};
 use crate::encoding::Encoding;
@@ -117,16 +118,27 @@ impl Parser {
         match &self.reading {
             Reading::Integer(mask) => Arc::new(declined.collect_short::<Int64Type>(
                 cells,
+                NumberMask::words,
                 mask.short_integers(),
                 |cell| mask.quick_integer(cell),
                 |cell| mask.parse_integer(cell),
             )),
             Reading::Number(mask) => Arc::new(declined.collect_short::<Float64Type>(
                 cells,
+                NumberMask::words,
                 mask.short_numbers(),
                 |cell| mask.quick_number(cell),
                 |cell| mask.parse_number(cell),
             )),
+            Reading::Date(mask) if let Some(short) = mask.short_dates() => {
+                columns::dates(declined.collect_short::<TimestampMillisecondType>(
+                    cells,
+                    DayTemplate::words,
+                    short,
+                    |cell| mask.quick_date(cell),
+                    |cell| mask.parse_date(cell),
+                ))
+            }
             Reading::Date(mask) => columns::dates(collect!(TimestampMillisecondType, mask.quick_date, parse_date)),
             Reading::Timestamp(mask) => {
                 columns::timestamps(collect!(Decimal128Type, mask.quick_timestamp, parse_timestamp))

@@ -1,6 +1,6 @@
 //! How a function of scripts is declared: once, as plain Rust on values.
 //!
-//! ```ignore
+//! ```text
 //! library.function("upper", "The text in capitals.").with(|text: &str, out: &mut Text| {
 //!     out.extend(text.chars().flat_map(char::to_uppercase));
 //! });

@@ -1,5 +1,6 @@
 //! Masks in which every part is a number at a fixed place, such as `dd.MM.yyyy HH:mm` or `yyyyMMdd`.
 
+use super::lanes::DayTemplate;
 use super::pattern::{Part, Token};
 use crate::calendar::{MILLIS_PER_DAY, NANOS_PER_MILLI, civil_from_days, days_from_civil, days_in_month, split_day};
 use crate::values::Cell;
@@ -10,7 +11,7 @@ const ROOM: usize = 32;
 const ABSENT: u8 = ROOM as u8 - 2;
 
 /// The milliseconds of the years 1 to 9999.
-const FOUR_DIGIT_YEARS: std::ops::Range<i64> = -62_135_596_800_000..253_402_300_800_000;
+pub(super) const FOUR_DIGIT_YEARS: std::ops::Range<i64> = -62_135_596_800_000..253_402_300_800_000;
 
 static PAIRS: [[u8; 2]; 128] = {
     let mut pairs = [[0; 2]; 128];
@@ -74,6 +75,19 @@ impl Template {
             places,
             fraction_digits,
             has_time: places[3..] != [ABSENT; 4],
+        })
+    }
+
+    /// The same mask for whole columns, if it is a date alone and short enough.
+    pub fn for_days(&self) -> Option<DayTemplate> {
+        let words = |bytes: &[u8; ROOM]| [word(bytes, 0), word(bytes, 8)];
+        let [year, month, day, ..] = self.places.map(|place| 8 * u32::from(place));
+        (!self.has_time && self.width <= DayTemplate::MAX_WIDTH && self.text.is_ascii()).then(|| DayTemplate {
+            text: words(&self.text),
+            room: words(&self.room),
+            used: words(&self.used),
+            width: self.width,
+            shifts: [year, month, day],
         })
     }
 
@@ -168,13 +182,17 @@ pub(super) fn slot_of(part: Part) -> Option<usize> {
         .position(|known| *known == part)
 }
 
+/// The length of a month in a common year, with no branch on the month.
+#[inline(always)]
+pub(super) fn common_length(month: u32) -> u32 {
+    30 + ((month ^ (month >> 3)) & 1) - 2 * u32::from(month == 2)
+}
+
 /// The local milliseconds, if every part is in range.
 #[inline(always)]
 pub(super) fn local_millis([year, month, day, hour, minute, second]: [u32; 6]) -> Option<i64> {
-    // The length of the month in a common year, with no branch on the month.
-    let length = 30 + ((month ^ (month >> 3)) & 1) - 2 * u32::from(month == 2);
     let in_range = (year > 0) & (month.wrapping_sub(1) < 12) & (hour < 24) & (minute < 60) & (second < 60);
-    if !in_range || (day.wrapping_sub(1) >= length && day != days_in_month(year as i32, month)) {
+    if !in_range || (day.wrapping_sub(1) >= common_length(month) && day != days_in_month(year as i32, month)) {
         return None;
     }
     Some(

@@ -126,3 +126,30 @@ fn a_day_of_the_year_must_lie_in_the_month() {
     let mask = DateMask::new("yyyy-MM-DD", &Format::default()).unwrap();
     assert_eq!(["2020-06-15", "2020-02-32"].map(|text| mask.parse_date(text).err()), [Some(Fault::NoSuchDate), None]);
 }
+
+#[test]
+fn columns_of_days_agree_with_the_general_path() {
+    use samovar_plugin_api::arrow::array::cast::AsArray;
+
+    let days = (-719_162..2_932_897).step_by(97).chain(10_000..12_000).chain([2_932_896]);
+    let instants: Vec<i64> = days.map(|day| day * calendar::MILLIS_PER_DAY + 30_000_000).collect();
+    for (zone, text) in
+        [("UTC", "yyyy-MM-dd"), ("Etc/GMT-3", "MM/dd/yyyy"), ("UTC", "ddMMyyyy"), ("UTC", "dd. MM. yyyy")]
+    {
+        let mask = mask_in(zone, text);
+        let (general, read) = (without_kernels(&mask), mask.short_dates().unwrap());
+        let column = mask.date_column(&instants).unwrap().finish();
+        for (row, (text, millis)) in column.as_string_view().iter().flatten().zip(&instants).enumerate() {
+            assert_eq!(text, written(&general, calendar::nanos_of(*millis)));
+            let mut edited = text.as_bytes().to_vec();
+            edited[row % text.len()] = b"0139:/ -"[row / 12 % 8];
+            for bytes in [text.as_bytes(), &edited, &edited[1..], &[text.as_bytes(), b"1"].concat()] {
+                match read(DayTemplate::words(bytes.into())) {
+                    (millis, true) => assert_eq!(Ok(millis), general.parse_date(bytes), "{text}"),
+                    _ => assert!(bytes != text.as_bytes() || text.contains("29"), "{text}"),
+                }
+            }
+        }
+        assert!(mask.date_column(&[0, i64::MIN]).is_none() && mask.date_column(&[1 << 48]).is_none());
+    }
+}

@@ -93,11 +93,11 @@ proptest! {
         let general = without_kernels(&mask);
         prop_assert_eq!(mask.parse_integer(cell), general.parse_integer(&*text));
         prop_assert_eq!(mask.parse_number(cell).map(f64::to_bits), general.parse_number(&*text).map(f64::to_bits));
-        let word = u64::from_le_bytes(cell.head());
-        if let (integer, true) = mask.short_integers()(word, text.len()) {
+        let words = NumberMask::words(cell);
+        if let (integer, true) = mask.short_integers()(words) {
             prop_assert_eq!(Ok(integer), general.parse_integer(&*text));
         }
-        if let (number, true) = mask.short_numbers()(word, text.len()) {
+        if let (number, true) = mask.short_numbers()(words) {
             prop_assert_eq!(Ok(number.to_bits()), general.parse_number(&*text).map(f64::to_bits));
         }
         if let Some(stored) = mask.quick_big_number(cell) {

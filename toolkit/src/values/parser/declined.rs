@@ -41,31 +41,32 @@ impl<'a> Declined<'a> {
         self.finish(values)
     }
 
-    /// As [`collect`](Self::collect), but `short` first tries many cells at once, on the first word of each.
+    /// As [`collect`](Self::collect), but `short` first tries many cells at once, on two `words` of each.
     #[inline(never)]
     pub fn collect_short<'c, T: ArrowPrimitiveType>(
         &mut self,
         mut cells: impl Iterator<Item = Cell<'c>>,
-        short: impl Fn(u64, usize) -> (T::Native, bool),
+        words: impl Fn(Cell<'c>) -> [u64; 2],
+        short: impl Fn([u64; 2]) -> (T::Native, bool),
         quick: impl Fn(Cell<'c>) -> Option<T::Native>,
         general: impl Fn(Cell<'c>) -> Result<T::Native, Fault>,
     ) -> PrimitiveArray<T> {
         const LANES: usize = 64;
         let mut values = Vec::with_capacity(cells.size_hint().0);
-        let (mut taken, mut words, mut lens) = ([Cell::default(); LANES], [0; LANES], [0; LANES]);
+        let (mut taken, mut lows, mut highs) = ([Cell::default(); LANES], [0; LANES], [0; LANES]);
         let (mut read, mut valid) = ([T::Native::default(); LANES], [false; LANES]);
         let mut count = LANES;
         while count == LANES {
             count = 0;
             for (lane, cell) in (0..LANES).zip(&mut cells) {
-                (taken[lane], words[lane], lens[lane]) = (cell, u64::from_le_bytes(cell.head()), cell.len());
+                (taken[lane], [lows[lane], highs[lane]]) = (cell, words(cell));
                 count = lane + 1;
             }
             let all_valid = vectorised(
                 #[inline(always)]
                 || {
                     for lane in 0..LANES {
-                        (read[lane], valid[lane]) = short(words[lane], lens[lane]);
+                        (read[lane], valid[lane]) = short([lows[lane], highs[lane]]);
                     }
                     valid.iter().fold(true, |all, valid| all & valid)
                 },
