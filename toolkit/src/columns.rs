@@ -3,6 +3,7 @@
 
 mod cell;
 mod pieces;
+mod spelling;
 mod text;
 
 #[cfg(test)]
@@ -16,6 +17,7 @@ use samovar_plugin_api::arrow::buffer::{BooleanBufferBuilder, NullBuffer};
 
 pub use cell::{Cell, cells};
 pub use pieces::{Pieces, split_at_ascii};
+pub(crate) use spelling::{Spelling, spell_views};
 pub use text::{Appender, SharedText, TextBuilder, TextViews};
 
 /// A Date column, from milliseconds since 1970 UTC.

@@ -26,7 +26,7 @@ pub use conversion::{Conversion, big_number_of, number_of, round_to_integer};
 pub use date::{DateMask, Leniency};
 pub use fault::Fault;
 pub use formatter::{Formatter, default_mask, java_double};
-pub use number::{NumberMask, parse_big_number};
+pub use number::{NumberMask, parse_big_number, short_integer, spell_integers};
 pub use parser::{Parser, Rules, trim, trimmed};
 pub use value::{Value, stored_text};
 

@@ -7,7 +7,7 @@ pub fn vectorised<R>(work: impl FnOnce() -> R) -> R {
     {
         use std::arch::is_x86_feature_detected as has;
 
-        #[target_feature(enable = "avx512bw,avx512dq,avx512vl,bmi2")]
+        #[target_feature(enable = "avx512bw,avx512cd,avx512dq,avx512vl,bmi2")]
         fn with_avx512<R>(work: impl FnOnce() -> R) -> R {
             work()
         }
@@ -17,7 +17,7 @@ pub fn vectorised<R>(work: impl FnOnce() -> R) -> R {
             work()
         }
 
-        if has!("avx512bw") && has!("avx512dq") && has!("avx512vl") && has!("bmi2") {
+        if has!("avx512bw") && has!("avx512cd") && has!("avx512dq") && has!("avx512vl") && has!("bmi2") {
             // SAFETY: the processor has the features, as was just checked.
             return unsafe { with_avx512(work) };
         }

@@ -7,6 +7,7 @@ use samovar_plugin_api::arrow::array::{Array, ArrayRef, StringViewArray};
 
 use super::cell::{Cell, INLINE};
 use super::text::{KEPT, MAX_BUFFER, TextBuilder, view, whole_characters};
+use crate::vectors::vectorised;
 
 const ONES: u64 = u64::from_le_bytes([1; 8]);
 
@@ -59,6 +60,9 @@ impl<'a> Pieces<'a> {
 /// empty or missing is null.
 pub fn split_at_ascii(source: &StringViewArray, delimiter: u8, count: usize) -> Vec<ArrayRef> {
     assert!(delimiter.is_ascii(), "any other byte would cut a character");
+    if source.views().iter().fold(0, |lens, view| lens | *view as u32) < 8 {
+        return split_words(source, delimiter, count);
+    }
     // Where the next part of each value starts. A null has none left.
     let mut starts: Vec<u32> = match source.nulls() {
         Some(nulls) => nulls.iter().map(|valid| if valid { 0 } else { u32::MAX }).collect(),
@@ -68,6 +72,36 @@ pub fn split_at_ascii(source: &StringViewArray, delimiter: u8, count: usize) -> 
         let mut parts = source.views().to_vec();
         cut(source, &mut parts, &mut starts, delimiter);
         TextBuilder::sharing(source, parts).finish_empty_as_null()
+    };
+    (0..count).map(|_| next_column()).collect()
+}
+
+/// As [`split_at_ascii`], for values of under eight bytes. What is left of each is a word, so nothing branches.
+fn split_words(source: &StringViewArray, delimiter: u8, count: usize) -> Vec<ArrayRef> {
+    let delimiters = ONES * u64::from(delimiter);
+    // Delimiters take the place of all that follows a value, which makes its missing parts empty.
+    let ended = |view: &u128| {
+        let after = u64::MAX << (8 * (*view as u32 % 8));
+        (view >> 32) as u64 & !after | delimiters & after
+    };
+    let mut rests: Vec<u64> = source.views().iter().map(ended).collect();
+    for (rest, _) in rests.iter_mut().zip(source.nulls().into_iter().flatten()).filter(|(_, valid)| !valid) {
+        *rest = delimiters;
+    }
+    let mut words = vec![0; rests.len()];
+    let mut next_column = || {
+        vectorised(
+            #[inline(always)]
+            || {
+                for (word, rest) in words.iter_mut().zip(&mut rests) {
+                    let bits = 8 * u64::from(find(*rest, delimiters) % 8);
+                    *word = (*rest & !(u64::MAX << bits)) << 8 | bits >> 3;
+                    *rest = *rest >> bits >> 8 | delimiters << (56 - bits);
+                }
+            },
+        );
+        let views = words.iter().map(|word| u128::from(word >> 8) << 32 | u128::from(*word as u8));
+        TextBuilder::sharing(source, views.collect()).finish_empty_as_null()
     };
     (0..count).map(|_| next_column()).collect()
 }

@@ -37,7 +37,13 @@ proptest! {
     }
 
     #[test]
-    fn parts_are_those_of_a_plain_split(texts in any_texts(), delimiter in prop::sample::select(&b",a\0"[..])) {
+    fn parts_are_those_of_a_plain_split(
+        texts in any_texts(),
+        longest in prop::sample::select(&[7, usize::MAX][..]),
+        delimiter in prop::sample::select(&b",a\0"[..]),
+    ) {
+        let cut = |text: String| text[..text.floor_char_boundary(longest)].to_owned();
+        let texts: Vec<_> = texts.into_iter().map(|text| text.map(cut)).collect();
         let source = StringViewArray::from(texts.clone()).slice(1, texts.len() - 1);
         for (number, column) in split_at_ascii(&source, delimiter, 4).iter().enumerate() {
             let parts = source.iter().map(|text| text?.split(char::from(delimiter)).nth(number).filter(|part| !part.is_empty()));

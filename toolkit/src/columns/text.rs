@@ -12,6 +12,7 @@ use samovar_plugin_api::arrow::buffer::{BooleanBuffer, Buffer, NullBuffer};
 
 use super::cell::{Cell, INLINE};
 use super::nulls_at;
+use super::spelling::{Spelling, is_declined, spell_views};
 
 /// A view's offset and length have 32 bits, which other Arrow libraries take as signed.
 pub(super) const MAX_BUFFER: usize = i32::MAX as usize;
@@ -131,27 +132,20 @@ impl TextBuilder {
         result
     }
 
-    /// A column of `values`, most of which `short` spells in a register: as up to 12 ASCII characters, the first in the
-    /// lowest byte, and their count. `long` spells the others.
+    /// A column of `values`, most of which `short` spells. `long` spells those that it declines.
     #[inline(always)]
     pub(crate) fn spelling<T: Copy>(
         values: &[T],
-        short: impl Fn(T) -> Option<(u128, usize)>,
+        short: impl Fn(T) -> Spelling,
         mut long: impl FnMut(T, &mut Self),
     ) -> Self {
-        const ASCII: u128 = u128::from_le_bytes([0x7F; 16]);
         let (mut views, mut others) = (Vec::with_capacity(values.len()), Self::default());
-        for (slot, &value) in views.spare_capacity_mut().iter_mut().zip(values) {
-            slot.write(match short(value) {
-                Some((text, len)) if len <= INLINE => (text & ASCII) << 32 & KEPT[len] | len as u128,
-                _ => {
-                    long(value, &mut others);
-                    others.views.pop().unwrap_or(0)
-                }
-            });
+        if !spell_views(values, short, |some| views.extend_from_slice(some)) {
+            for (view, value) in views.iter_mut().zip(values).filter(|(view, _)| is_declined(**view)) {
+                long(*value, &mut others);
+                *view = others.views.pop().unwrap_or(0);
+            }
         }
-        // SAFETY: the loop wrote a view for each value, within the capacity.
-        unsafe { views.set_len(values.len()) };
         Self { views, null_rows: Vec::new(), ..others }
     }
 

@@ -13,11 +13,12 @@ use bigdecimal::BigDecimal;
 use samovar_plugin_api::{Error, Format, Result};
 
 use super::{Cell, Fault, Rules};
-use crate::columns::TextBuilder;
+use crate::columns::{Spelling, TextBuilder, spell_views};
 use pattern::Pattern;
 use shape::{Fixed, Shape};
 use write::Digits;
 
+pub use kernel::short_integer;
 pub use read::parse_big_number;
 
 /// A compiled mask such as `#,##0.00`, with its symbols.
@@ -188,15 +189,21 @@ impl NumberMask {
     }
 }
 
+/// Puts the digits of `values` into `views`. Unless all have at most eight, it returns `false` and leaves no valid views.
+pub fn spell_integers(values: &[i64], mut views: &mut [u128]) -> bool {
+    spell_views(
+        &values[..values.len().min(views.len())],
+        #[inline(always)]
+        |value| Shape::PLAIN.spell_integer(value),
+        |some| views.split_off_mut(..some.len()).into_iter().for_each(|room| room.copy_from_slice(some)),
+    )
+}
+
 #[inline(always)]
-fn spelt<T: Copy>(
-    values: &[T],
-    short: impl Fn(T) -> Option<(u128, usize)>,
-    long: impl Fn(T, &mut Vec<u8>),
-) -> Option<TextBuilder> {
+fn spelt<T: Copy>(values: &[T], short: impl Fn(T) -> Spelling, long: impl Fn(T, &mut Vec<u8>)) -> Option<TextBuilder> {
     // Long values are written faster in bulk, so the first few decide for the column.
     let sample = &values[..values.len().min(16)];
-    if 2 * sample.iter().filter(|value| short(**value).is_none()).count() > sample.len() {
+    if 2 * sample.iter().filter(|value| short(**value).is_declined()).count() > sample.len() {
         return None;
     }
     let mut text = Vec::new();

@@ -47,6 +47,16 @@ pub(super) fn spread(number: u64) -> u64 {
     u64::from(FOURS[number as usize / 10_000]) | u64::from(FOURS[number as usize % 10_000]) << 32
 }
 
+/// As [`spread`], by halves and with no table, which suits vector lanes.
+#[inline(always)]
+pub(super) fn spread_in_lane(number: u32) -> u64 {
+    let fours = u64::from(number / 10_000) | u64::from(number % 10_000) << 32;
+    let hundreds = (fours.wrapping_mul(10_486) >> 20) & 0x0000_007F_0000_007F;
+    let twos = hundreds | fours.wrapping_sub(hundreds * 100) << 16;
+    let tens = (twos.wrapping_mul(103) >> 10) & 0x000F_000F_000F_000F;
+    tens | twos.wrapping_sub(tens * 10) << 8
+}
+
 /// Appends what `write` puts at the start of `N` bytes, as many as it returns. All copies then have a fixed size.
 #[inline(always)]
 pub(super) fn append<const N: usize>(out: &mut Vec<u8>, write: impl FnOnce(&mut [u8; N]) -> usize) {

@@ -2,6 +2,7 @@
 //! with no branch, so that the processor's vector instructions apply. Whenever a lane is out of the ordinary, selected
 //! or not, they give way to the plain function.
 
+use samovar_toolkit::values;
 use samovar_toolkit::vectors::vectorised;
 
 use crate::heap::INLINE;
@@ -172,27 +173,20 @@ pub fn ascii_character(task: &mut Task) -> bool {
     true
 }
 
-/// Reads texts of one to eight digits, and nothing else, straight from their views.
+/// Reads Integers of up to eight characters straight from their views.
 pub fn short_integer(task: &mut Task) -> bool {
-    const ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
     let texts = task.arguments[0];
     let (Some(len), false) = (lanes(task), texts.uniform || has_nulls(task)) else { return false };
     let results = task.result.lanes::<i64>(len);
     vectorised(
         #[inline(always)]
         || {
-            let mut strangers = 0;
+            let mut all_valid = true;
             for (result, view) in results.iter_mut().zip(&texts.views) {
-                let unused = 8_u64.wrapping_sub(*view as u32 as u64);
-                // The last digit goes to the highest byte, which leaves zeros before the first.
-                let digits = ((view >> 32) as u64 ^ ZEROS) << (8 * (unused & 7));
-                strangers |=
-                    unused >> 3 | (digits | digits.wrapping_add(0x7676_7676_7676_7676)) & 0x8080_8080_8080_8080;
-                let twos = (digits.wrapping_mul(10).wrapping_add(digits >> 8)) & 0x00FF_00FF_00FF_00FF;
-                let fours = (twos.wrapping_mul(100).wrapping_add(twos >> 16)) & 0x0000_FFFF_0000_FFFF;
-                *result = (u64::from(fours as u32) * 10_000 + (fours >> 32)) as i64;
+                let (value, valid) = values::short_integer((view >> 32) as u64, *view as u32 as usize);
+                (*result, all_valid) = (value, all_valid & valid);
             }
-            strangers == 0
+            all_valid
         },
     )
 }
@@ -207,23 +201,9 @@ pub fn nulls(task: &mut Task) -> bool {
 
 /// Writes Integers of up to eight digits straight into their views.
 pub fn short_digits(task: &mut Task, null_stays: bool) -> bool {
-    let values = task.arguments[0];
-    let (Some(len), false) = (lanes(task), values.uniform || !null_stays && has_nulls(task)) else { return false };
+    let given = task.arguments[0];
+    let (Some(len), false) = (lanes(task), given.uniform || !null_stays && has_nulls(task)) else { return false };
     // The plain function, should it take over, marks the same rows.
-    task.result.nulls.clone_from(&values.nulls);
-    let results = task.result.lanes::<u128>(len);
-    results.iter_mut().zip(&values.integers).fold(true, |all_short, (view, &value)| {
-        let size = value.unsigned_abs().min(99_999_999);
-        // The digits are spread over the bytes of a word by halves, the first digit in the lowest.
-        let fours = (size / 10_000) | (size % 10_000) << 32;
-        let hundreds = ((fours * 10_486) >> 20) & 0x0000_007F_0000_007F;
-        let twos = hundreds | (fours - hundreds * 100) << 16;
-        let tens = ((twos * 103) >> 10) & 0x000F_000F_000F_000F;
-        let digits = tens | (twos - tens * 10) << 8;
-        let zeros = (digits | 1 << 56).trailing_zeros() / 8;
-        let text = u128::from((digits | 0x3030_3030_3030_3030) >> (8 * zeros));
-        let (text, len) = if value < 0 { (text << 8 | u128::from(b'-'), 9 - zeros) } else { (text, 8 - zeros) };
-        *view = text << 32 | u128::from(len);
-        all_short & (size == value.unsigned_abs())
-    })
+    task.result.nulls.clone_from(&given.nulls);
+    values::spell_integers(&given.integers, task.result.lanes::<u128>(len))
 }

@@ -3,10 +3,9 @@
 
 use super::kernel::{FOUR_DIGIT_YEARS, common_length};
 use crate::calendar::{DAYS_TO_1970, MILLIS_PER_DAY, civil_from_day_number, day_number};
-use crate::columns::TextBuilder;
+use crate::columns::{Spelling, TextBuilder};
 use crate::values::Cell;
 use crate::values::words::HIGH_BITS;
-use crate::vectors::vectorised;
 
 /// The fields are those of [`Template`](super::kernel::Template), as words.
 #[derive(Clone, Copy)]
@@ -55,21 +54,19 @@ impl DayTemplate {
             (local.wrapping_add(DAYS_TO_1970 * MILLIS_PER_DAY) as u64 / MILLIS_PER_DAY as u64) as u32
         };
         let numbers: Vec<u32> = locals.map(number).collect();
-        let (mut texts, template) = (vec![[0; 2]; numbers.len()], *self);
-        vectorised(
-            #[inline(always)]
-            || {
-                for (text, number) in texts.iter_mut().zip(&numbers) {
-                    *text = template.write(*number);
-                }
-            },
-        );
-        let short = |[low, high]: [u64; 2]| Some((u128::from(low) | u128::from(high) << 64, self.width));
-        in_range.then(|| TextBuilder::spelling(&texts, short, |_, _| ()))
+        let template = *self;
+        in_range.then(|| {
+            TextBuilder::spelling(
+                &numbers,
+                #[inline(always)]
+                |number| template.write(number),
+                |_, _| (),
+            )
+        })
     }
 
     #[inline(always)]
-    fn write(&self, number: u32) -> [u64; 2] {
+    fn write(&self, number: u32) -> Spelling {
         let (year, month, day) = civil_from_day_number(number);
         let pair = |number: u32| {
             let tens = (number * 103) >> 10;
@@ -84,6 +81,6 @@ impl DayTemplate {
         put(pair(year / 100) | pair(year % 100) << 16, self.shifts[0]);
         put(pair(month), self.shifts[1]);
         put(pair(day), self.shifts[2]);
-        text
+        Spelling { low: text[0], high: text[1], len: self.width as u64 }
     }
 }

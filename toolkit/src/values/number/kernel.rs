@@ -59,7 +59,7 @@ take_apart!(long_parts, u128, twice);
 
 /// The Integer in a text of up to eight bytes, and whether it is one. A column is read by many of these at once.
 #[inline(always)]
-pub(super) fn short_integer(text: u64, len: usize) -> (i64, bool) {
+pub fn short_integer(text: u64, len: usize) -> (i64, bool) {
     let Parts { valid, negative, digits, .. } = short_parts::<false>(text, len, 0);
     let size = join(digits) as i64;
     (if negative { -size } else { size }, valid)

@@ -1,8 +1,11 @@
 //! Writes numbers whose whole part and fraction can be had as integers, eight digits at a time.
 
+use std::hint::select_unpredictable;
+
 use super::kernel::MINUS;
 use super::pattern::Pattern;
-use crate::values::words::{POWERS, WORD_BASE, ZEROS, append, append_padded, spread};
+use crate::columns::Spelling;
+use crate::values::words::{POWERS, WORD_BASE, ZEROS, append, append_padded, spread, spread_in_lane};
 
 /// Decimals of up to 15 digits are further apart than the `f64`s around them.
 const DISTINCT: f64 = 1e15;
@@ -34,6 +37,12 @@ pub(super) struct Fixed {
 }
 
 impl Shape {
+    /// That of the mask `0`.
+    pub const PLAIN: Self = {
+        let scale = Scale { decimals: 0, power: 1.0, unit: 1 };
+        Self { point: b'.', min_whole: 1, min_fraction: 0, max_fraction: 0, scales: [scale; 2] }
+    };
+
     pub fn of(pattern: &Pattern, point: u8) -> Option<Self> {
         let &Pattern { min_whole, min_fraction, max_fraction, .. } = pattern;
         let min_whole = min_whole.max((min_fraction == 0).into());
@@ -65,49 +74,43 @@ impl Shape {
         Some(Fixed { whole: whole as u64, fraction: spread(fraction as u64).unbounded_shr(8 * (8 - decimals)) })
     }
 
-    /// The text of an integer of up to eight digits under a mask with no fraction, and its length.
+    /// The text of an integer of up to eight digits under a mask with no fraction. There is no branch.
     #[inline(always)]
-    pub fn spell_integer(&self, value: i64) -> Option<(u128, usize)> {
-        if value.unsigned_abs() >= WORD_BASE || self.min_fraction > 0 {
-            return None;
-        }
-        let digits = spread(value.unsigned_abs());
-        let skipped = (digits.trailing_zeros() as usize / 8).min(8 - self.min_whole) % 8;
-        Some(signed(value < 0, ((digits | ZEROS) >> (8 * skipped)).into(), 8 - skipped))
+    pub fn spell_integer(&self, value: i64) -> Spelling {
+        let fits = (value.unsigned_abs() < WORD_BASE) & (self.min_fraction == 0);
+        let digits = spread_in_lane(value.unsigned_abs() as u32);
+        let skipped = u64::from(digits.trailing_zeros() / 8).min(8 - self.min_whole as u64) % 8;
+        signed(value < 0, fits, Spelling { low: (digits | ZEROS) >> (8 * skipped), high: 0, len: 8 - skipped })
     }
 
-    /// The text of a number whose digits all fit one word, as most do under a mask such as `0.00`, and its length.
+    /// The text of a number whose digits all fit one word, as most do under a mask such as `0.00`. There is no branch.
     #[inline(always)]
-    pub fn spell_number(&self, value: f64) -> Option<(u128, usize)> {
-        if self.max_fraction + self.min_whole.max(1) > 8 {
-            return None;
-        }
-        let scaled = scale(value.abs(), self.scales[0].power)? as u64;
-        if scaled >= WORD_BASE {
-            return None;
-        }
-        let (digits, places) = (spread(scaled), 8 - self.max_fraction);
-        let skipped = (digits.trailing_zeros() as usize / 8).min(places - self.min_whole);
+    pub fn spell_number(&self, value: f64) -> Spelling {
+        let product = value.abs() * self.scales[0].power;
+        let (scaled, excess) = nearest(product);
+        let has_room = self.max_fraction + self.min_whole.max(1) <= 8;
+        let fits = has_room & (product < WORD_BASE as f64 - 1.0) & (excess.abs() != 0.5);
+        let (digits, places) = (spread_in_lane(scaled as u32), 8 - self.max_fraction.min(7) as u64);
+        let skipped = u64::from(digits.trailing_zeros() / 8).min(places.saturating_sub(self.min_whole as u64));
         let fraction = digits >> 8 >> (8 * places - 8);
-        let whole = ((digits | ZEROS) & u64::MAX >> (8 * self.max_fraction)).unbounded_shr(8 * skipped as u32);
-        let after = u128::from((fraction | ZEROS) << 8 | u64::from(self.point)) << (8 * (places - skipped));
-        Some(signed(
-            value.is_sign_negative(),
-            u128::from(whole) | after,
-            places - skipped + self.fraction_len(fraction),
-        ))
+        let whole = ((digits | ZEROS) & u64::MAX >> (64 - 8 * places)).unbounded_shr(8 * skipped as u32);
+        let (after, bits) = ((fraction | ZEROS) << 8 | u64::from(self.point), 8 * (places - skipped) as u32);
+        let (low, high) = (whole | after.unbounded_shl(bits), after.unbounded_shr(64 - bits));
+        let len = places - skipped + self.fraction_len(fraction) as u64;
+        signed(value.is_sign_negative(), fits, Spelling { low, high, len })
     }
 
     /// Appends a number with no grouping. It returns `false`, having written nothing, if it needs the general path.
     #[inline(always)]
     pub fn write_number(&self, value: f64, out: &mut Vec<u8>) -> bool {
-        if let Some((text, len)) = self.spell_number(value) {
+        let spelling @ Spelling { low, high, len } = self.spell_number(value);
+        if !spelling.is_declined() {
             append(
                 out,
                 #[inline(always)]
                 |room| {
-                    *room = text.to_le_bytes();
-                    len
+                    *room = (u128::from(high) << 64 | u128::from(low)).to_le_bytes();
+                    len as usize
                 },
             );
             return true;
@@ -167,8 +170,12 @@ impl Shape {
 }
 
 #[inline(always)]
-fn signed(negative: bool, text: u128, len: usize) -> (u128, usize) {
-    (std::hint::select_unpredictable(negative, text << 8 | u128::from(MINUS), text), len + usize::from(negative))
+fn signed(negative: bool, fits: bool, Spelling { low, high, len }: Spelling) -> Spelling {
+    Spelling {
+        low: select_unpredictable(negative, low << 8 | u64::from(MINUS), low),
+        high: select_unpredictable(negative, high << 8 | low >> 56, high),
+        len: select_unpredictable(fits, len + u64::from(negative), Spelling::DECLINED),
+    }
 }
 
 /// Appends the sign and all but the last eight digits, which it returns.
@@ -191,16 +198,21 @@ fn write_thousands(number: u64, width: usize, symbol: u8, out: &mut Vec<u8>) {
     }
 }
 
+/// The whole number nearest to `product`, the even one of two, and by how much `product` exceeds it.
+#[inline(always)]
+fn nearest(product: f64) -> (i64, f64) {
+    // From here on an `f64` has no fraction, so adding it rounds half to even, and the low bits are the result.
+    const WHOLE: f64 = (1_u64 << 52) as f64;
+    let shifted = product + WHOLE;
+    (shifted.to_bits().wrapping_sub(WHOLE.to_bits()) as i64, product - (shifted - WHOLE))
+}
+
 /// The exact product, rounded half to even, if it is below [`DISTINCT`].
 #[inline(always)]
 fn scale(magnitude: f64, power: f64) -> Option<i64> {
-    // From here on an `f64` has no fraction, so adding it rounds half to even, and the low bits are the result.
-    const WHOLE: f64 = (1_u64 << 52) as f64;
     let product = magnitude * power;
-    let shifted = product + WHOLE;
-    let nearest = shifted.to_bits().wrapping_sub(WHOLE.to_bits()) as i64;
+    let (nearest, excess) = nearest(product);
     // Rounding the product can bring it onto a midpoint, but never across one. What it lost then decides.
-    let excess = product - (shifted - WHOLE);
     let misled = excess.abs() == 0.5 && magnitude.mul_add(power, -product) * excess > 0.0;
     let rounded = if misled { nearest + (2.0 * excess) as i64 } else { nearest };
     if product < DISTINCT { Some(rounded) } else { None }
