@@ -25,7 +25,7 @@ use crate::rows::Packer;
 /// What a thread gathers for a run even if the budget has nothing left.
 const LEAST_RUN: usize = 2 << 20;
 /// Short runs sort in cache, but each run costs every part a search, so they get longer as they get more.
-const SHORT_RUN: usize = 8 << 20;
+const SHORT_RUN: usize = 3 << 20;
 const LONG_RUN: usize = 48 << 20;
 const BYTES_PER_SAMPLE: usize = 20 << 10;
 const SAMPLES_PER_PART: usize = 16;

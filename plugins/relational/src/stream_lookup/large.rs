@@ -23,7 +23,8 @@ const OFFSET_BITS: u32 = 20;
 const TAG_SHIFT: u32 = 48;
 /// What is read of a file in the hope that it holds the whole record.
 const FIRST_READ: usize = 256;
-const AHEAD: usize = 32;
+/// So many slots from its home on hold nearly every key.
+const NEAR: usize = 5;
 
 pub struct LargeTable {
     index: Vec<AtomicU64>,
@@ -188,49 +189,44 @@ impl LargeTable {
         Ok(&buffer[..end])
     }
 
-    /// The entry that most likely has the key of `hash`, or 0 if none can have it.
-    #[inline(always)]
-    fn likely(&self, hash: u64) -> u64 {
+    /// Sets each of `entries` to the one that most likely has the key of its hash, or to 0 if none can have it.
+    fn find_likely(&self, hashes: &[u64], entries: &mut [u64]) {
         // How far a key is from its home is a toss-up, so the first few slots are all looked at, with no branch.
-        let (home, mut found, mut gap) = (self.home(hash), 0, false);
-        for slot in self.index[home..].first_chunk::<4>().into_iter().flatten() {
-            let entry = slot.load(Relaxed);
-            found = found.max(select_unpredictable(entry >> TAG_SHIFT == hash & 0xFFFF, entry, 0));
-            gap |= entry == 0;
+        for (likely, &hash) in entries.iter_mut().zip(hashes) {
+            let (home, mut found, mut gap) = (self.home(hash), 0, false);
+            if let Some(slots) = self.index[home..].first_chunk::<NEAR>() {
+                for entry in slots.each_ref().map(|slot| slot.load(Relaxed)) {
+                    found = select_unpredictable((entry >> TAG_SHIFT) as u16 == hash as u16, entry.max(found), found);
+                    gap |= entry == 0;
+                }
+            }
+            *likely = if (found != 0) | gap { found } else { self.candidate(home, hash).1 };
+            let record = self.in_memory(*likely);
+            prefetch(record.first());
+            prefetch(record.get(40));
         }
-        if (found != 0) | gap { found } else { self.candidate(home, hash).1 }
     }
 
     /// The fields for each of `keys`. The rows in `hopeless`, which rise, find nothing.
     pub fn fetch(&self, keys: &HashKeys, mut hopeless: &[usize]) -> Result<Vec<ArrayRef>> {
         const STRIDE: usize = Unpacker::STRIDE;
-        let words = keys.words();
-        // Row by row, the slots of a later row are fetched, and the record of one that is half as far ahead.
-        let look_ahead = |row: usize| {
-            if let Some(&word) = words.get(row + AHEAD) {
-                let home = self.home(self.hasher.hash(word));
-                prefetch(self.index.get(home));
-                prefetch(self.index.get(home + 3));
-            }
-            let entry = words.get(row).map_or(0, |word| self.likely(self.hasher.hash(*word)));
-            let record = self.in_memory(entry);
-            prefetch(record.first());
-            prefetch(record.get(63));
-            (entry != 0).then_some(record)
-        };
-        let mut coming: [_; AHEAD] = std::array::from_fn(look_ahead);
-        let mut unpacker = Unpacker::new(&self.types, words.len());
-        let (mut buffer, mut copies, mut copied) = (Vec::new(), Vec::new(), Vec::new());
-        for first in (0..words.len()).step_by(STRIDE) {
-            let rows = &mut [&self.default[..]; STRIDE][..STRIDE.min(words.len() - first)];
+        let hashes: Vec<u64> = keys.words().iter().map(|word| self.hasher.hash(*word)).collect();
+        let mut unpacker = Unpacker::new(&self.types, hashes.len());
+        let (mut buffer, mut copies, mut copied, mut entries) = (Vec::new(), Vec::new(), Vec::new(), [0; STRIDE]);
+        for (first, some) in (0..).step_by(STRIDE).zip(hashes.chunks(STRIDE)) {
+            self.find_likely(some, &mut entries);
+            let rows = &mut [&self.default[..]; STRIDE][..some.len()];
             copies.clear();
-            for row in first..first + rows.len() {
-                let Some(record) = std::mem::replace(&mut coming[row % AHEAD], look_ahead(row + AHEAD)) else {
-                    continue;
-                };
-                if let Some(fields) = fields_if_key(record, keys, row) {
+            for (row, &entry) in (first..first + some.len()).zip(&entries) {
+                // The slots of the next stride are fetched while the records of this one are compared.
+                if let Some(home) = hashes.get(row + STRIDE).map(|hash| self.home(*hash)) {
+                    prefetch(self.index.get(home));
+                    prefetch(self.index.get(home + NEAR - 1));
+                }
+                if let Some(fields) = fields_if_key(self.in_memory(entry), keys, row) {
                     rows[row - first] = fields;
                 } else if let start = copies.len()
+                    && entry != 0
                     && self.seek(keys, row, &mut buffer, &mut copies)?
                 {
                     copied.push((row, start));
