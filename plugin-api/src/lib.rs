@@ -13,6 +13,10 @@
 pub mod abi;
 pub mod database;
 pub mod kettle;
+#[cfg(feature = "testing")]
+pub mod testing;
+#[cfg(feature = "toml")]
+pub mod toml;
 
 mod batch;
 mod error;
@@ -25,7 +29,10 @@ mod plan;
 mod planner;
 mod plugin;
 mod setting;
+mod staged_file;
 mod step;
+mod text_rows;
+mod typed;
 mod work;
 
 /// The Arrow crates that columns are made of, so that a plugin cannot be built against other versions.
@@ -34,6 +41,19 @@ pub mod arrow {
     pub use arrow_buffer as buffer;
     pub use arrow_data as data;
     pub use arrow_schema as schema;
+}
+
+/// All that most plugins need: `use samovar_plugin_api::prelude::*;`
+pub mod prelude {
+    pub use schemars::JsonSchema;
+    pub use serde::{Deserialize, Serialize};
+
+    pub use crate::kettle::{Element, Wiring};
+    pub use crate::{
+        Batch, BigNumber, Category, Date, Error, Example, FinishedRows, Format, Global, In, InputRow, Layout,
+        MainInput, Merging, Need, NewRows, Ordered, Out, Output, Plan, Planner, Plugin, Reject, Result, Row, Rows,
+        Setting, Source, Split, StagedFile, Start, Step, Template, Timestamp, export_plugin,
+    };
 }
 
 pub use batch::Batch;
@@ -47,5 +67,10 @@ pub use plan::{Equivalent, Kind, NamedOutput, Outline, Plan, Read, Start, Starte
 pub use planner::{Column, Input, MAIN, Planner};
 pub use plugin::Plugin;
 pub use setting::{Setting, Template, substitute};
+pub use staged_file::StagedFile;
 pub use step::{Category, Descriptor, Example, MainInput, Step, StepType, parse_config};
+pub use text_rows::TextRows;
+pub use typed::{
+    BigNumber, Cell, Date, FieldType, FinishedRows, In, InputRow, NewRow, NewRows, Out, Row, Timestamp, Values,
+};
 pub use work::{Global, Merging, Need, Ordered, Prepared, RowWise, Source, Split, Work};

@@ -121,7 +121,7 @@ impl Example {
 }
 
 /// Takes off the empty lines at both ends, and the indentation that all lines share.
-fn dedent(text: &str) -> String {
+pub(crate) fn dedent(text: &str) -> String {
     let lines: Vec<&str> = text.trim_end().lines().skip_while(|line| line.trim().is_empty()).collect();
     let indents = lines.iter().filter(|line| !line.trim().is_empty());
     let shared = indents.map(|line| line.len() - line.trim_start_matches(' ').len()).min().unwrap_or(0);

@@ -1,17 +1,10 @@
-//! A row-wise step with an error output.
+//! A row-wise step with an error output, which also stands in for a custom step of Kettle files.
 
-use std::sync::Arc;
-
-use samovar_plugin_api::arrow::array::StringViewArray;
-use samovar_plugin_api::arrow::array::builder::StringViewBuilder;
-use samovar_plugin_api::{Batch, Category, Error, Example, Output, Plan, Planner, Result, Rows, Step, Type};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use samovar_plugin_api::prelude::*;
 
 /// Checks international bank account numbers, and writes them in capitals without spaces. A row whose number has the
 /// wrong shape or check digits is rejected. Null stays null.
 #[derive(Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
 pub struct Iban {
     /// The String field that holds the number.
     field: String,
@@ -20,34 +13,29 @@ pub struct Iban {
 impl Step for Iban {
     const TYPE: &'static str = "iban";
     const CATEGORY: Category = Category::Transform;
+    // A step that was ported from Java claims its old id, and the `.ktr` files that use it run unchanged.
+    const KETTLE: &'static [&'static str] = &["IbanValidator"];
 
     fn examples() -> Vec<Example> {
         let example = Example::new("Tidies an account number.", r#"field = "account""#);
         vec![example.given("account\ngb82 west 1234 5698 7654 32").gives("account\nGB82WEST12345698765432")]
     }
 
-    fn plan(self, planner: &mut Planner) -> Result<Plan> {
-        let column = planner.read(&self.field)?;
-        if column.field.kind != Type::String {
-            return Err(Error::new("an IBAN must be a String").with_field(self.field).with_key("field"));
-        }
-        let mut layout = planner.carried();
-        let made = layout.replace(column.index, column.field);
+    fn from_kettle(step: &Element, _: &mut Wiring) -> Result<Self> {
+        Ok(Self { field: step.required("fieldname")? })
+    }
 
-        let process = move |batch: &Batch, out: &mut Output| {
-            let (mut ibans, mut iban) = (StringViewBuilder::with_capacity(batch.len), String::new());
-            for (row, text) in batch.typed::<StringViewArray>(column.index)?.iter().enumerate() {
-                if let Some(text) = text
-                    && let Err(fault) = normalise(text, &mut iban)
-                {
-                    out.reject(row, Error::new(fault).with_field(&self.field).with_value(text));
-                }
-                ibans.append_option(text.map(|_| &iban));
+    fn plan(self, planner: &mut Planner) -> Result<Plan> {
+        let given = planner.input::<str>(&self.field)?;
+        let mut layout = planner.carried();
+        let tidy = layout.output_in_place_of::<str>(&given);
+        Ok(Plan::each_row_with(layout, String::new, move |row, iban| {
+            if let Some(text) = row.get(&given) {
+                normalise(text, iban).map_err(|fault| row.error(&given, fault))?;
+                row.set(&tidy, iban);
             }
-            out.emit(Rows::same().with(made, Arc::new(ibans.finish())));
             Ok(())
-        };
-        Ok(Plan::row_wise(layout, |_| Ok(process)))
+        }))
     }
 }
 
@@ -62,4 +50,25 @@ fn normalise(text: &str, iban: &mut String) -> Result<(), &'static str> {
     let digits = iban[4..].chars().chain(iban[..4].chars()).filter_map(|c| c.to_digit(36));
     let remainder = digits.fold(0, |rest, digit| (rest * if digit < 10 { 10 } else { 100 } + digit) % 97);
     if remainder == 1 { Ok(()) } else { Err("the IBAN's check digits are wrong") }
+}
+
+#[cfg(test)]
+mod tests {
+    use samovar_plugin_api::testing::{StepTest, check_examples};
+
+    use super::Iban;
+
+    #[test]
+    fn the_examples_hold() {
+        check_examples::<Iban>();
+    }
+
+    #[test]
+    fn bad_numbers_are_rejected_and_null_passes() {
+        StepTest::new::<Iban>("field = 'account'")
+            .given("id|account\n1|DE88370400440532013000\n2|\n3|Zürich\n4|no93 8601 1117 947")
+            .run()
+            .gives("id|account\n2|\n4|NO9386011117947")
+            .rejects(&[(1, "check digits"), (3, "two letters")]);
+    }
 }

@@ -1,7 +1,16 @@
-//! An example plugin, which is only ever loaded as a shared library. `c/` has one in C.
+//! An example plugin with a step of each common kind. It is only ever loaded as a shared library. `c/` has one in C.
 
+mod geojson_output;
 mod iban;
+mod ini_input;
+mod top_words;
 
 use samovar_plugin_api::{Plugin, export_plugin};
 
-export_plugin!(Plugin::new("examples").step::<iban::Iban>());
+export_plugin!(
+    Plugin::new("examples")
+        .step::<ini_input::IniInput>()
+        .step::<iban::Iban>()
+        .step::<top_words::TopWords>()
+        .step::<geojson_output::GeojsonOutput>()
+);
