@@ -115,7 +115,7 @@ enum {
  * array once it has been passed on.
  *
  * The host checks a plugin's arrays, including each view, also those of nulls. It has to trust that the buffers are as
- * long as the array says.
+ * long as the array says. It counts the nulls itself, and copies values that are not aligned to their size.
  */
 typedef struct SamovarColumn {
     SamovarType type;

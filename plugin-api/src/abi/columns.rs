@@ -2,14 +2,13 @@
 //!
 //! A type code stands in for the `ArrowSchema`, since there are only eight types and none is nested.
 
-use std::cell::UnsafeCell;
-use std::ffi::c_void;
+use std::cell::Cell;
 
-use arrow_array::ffi::{FFI_ArrowArray, from_ffi_and_data_type};
-use arrow_array::{ArrayRef, make_array};
+use arrow_array::ArrayRef;
+use arrow_schema::{DataType, TimeUnit};
 
+use super::array::ArrowArray;
 use super::pointers::{Handle, List, release};
-use super::views;
 use crate::{Batch, Error, Result, Type};
 
 /// The type with the header's `SamovarType` code.
@@ -22,25 +21,14 @@ pub fn type_of(code: u32) -> Result<Type> {
 #[repr(C)]
 pub struct ColumnSlot {
     pub kind: u32,
-    pub array: UnsafeCell<FFI_ArrowArray>,
-}
-
-/// The first members of an `ArrowArray`, which Arrow's import takes on trust.
-#[repr(C)]
-struct ArrayHeader {
-    length: i64,
-    null_count: i64,
-    offset: i64,
-    n_buffers: i64,
-    n_children: i64,
-    buffers: *const *const c_void,
+    pub array: Cell<ArrowArray>,
 }
 
 /// Who made the columns that arrive.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Maker {
     Host,
-    /// A plugin, whose columns are checked.
+    /// A plugin, whose views are checked.
     Plugin,
 }
 
@@ -49,61 +37,40 @@ impl Maker {
     pub fn take(self, slots: &[ColumnSlot]) -> Result<Vec<Option<ArrayRef>>> {
         let (mut columns, mut fault) = (vec![None; slots.len()], None);
         for (index, slot) in slots.iter().enumerate() {
-            // SAFETY: the header lets the receiver of a column move its array.
-            let array = unsafe { FFI_ArrowArray::from_raw(slot.array.get()) };
-            match (!array.is_released()).then(|| self.import(slot.kind, array)) {
-                Some(Ok(column)) => columns[index] = Some(column),
-                Some(Err(cause)) => fault = Some(format!("the plugin's column {index} is malformed: {cause}")),
-                None => {}
+            let array = slot.array.replace(ArrowArray::RELEASED);
+            if array.release.is_none() {
+                continue;
+            }
+            match type_of(slot.kind).and_then(|kind| array.import(kind, self).map_err(Error::new)) {
+                Ok(column) => columns[index] = Some(column),
+                Err(cause) => fault = Some(format!("the plugin's column {index} is malformed: {cause}")),
             }
         }
         fault.map_or(Ok(columns), |fault| Err(Error::new(fault)))
     }
-
-    fn import(self, code: u32, mut array: FFI_ArrowArray) -> Result<ArrayRef> {
-        let kind = type_of(code)?;
-        if self == Self::Plugin {
-            check_header(&array, kind).map_err(Error::new)?;
-            // SAFETY: -1 says that the count is unknown, so the nulls are counted here and cannot be wrong.
-            unsafe { array.set_null_count(-1) };
-        }
-        // SAFETY: the shape is checked. That the buffers are as long as stated is the header's rule.
-        let column = make_array(unsafe { from_ffi_and_data_type(array, kind.storage()) }?);
-        if self == Self::Plugin {
-            views::check(&column).map_err(Error::new)?;
-        }
-        Ok(column)
-    }
 }
 
-fn check_header(array: &FFI_ArrowArray, kind: Type) -> Result<(), &'static str> {
-    // SAFETY: both are `repr(C)`, and the Arrow specification fixes these members.
-    let header = unsafe { &*std::ptr::from_ref(array).cast::<ArrayHeader>() };
-    let has_views = matches!(kind, Type::String | Type::BigNumber | Type::Binary);
-    if u32::try_from(header.length).is_err() || u32::try_from(header.offset).is_err() {
-        return Err("its length or offset is out of range");
+/// The type that is stored so. A BigNumber cannot be told from a String.
+fn stored_as(storage: &DataType) -> Result<Type> {
+    match storage {
+        DataType::Utf8View => Ok(Type::String),
+        DataType::Int64 => Ok(Type::Integer),
+        DataType::Float64 => Ok(Type::Number),
+        DataType::Boolean => Ok(Type::Boolean),
+        DataType::Timestamp(TimeUnit::Millisecond, Some(zone)) if &**zone == "UTC" => Ok(Type::Date),
+        DataType::Decimal128(38, 0) => Ok(Type::Timestamp),
+        DataType::BinaryView => Ok(Type::Binary),
+        other => Err(Error::new(format!("no field type is stored as {other}"))),
     }
-    let counts = if has_views { 3..=i64::from(i32::MAX) } else { 2..=2 };
-    if header.buffers.is_null() || !counts.contains(&header.n_buffers) || header.n_children != 0 {
-        return Err("it does not have the buffers of its type");
-    }
-    let sizes = array.buffer(array.num_buffers() - 1).cast::<i64>();
-    // SAFETY: the last buffer of a view array holds the size of each data buffer.
-    let is_negative = |index| unsafe { sizes.add(index).read_unaligned() } < 0;
-    if header.n_buffers > 3 && (sizes.is_null() || (0..array.num_buffers() - 3).any(is_negative)) {
-        return Err("the sizes of its data buffers are missing or negative");
-    }
-    Ok(())
 }
 
 pub fn to_slots(columns: &[Option<ArrayRef>]) -> Result<Vec<ColumnSlot>> {
     let mut slots: Vec<_> =
-        columns.iter().map(|_| ColumnSlot { kind: 0, array: FFI_ArrowArray::empty().into() }).collect();
+        columns.iter().map(|_| ColumnSlot { kind: 0, array: ArrowArray::RELEASED.into() }).collect();
     for (slot, column) in slots.iter_mut().zip(columns) {
         let Some(column) = column else { continue };
-        let code = Type::ALL.iter().position(|kind| kind.storage() == *column.data_type());
-        let code = code.ok_or_else(|| Error::new(format!("no field type is stored as {}", column.data_type())))?;
-        *slot = ColumnSlot { kind: code as u32, array: FFI_ArrowArray::new(&column.to_data()).into() };
+        let kind = stored_as(column.data_type())?;
+        *slot = ColumnSlot { kind: kind as u32, array: ArrowArray::export(column, kind).into() };
     }
     Ok(slots)
 }

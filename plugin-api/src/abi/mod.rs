@@ -8,6 +8,7 @@
 //! The function pointers are not marked `unsafe`. That the other side keeps to the header is promised once, by the
 //! caller of [`import`], and no table can be reached from outside this module.
 
+mod array;
 mod columns;
 mod database;
 mod export;

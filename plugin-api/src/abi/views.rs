@@ -4,10 +4,15 @@
 //! time. Of a buffer only the bytes that are pointed to are read: columns often share one that also holds many other
 //! fields.
 
-use arrow_array::ArrayRef;
-use arrow_array::cast::AsArray;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
+#[cfg(test)]
+mod tests;
+
 use arrow_buffer::Buffer;
 use arrow_data::ByteView;
+
+use super::array::Checked;
 
 /// The longest value that stands in its view.
 const INLINE: usize = 12;
@@ -29,17 +34,16 @@ const USED: [[u128; 2]; WINDOW + 1] = {
     masks
 };
 
-type Checked = Result<(), &'static str>;
-
 /// Null slots are checked too, since Arrow's kernels follow their views.
-pub fn check(column: &ArrayRef) -> Checked {
-    if let Some(texts) = column.as_string_view_opt() {
-        check_views(texts.views(), texts.data_buffers(), true)
-    } else if let Some(bytes) = column.as_binary_view_opt() {
-        check_views(bytes.views(), bytes.data_buffers(), false)
-    } else {
-        Ok(())
+///
+/// It is never inlined, so that in a profile the symbols of this module are the cost of the check.
+#[inline(never)]
+pub fn check(views: &[u128], buffers: &[Buffer], is_text: bool) -> Checked {
+    #[cfg(target_arch = "x86_64")]
+    if avx512::are_sound(views, buffers, is_text) == Some(true) {
+        return Ok(());
     }
+    check_views(views, buffers, is_text)
 }
 
 fn check_views(views: &[u128], buffers: &[Buffer], is_text: bool) -> Checked {
@@ -148,50 +152,4 @@ fn check_view(view: u128, buffers: &[Buffer], is_text: bool) -> Checked {
         }
     };
     if is_text && str::from_utf8(value).is_err() { Err("a value is not UTF-8") } else { Ok(()) }
-}
-
-#[cfg(test)]
-mod tests {
-    use arrow_array::builder::make_view;
-    use arrow_data::{validate_binary_view, validate_string_view};
-    use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
-
-    use super::*;
-
-    proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: RngSeed::Fixed(1), failure_persistence: None, cases: 3000, ..ProptestConfig::default()
-        })]
-
-        #[test]
-        fn narrow_characters_are_told_as_std_tells_them(text in "[aéЖ]{32}", at in 0..64usize, byte in any::<u8>()) {
-            let mut bytes = text.into_bytes();
-            bytes.iter_mut().skip(at).take(1).for_each(|changed| *changed = byte);
-            let half = |from: usize| u128::from_le_bytes(bytes[from..from + 16].try_into().unwrap());
-            let expected = str::from_utf8(&bytes[..32]).is_ok_and(|text| text.chars().all(|c| c.len_utf8() <= 2));
-            prop_assert_eq!(is_narrow_utf8(half(0), half(16)), expected);
-        }
-
-        #[test]
-        fn agrees_with_arrow(
-            text in "[a-z]{60}|[abéЖ]{60}|[a-zé€]{60}",
-            unused_bytes in prop::sample::select(vec![0, 40]),
-            filler in prop::sample::select(vec![0, 61, 62, 63, 100]),
-            cuts in prop::collection::vec((0..20usize, 0..40usize), 1..4),
-            flipped_bit in prop::option::of(0..128u32),
-        ) {
-            let bytes = [text.as_bytes(), &vec![0xFF; unused_bytes]].concat();
-            let mut views = vec![make_view(b"filler", 0, 0); filler];
-            views.extend(cuts.iter().map(|&(start, len)| make_view(&bytes[start..start + len], 0, start as u32)));
-            views[filler] ^= flipped_bit.map_or(0, |bit| 1 << bit);
-            let buffers = [Buffer::from(bytes)];
-
-            prop_assert_eq!(check_views(&views, &buffers, true).is_ok(), validate_string_view(&views, &buffers).is_ok());
-            prop_assert_eq!(check_views(&views, &buffers, false).is_ok(), validate_binary_view(&views, &buffers).is_ok());
-            for chunk in views.as_chunks().0 {
-                prop_assert_eq!(unusual_in_chunk(chunk), unusual(chunk));
-            }
-        }
-    }
 }
