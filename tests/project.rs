@@ -48,8 +48,16 @@ impl Project {
     }
 
     pub fn command(&self, args: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_samovar"));
-        command.args(args).current_dir(self.0.path()).env("TZ", "UTC").env_remove("SAMOVAR_PLUGINS");
+        let mut command = self.program(env!("CARGO_BIN_EXE_samovar"));
+        command.args(args);
+        command
+    }
+
+    /// Any program, in the project's folder and with none of the developer's plugins.
+    pub fn program(&self, name: &str) -> Command {
+        let mut command = Command::new(name);
+        command.current_dir(self.0.path()).env("TZ", "UTC").env_remove("SAMOVAR_PLUGINS");
+        command.env("XDG_DATA_HOME", self.path("user-data"));
         command
     }
 

@@ -1,7 +1,7 @@
 //! A run among other programs: redirections, limits, signals, and files that others write too.
 
 use std::io::Write;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Stdio};
 
 use crate::project::{Outcome, Project, numbers};
 
@@ -15,7 +15,7 @@ fn copying(options: &str) -> Project {
 
 /// Runs `script`, in which `$0` is the binary.
 fn shell(project: &Project, script: &str) -> Outcome {
-    Outcome::of(Command::new("sh").args(["-c", script, env!("CARGO_BIN_EXE_samovar")]).current_dir(project.path("")))
+    Outcome::of(project.program("sh").args(["-c", script, env!("CARGO_BIN_EXE_samovar")]))
 }
 
 /// A run that has staged its file and waits for more input.

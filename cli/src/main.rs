@@ -15,7 +15,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{check, convert, functions, preview, run, samples, sql, steps};
+use crate::commands::{check, convert, functions, plugin, preview, run, samples, sql, steps};
 use crate::fault::Fault;
 
 #[global_allocator]
@@ -27,8 +27,8 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 struct Call {
     #[command(subcommand)]
     command: Command,
-    /// Load the shared libraries in this folder as plugins, beside those in the folders of SAMOVAR_PLUGINS
-    #[arg(long, global = true, value_name = "DIR")]
+    /// Load this library as a plugin, or all in this folder, beside the installed ones and those of SAMOVAR_PLUGINS
+    #[arg(long, global = true, value_name = "PATH")]
     plugins: Vec<PathBuf>,
 }
 
@@ -50,6 +50,9 @@ enum Command {
     Samples(samples::Args),
     /// Write a Kettle transformation as TOML
     Convert(convert::Args),
+    /// Start, check, install and list plugins
+    #[command(subcommand)]
+    Plugin(plugin::Command),
 }
 
 fn main() -> ExitCode {
@@ -57,15 +60,16 @@ fn main() -> ExitCode {
 }
 
 fn execute(call: Call) -> Result<(), Fault> {
-    let registry = plugins::registry(&call.plugins)?;
+    let registry = || plugins::registry(&call.plugins);
     match call.command {
-        Command::Run(args) => run::execute(args, &registry),
-        Command::Check(args) => check::execute(args, &registry),
-        Command::Preview(args) => preview::execute(args, &registry),
-        Command::Steps(args) => steps::execute(args, &registry),
+        Command::Run(args) => run::execute(args, &registry()?),
+        Command::Check(args) => check::execute(args, &registry()?),
+        Command::Preview(args) => preview::execute(args, &registry()?),
+        Command::Steps(args) => steps::execute(args, &registry()?),
         Command::Functions(args) => functions::execute(args),
-        Command::Sql(args) => sql::execute(args, &registry),
+        Command::Sql(args) => sql::execute(args, &registry()?),
         Command::Samples(args) => samples::execute(args),
-        Command::Convert(args) => convert::execute(args, &registry),
+        Command::Convert(args) => convert::execute(args, &registry()?),
+        Command::Plugin(command) => plugin::execute(command, &call.plugins),
     }
 }

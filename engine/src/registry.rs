@@ -1,58 +1,69 @@
 //! The step types and database drivers that a process knows, from built-in plugins and from shared libraries.
 
-use std::collections::BTreeMap;
-use std::path::Path;
+mod library;
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use libloading::Library;
 use samovar_plugin_api::database::Driver;
-use samovar_plugin_api::{Error, Plugin, Result, StepType, abi};
+use samovar_plugin_api::{Error, Plugin, Result, StepType};
+
+pub use library::Library;
 
 #[derive(Default)]
 pub struct Registry {
-    /// By type, with the name of the plugin that each came from.
-    steps: BTreeMap<String, (Arc<dyn StepType>, String)>,
+    steps: BTreeMap<String, Arc<dyn StepType>>,
     drivers: Vec<Arc<dyn Driver>>,
+    /// Each name that only one plugin may have, with that plugin as messages speak of it.
+    owners: HashMap<Claim, Arc<str>>,
+    /// Where each of those names comes from, unless it is built in.
+    libraries: HashMap<Claim, PathBuf>,
 }
 
+/// What kind of thing is named, and its name.
+type Claim = (&'static str, String);
+
 impl Registry {
+    /// Adds a built-in plugin.
     pub fn add(&mut self, plugin: Plugin) -> Result<()> {
-        for step in plugin.steps {
-            let descriptor = step.descriptor();
-            let claimed = descriptor.kettle.iter().find_map(|id| Some((id, self.kettle_step(id)?)));
-            if let Some((id, other)) = claimed {
-                let other = &other.descriptor().name;
-                return Err(Error::new(format!("the Kettle step `{id}` is already taken by the step `{other}`")));
-            }
-            if let Some((_, owner)) = self.steps.get(&descriptor.name) {
-                let name = &descriptor.name;
-                return Err(Error::new(format!("the plugin `{owner}` already has a step `{name}`")));
-            }
-            self.steps.insert(descriptor.name.clone(), (step, plugin.name.clone()));
-        }
-        self.drivers.extend(plugin.drivers);
+        self.insert(&plugin, format!("the built-in plugin `{}`", plugin.name).into())
+    }
+
+    /// Adds all that the library offers, or nothing if one of its names is taken.
+    pub fn add_library(&mut self, Library { path, plugin }: &Library) -> Result<()> {
+        let owner = format!("the plugin `{}` in {}", plugin.name, path.display());
+        self.insert(plugin, owner.into()).map_err(|cause| library::cannot_load(path, cause))?;
+        self.libraries.extend(claims(plugin).into_iter().map(|(kind, name)| ((kind, name.clone()), path.clone())));
         Ok(())
     }
 
-    /// Loads every shared library in `folder`, which the user must have named: loading one runs its code.
-    pub fn load_folder(&mut self, folder: &Path) -> Result<()> {
-        let listed = folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-        let mut paths: Vec<_> = listed.map_err(|cause| Error::io("list the plugins in", folder, &cause))?;
-        paths.retain(|path| path.extension().is_some_and(|extension| extension == std::env::consts::DLL_EXTENSION));
-        paths.sort();
-        paths.iter().try_for_each(|path| {
-            let named = |cause: Error| Error::new(format!("cannot load the plugin {}: {cause}", path.display()));
-            load_library(path).and_then(|plugin| self.add(plugin)).map_err(named)
-        })
+    fn insert(&mut self, plugin: &Plugin, owner: Arc<str>) -> Result<()> {
+        let mut claimed = HashMap::new();
+        for (kind, name) in claims(plugin) {
+            // Kettle's step ids match in any letter case.
+            let claim = (kind, name.to_ascii_lowercase());
+            if let Some(other) = self.owners.get(&claim) {
+                let message = format!("`{}` has a {kind} `{name}`, and so has {other}", plugin.name);
+                return Err(Error::new(message).with_help(format!("rename the {kind}, or leave one of them out")));
+            }
+            if claimed.insert(claim, owner.clone()).is_some() {
+                return Err(Error::new(format!("`{}` has the {kind} `{name}` twice", plugin.name)));
+            }
+        }
+        self.owners.extend(claimed);
+        self.steps.extend(plugin.steps.iter().map(|step| (step.descriptor().name.clone(), step.clone())));
+        self.drivers.extend_from_slice(&plugin.drivers);
+        Ok(())
     }
 
     /// In the order of their names.
     pub fn steps(&self) -> impl Iterator<Item = &Arc<dyn StepType>> {
-        self.steps.values().map(|(step, _)| step)
+        self.steps.values()
     }
 
     pub fn step(&self, name: &str) -> Result<&Arc<dyn StepType>> {
-        self.steps.get(name).map(|(step, _)| step).ok_or_else(|| {
+        self.steps.get(name).ok_or_else(|| {
             let error = Error::new(format!("there is no step type `{name}`")).with_key("type");
             let close = samovar_plugin_api::closest(name, self.steps.keys().map(String::as_str));
             match close.or_else(|| Some(&self.kettle_step(name)?.descriptor().name)) {
@@ -60,6 +71,16 @@ impl Registry {
                 None => error.with_help("`samovar steps` lists the types, and --plugins adds more"),
             }
         })
+    }
+
+    /// The shared library that a type of step comes from, unless it is built in.
+    pub fn library(&self, step_type: &str) -> Option<&Path> {
+        self.libraries.get(&("step", step_type.to_owned())).map(PathBuf::as_path)
+    }
+
+    /// As [`library`](Self::library), for the database driver of a URL's scheme.
+    pub fn driver_library(&self, scheme: &str) -> Option<&Path> {
+        self.libraries.get(&("database driver", scheme.to_owned())).map(PathBuf::as_path)
     }
 
     pub fn kettle_step(&self, id: &str) -> Option<&Arc<dyn StepType>> {
@@ -71,17 +92,16 @@ impl Registry {
     }
 }
 
-fn load_library(path: &Path) -> Result<Plugin> {
-    let detail = |cause: libloading::Error| {
-        Error::new(std::error::Error::source(&cause).map_or_else(|| cause.to_string(), ToString::to_string))
-    };
-    // SAFETY: the user named this library's folder, and so vouches for the code that loading it runs.
-    let library = unsafe { Library::new(path) }.map_err(detail)?;
-    // Never unloaded: steps, threads and Arrow's release callbacks may point into it until the process ends.
-    let library: &'static Library = Box::leak(Box::new(library));
-    // SAFETY: the ABI reserves this symbol for a function of this type.
-    let entry = unsafe { library.get::<abi::Entry>(abi::ENTRY_SYMBOL) };
-    let entry = entry.map_err(|_| Error::new(format!("it is no Samovar plugin: it lacks `{}`", abi::ENTRY_SYMBOL)))?;
-    // SAFETY: as above; `import` checks the version and the sizes of what the function fills in.
-    unsafe { abi::import(*entry) }
+/// The names by which pipelines reach the parts of a plugin.
+fn claims(plugin: &Plugin) -> Vec<(&'static str, &String)> {
+    let mut claims = Vec::new();
+    for descriptor in plugin.steps.iter().map(|step| step.descriptor()) {
+        claims.push(("step", &descriptor.name));
+        claims.extend(descriptor.kettle.iter().map(|id| ("Kettle step id", id)));
+    }
+    for dialect in plugin.drivers.iter().map(|driver| driver.dialect()) {
+        claims.push(("database driver", &dialect.scheme));
+        claims.extend(dialect.kettle.iter().map(|kind| ("Kettle connection type", kind)));
+    }
+    claims
 }

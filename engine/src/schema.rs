@@ -1,6 +1,7 @@
 //! Reads JSON Schemas, so that one declaration of an option serves for its check, its default and its reference.
 
 mod check;
+mod pipeline;
 
 use samovar_plugin_api::{Error, Result, StepType};
 use schemars::JsonSchema;

@@ -3,6 +3,7 @@
 pub mod check;
 pub mod convert;
 pub mod functions;
+pub mod plugin;
 pub mod preview;
 pub mod run;
 pub mod samples;

@@ -2,6 +2,7 @@ use std::io::{Write, stdout};
 use std::sync::Arc;
 
 use samovar_engine::Registry;
+use samovar_engine::schema::Schema;
 use samovar_plugin_api::{Result, StepType};
 use serde_json::{Value, json};
 
@@ -20,6 +21,9 @@ pub struct Args {
     /// Give the JSON Schema of the options and the examples, as JSON
     #[arg(long)]
     json: bool,
+    /// Give the JSON Schema of whole pipeline files, for editors
+    #[arg(long, conflicts_with_all = ["step_type", "all", "json"])]
+    schema: bool,
 }
 
 pub fn execute(args: Args, registry: &Arc<Registry>) -> Result<(), Fault> {
@@ -27,7 +31,9 @@ pub fn execute(args: Args, registry: &Arc<Registry>) -> Result<(), Fault> {
         Some(name) => vec![registry.step(name).map_err(Fault::Usage)?.as_ref()],
         None => registry.steps().map(AsRef::as_ref).collect(),
     };
-    let text = if args.json {
+    let text = if args.schema {
+        format!("{:#}", Schema::of_pipeline(registry)?.0)
+    } else if args.json {
         format!("{:#}", steps.into_iter().map(declaration).collect::<Result<Value>>()?)
     } else if args.all || args.step_type.is_some() {
         reference::pages(&steps)?
