@@ -6,11 +6,13 @@ pub mod declared;
 pub mod encoding;
 pub mod keys;
 pub mod paths;
+pub mod rounding;
 pub mod spill;
 pub mod temporary;
 pub mod values;
 pub mod vectors;
 pub mod writing;
+pub mod xml;
 
 /// Property tests run the same cases every time, and leave no file behind.
 #[cfg(test)]

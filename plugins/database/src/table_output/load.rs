@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use bigdecimal::{BigDecimal, RoundingMode};
 use samovar_plugin_api::arrow::array::cast::AsArray;
 use samovar_plugin_api::arrow::array::types::Float64Type;
 use samovar_plugin_api::arrow::array::{ArrayRef, BooleanArray};
 use samovar_plugin_api::arrow::buffer::BooleanBuffer;
 use samovar_plugin_api::database::{Dialect, Session, Table};
 use samovar_plugin_api::{Batch, Column, Error, Host, LogLevel, Ordered, Output, Result, Rows, Type};
+use samovar_toolkit::rounding::{self, Mode};
 
 use super::{TableOutput, check_table};
 
@@ -71,32 +71,12 @@ impl Load {
                 }
             }
             (Type::Number, Some(decimals)) if self.config.round_to_precision => {
-                Arc::new(column.as_primitive::<Float64Type>().unary::<_, Float64Type>(|value| round(value, decimals)))
+                let round = |value| rounding::number(value, decimals.into(), Mode::HalfEven);
+                Arc::new(column.as_primitive::<Float64Type>().unary::<_, Float64Type>(round))
             }
             _ => column.clone(),
         })
     }
-}
-
-/// Rounds the shortest decimal form of `value`, half to even.
-fn round(value: f64, decimals: u32) -> f64 {
-    /// No float has more decimals in its shortest form.
-    const MOST: u32 = 340;
-    if let Some(scale) = 10u64.checked_pow(decimals).map(|scale| scale as f64)
-        && (value * scale).abs() < 1e12
-    {
-        // At this size the product is off by far less than the margin, so only a near tie needs the digits.
-        let nearest = (value * scale).round();
-        if (value * scale - nearest).abs() < 0.49 {
-            return nearest / scale;
-        }
-    }
-    round_digits(value, decimals.min(MOST)).unwrap_or(value)
-}
-
-fn round_digits(value: f64, decimals: u32) -> Option<f64> {
-    let digits: BigDecimal = value.to_string().parse().ok()?;
-    digits.with_scale_round(decimals.into(), RoundingMode::HalfEven).to_string().parse().ok()
 }
 
 impl Ordered for Load {
@@ -126,33 +106,5 @@ impl Ordered for Load {
             state.host.log(LogLevel::Warning, &format!("rows not stored: {}; the first: {first}", state.ignored));
         }
         Ok(())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
-
-    use super::*;
-
-    #[test]
-    fn ties_go_to_the_even_digit() {
-        assert_eq!(
-            [2.675, 2.665, -0.125, f64::INFINITY].map(|value| round(value, 2)),
-            [2.68, 2.66, -0.12, f64::INFINITY]
-        );
-    }
-
-    proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default()
-        })]
-
-        #[test]
-        fn the_shortcut_rounds_as_the_digits_do(digits in -1i64 << 40..1 << 40, scale in 0..9, decimals in 0..8u32) {
-            let value = digits as f64 / 10f64.powi(scale);
-            prop_assert_eq!(Some(round(value, decimals)), round_digits(value, decimals));
-        }
     }
 }

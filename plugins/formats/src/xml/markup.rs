@@ -3,18 +3,11 @@
 use samovar_plugin_api::{Error, Result};
 use samovar_toolkit::encoding::Encoding;
 use samovar_toolkit::writing::ByteSet;
+use samovar_toolkit::xml::is_name;
 
 /// Fails unless `name` can name an element or attribute.
 pub fn check_name(name: &str) -> Result<()> {
-    let starts = |c: char| {
-        matches!(c, 'A'..='Z' | 'a'..='z' | '_' | ':' | '\u{C0}'..='\u{D6}' | '\u{D8}'..='\u{F6}' | '\u{F8}'..='\u{2FF}'
-            | '\u{370}'..='\u{37D}' | '\u{37F}'..='\u{1FFF}' | '\u{200C}' | '\u{200D}' | '\u{2070}'..='\u{218F}'
-            | '\u{2C00}'..='\u{2FEF}' | '\u{3001}'..='\u{D7FF}' | '\u{F900}'..='\u{FDCF}' | '\u{FDF0}'..='\u{FFFD}'
-            | '\u{10000}'..='\u{EFFFF}')
-    };
-    let follows =
-        |c: char| matches!(c, '0'..='9' | '-' | '.' | '\u{B7}' | '\u{300}'..='\u{36F}' | '\u{203F}' | '\u{2040}');
-    if name.starts_with(starts) && name.chars().all(|c| starts(c) || follows(c)) {
+    if is_name(name) {
         return Ok(());
     }
     let help = "a name starts with a letter or `_`, and goes on with those, digits, `-` and `.`";
@@ -94,12 +87,6 @@ mod tests {
     use samovar_toolkit::writing::Slot;
 
     use super::*;
-
-    #[test]
-    fn names_follow_the_standard() {
-        assert!(["a", "_x-1.b", "größe", "猫", "xml:lang"].iter().all(|name| check_name(name).is_ok()));
-        assert!(["", "1st", "first name", "a>b", "-a", "a×b"].iter().all(|name| check_name(name).is_err()));
-    }
 
     proptest! {
         #![proptest_config(ProptestConfig {
