@@ -69,11 +69,13 @@ fn built_in(loaded: &Loaded) -> Result<HashMap<String, String>> {
     // Paths undo this escape, and no other is needed for that.
     let folder_url = format!("file://{}", folder.trim_end_matches('/').replace('%', "%25"));
     let text = |path: Option<std::path::PathBuf>| path.unwrap_or_default().to_string_lossy().into_owned();
+    let start = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis();
     let variables = [
         ("Internal.Transformation.Name", loaded.name()),
         ("Internal.Transformation.Filename.Name", text(path.file_name().map(Into::into))),
         ("Internal.Transformation.Filename.Directory", folder_url.clone()),
         ("Internal.Entry.Current.Directory", folder_url),
+        ("Internal.Run.Start", start.to_string()),
         ("java.io.tmpdir", text(Some(std::env::temp_dir()))),
         ("user.home", text(std::env::home_dir())),
         ("user.dir", text(std::env::current_dir().ok())),

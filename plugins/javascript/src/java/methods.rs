@@ -40,7 +40,7 @@ pub fn of_class(class: &str, name: &str, arguments: &[Value]) -> Result<Option<V
             Value::new(on("java_big_decimal", Class::String)?, Class::BigDecimal)
         }
         ("java.math.BigDecimal", "new", [_]) => Value::new(on("to_big_number", Class::Long)?, Class::BigDecimal),
-        ("java.util.Date", "new", []) => Value::new(Code::call("now", []), Class::Date),
+        ("java.util.Date", "new", []) => Value::new(Code::call("clock", []), Class::Date),
         ("java.util.Date", "new", [_]) => Value::new(on("to_date", Class::Long)?, Class::Date),
         _ => return Ok(None),
     }))

@@ -69,7 +69,7 @@ fn extreme(name: &str, a: &Value, b: &Value) -> Result<Value> {
 
 pub fn new_date(arguments: Vec<Value>) -> Result<Value> {
     match arguments.as_slice() {
-        [] => Ok(Value::new(Code::call("now", []), Base::Date)),
+        [] => Ok(Value::new(Code::call("clock", []), Base::Date)),
         [millis] if millis.kind.base.is_number() => {
             Ok(Value::new(double(millis)?.through("js_to_integer").through("to_date"), Base::Date))
         }

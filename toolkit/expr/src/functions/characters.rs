@@ -3,28 +3,58 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
+use samovar_plugin_api::Type;
 use samovar_toolkit::values;
 
+use super::cleaning::translation;
 use crate::library::{Library, Text};
 
 pub(super) fn declare(library: &mut Library) {
-    library.function("upper", "The text in capitals.").with(upper);
-    library.function("lower", "The text in small letters.").with(lower);
-    library.function("to_upper", "Rhai's name for `upper`.").with(upper);
-    library.function("to_lower", "Rhai's name for `lower`.").with(lower);
+    library
+        .function("upper", "The text in capitals.")
+        .example(r#"upper("straße") => "STRASSE""#)
+        .kettle("upper(s) => s.upper()")
+        .formula("UPPER(s) => s.upper()")
+        .java("s.toUpperCase() => s.upper()")
+        .known_as("to_uppercase")
+        .with(upper);
+    library
+        .function("lower", "The text in small letters.")
+        .example(r#"lower("ÉCOLE") => "école""#)
+        .kettle("lower(s) => s.lower()")
+        .formula("LOWER(s) => s.lower()")
+        .java("s.toLowerCase() => s.lower()")
+        .known_as("to_lowercase")
+        .with(lower);
+    library.function("to_upper", "Rhai's name for `upper`.").example(r#"to_upper("a") => "A""#).with(upper);
+    library.function("to_lower", "Rhai's name for `lower`.").example(r#"to_lower("A") => "a""#).with(lower);
     library
         .function("init_cap", "The text with a capital at the start of each word, and small letters elsewhere.")
+        .example(r#"init_cap("anne-MARIE o'neil") => "Anne-Marie O'Neil""#)
+        .kettle("initCap(s) => s.init_cap()")
+        .known_as("title_case capitalize proper")
         .with(init_cap);
-    library.function("fold_case", "The text in a form that compares without regard to letter case.").with(fold_case);
+    library
+        .function("fold_case", "The text in a form that compares without regard to letter case.")
+        .example(r#"fold_case("Émile") == fold_case("éMILE") => true"#)
+        .java("s.equalsIgnoreCase(t) => s.fold_case() == t.fold_case()")
+        .known_as("equals_ignore_case casefold")
+        .with(fold_case);
     library
         .function("only_digits", "The digits of the text.")
+        .example(r#"only_digits("+47 (55) 12-34") => "47551234""#)
+        .kettle("getDigitsOnly(s) => s.only_digits()")
         .with(|text: &str, out: &mut Text| out.extend(text.chars().filter(|&c| is_digit(c))));
     library
         .function("remove_digits", "The text without its digits.")
+        .example(r#"remove_digits("B52s") => "Bs""#)
+        .kettle("removeDigits(s) => s.remove_digits()")
         .with(|text: &str, out: &mut Text| out.extend(text.chars().filter(|&c| !is_digit(c))));
     library
         .function("remove_chars", "`text.remove_chars(characters)`: the text without any of these characters.")
-        .with(|text: &str, unwanted: &str, out: &mut Text| out.extend(text.chars().filter(|&c| !unwanted.contains(c))));
+        .example(r#"remove_chars("(55) 12-34", "()- ") => "551234""#)
+        .kettle(r#"removeCRLF(s) => s.remove_chars("\r\n")"#)
+        .prepared(&[Type::String], |call| Ok(translation(call.text(0), "")));
 }
 
 fn upper(text: &str, out: &mut Text) {

@@ -23,38 +23,63 @@ macro_rules! is_null {
 
 pub(super) fn declare(library: &mut Library) {
     let about = "Whether the value is null. As in comparisons, an empty text is.";
-    is_null!(library.function("is_null", about), i64, f64, bool, &BigDecimal, Date, Timestamp, &[u8])
-        .with(|text: Option<&str>| text.is_none_or(str::is_empty));
+    is_null!(
+        library
+            .function("is_null", about)
+            .example(r#"is_null("") => true"#)
+            .formula("ISBLANK(s) => s.is_null()")
+            .formula("ISNA(s) => s.is_null()"),
+        i64,
+        f64,
+        bool,
+        &BigDecimal,
+        Date,
+        Timestamp,
+        &[u8]
+    )
+    .with(|text: Option<&str>| text.is_none_or(str::is_empty));
 
     let about =
         "The value as an Integer. A Number is rounded, a BigNumber or a text is cut, a date gives milliseconds.";
-    convert!(library.function("to_integer", about), i64: i64, f64, &BigDecimal, bool, Date, Timestamp);
-    convert!(library.function("to_number", "The value as a Number."), f64: f64, &BigDecimal, bool, Date, Timestamp)
+    convert!(library.function("to_integer", about).example("to_integer(2.5) => 3").java("d.getTime() => d.to_integer()").known_as("epoch_millis"), i64: i64, f64, &BigDecimal, bool, Date, Timestamp);
+    convert!(library.function("to_number", "The value as a Number.").example(r#"to_number("2.5") * 2 => 5"#).java("n.doubleValue() => n.to_number()"), f64: f64, &BigDecimal, bool, Date, Timestamp)
         .with(|x: i64| x as f64);
     let about = "The value as a BigNumber. A Number gives the digits that it is written with.";
-    convert!(library.function("to_big_number", about), BigDecimal: i64, f64, &BigDecimal, bool, Date, Timestamp);
+    convert!(library.function("to_big_number", about).example("to_big_number(0.1) * 3 => 0.3").known_as("to_decimal"), BigDecimal: i64, f64, &BigDecimal, bool, Date, Timestamp);
     let about =
         "True for `Y`, `YES`, `TRUE` and `1` in any letter case, and for a number whose whole part is not zero.";
-    convert!(library.function("to_boolean", about), bool: i64, f64, &BigDecimal, bool);
+    convert!(library.function("to_boolean", about).example(r#"to_boolean("yes") => true"#).known_as("to_bool parse_bool"), bool: i64, f64, &BigDecimal, bool);
     let about = "The value as a Date. A number counts milliseconds since 1970 UTC.";
-    convert!(library.function("to_date", about), Date: i64, f64, &BigDecimal, Date, Timestamp);
+    convert!(library.function("to_date", about).example(r#"to_date(86400000).to_text("yyyy-MM-dd", "en", "UTC") => "1970-01-02""#).java("new Date(n) => n.to_date()"), Date: i64, f64, &BigDecimal, Date, Timestamp);
     let about = "The value as a Timestamp. A number counts nanoseconds since 1970 UTC.";
-    convert!(library.function("to_timestamp", about), Timestamp: i64, f64, &BigDecimal, Date, Timestamp);
-    convert!(library.function("to_binary", "The bytes of a text, in its field's encoding or UTF-8."), Vec<u8>:);
+    convert!(library.function("to_timestamp", about).example(r#"to_timestamp(1500).to_text("ss.SSSSSSSSS") => "00.000001500""#), Timestamp: i64, f64, &BigDecimal, Date, Timestamp);
+    convert!(library.function("to_binary", "The bytes of a text, in its field's encoding or UTF-8.").example(r#"to_binary("é").to_hex() => "c3a9""#).known_as("to_bytes to_blob"), Vec<u8>:);
     declare_to_text(library).prepared(&[], |call| {
         converter::<String>(call).map(|convert| move |bytes: &[u8]| convert(bytes.to_vec().value()))
     });
 
     library
         .function("to_int", "Rhai's conversion to an Integer, which cuts a fraction off.")
+        .example("to_int(2.9) => 2")
+        .java("x.intValue() => x.to_int()")
+        .java("x.longValue() => x.to_int()")
         .with(|x: i64| x)
         .prepared(&[], |call| converter::<i64>(call).map(|convert| move |x: f64| convert(x.trunc().value())))
         .prepared(&[], |call| converter::<i64>(call).map(|convert| move |x: &BigDecimal| convert(x.clone().value())));
-    library.function("to_float", "Rhai's conversion of a number to a Number.").with(|x: f64| x).with(number_of);
-    library.function("substitute_variables", "The text with each `${NAME}` filled in.").prepared(&[], |call| {
-        let host = call.host();
-        Ok(move |text: &str, out: &mut Text| substitute(text, &|name| host.variable(name)).map(|it| out.push_str(&it)))
-    });
+    library
+        .function("to_float", "Rhai's conversion of a number to a Number.")
+        .example("to_float(1) / 2 => 0.5")
+        .with(|x: f64| x)
+        .with(number_of);
+    library
+        .function("substitute_variables", "The text with each `${NAME}` filled in.")
+        .example(r#"substitute_variables("to ${city}") => "to Bergen""#)
+        .prepared(&[], |call| {
+            let host = call.host();
+            Ok(move |text: &str, out: &mut Text| {
+                substitute(text, &|name| host.variable(name)).map(|it| out.push_str(&it))
+            })
+        });
 }
 
 fn converter<T: Typed>(call: &Call) -> Result<impl Fn(Value) -> Result<Option<T>> + use<T>> {

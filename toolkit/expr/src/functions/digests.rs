@@ -1,117 +1,78 @@
-//! Digests and checksums, of values and of the files that values name.
+//! Digests, checksums and random ids.
 
-use std::fmt::Write;
-use std::fs::File;
-use std::io::{self, BufRead, BufReader, ErrorKind, Read};
-
+use hmac::{Hmac, KeyInit, Mac};
 use md5::{Digest, Md5};
-use samovar_plugin_api::{Error, Host, Result};
 use sha1::Sha1;
+use sha2::{Sha256, Sha512};
+use uuid::Uuid;
 
-use crate::library::{Call, Library, MAX_TEXT, Text};
+use super::encodings::{hex, of_bytes};
+use crate::library::{Declaration, Library, Text};
 
 pub(super) fn declare(library: &mut Library) {
-    library
+    let md5 = library
         .function("md5", "The MD5 digest of bytes, or of a text as UTF-8, in small hexadecimal digits.")
-        .with(|text: &str, out: &mut Text| hex(&Md5::digest(text), out))
-        .with(|bytes: &[u8], out: &mut Text| hex(&Md5::digest(bytes), out));
-    library
+        .example(r#"md5("abc") => "900150983cd24fb0d6963f7d28e17f72""#);
+    of_bytes(md5, digest::<Md5>);
+    let sha1 = library
         .function("sha1", "As `md5`, with SHA-1.")
-        .with(|text: &str, out: &mut Text| hex(&Sha1::digest(text), out))
-        .with(|bytes: &[u8], out: &mut Text| hex(&Sha1::digest(bytes), out));
+        .example(r#"sha1("abc") => "a9993e364706816aba3e25717850c26c9cd0d89d""#);
+    of_bytes(sha1, digest::<Sha1>);
+    let sha256 = library
+        .function("sha256", "As `md5`, with SHA-256.")
+        .example(r#"sha256("abc") => "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad""#)
+        .known_as("sha2 hash");
+    of_bytes(sha256, digest::<Sha256>);
+    let sha512 = library
+        .function("sha512", "As `md5`, with SHA-512.")
+        .example(r#"sha512("abc").left(16) => "ddaf35a193617aba""#);
+    of_bytes(sha512, digest::<Sha512>);
+    let hmac = library
+        .function("hmac_sha256", "`message.hmac_sha256(key)`: the HMAC with SHA-256, in small hexadecimal digits.")
+        .example(r#"hmac_sha256("what do ya want for nothing?", "Jefe").left(16) => "5bdcc146bf60754e""#)
+        .known_as("hmac");
+    keyed(hmac, sign::<Hmac<Sha256>>);
+    let hmac = library
+        .function("hmac_sha1", "As `hmac_sha256`, with SHA-1.")
+        .example(r#"hmac_sha1("what do ya want for nothing?", "Jefe").left(16) => "effcdf6ae5eb2fa2""#);
+    keyed(hmac, sign::<Hmac<Sha1>>);
+    let hmac = library
+        .function("hmac_sha512", "As `hmac_sha256`, with SHA-512.")
+        .example(r#"hmac_sha512("what do ya want for nothing?", "Jefe").left(16) => "164b7a7bfcf819e2""#);
+    keyed(hmac, sign::<Hmac<Sha512>>);
     library
         .function("crc32", "The CRC-32 checksum of bytes, or of a text as UTF-8.")
+        .example(r#"crc32("123456789") => 3421780262"#)
         .with(|text: &str| i64::from(crc32fast::hash(text.as_bytes())))
         .with(|bytes: &[u8]| i64::from(crc32fast::hash(bytes)));
     library
         .function("adler32", "As `crc32`, with Adler-32.")
+        .example(r#"adler32("Wikipedia") => 300286872"#)
         .with(|text: &str| i64::from(adler2::adler32_slice(text.as_bytes())))
         .with(|bytes: &[u8]| i64::from(adler2::adler32_slice(bytes)));
-    declare_for_files(library);
-}
-
-fn declare_for_files(library: &mut Library) {
     library
-        .function("file_md5", "The `md5` of the file with this name; null if there is none.")
-        .prepared(&[], file_digest::<Md5>);
-    library
-        .function("file_sha1", "The `sha1` of the file with this name; null if there is none.")
-        .prepared(&[], file_digest::<Sha1>);
-    library.function("file_crc32", "The `crc32` of the file with this name; null if there is none.").prepared(
-        &[],
-        |call| {
-            Ok(of_file(call, |file| {
-                let mut sum = crc32fast::Hasher::new();
-                feed(file, |bytes| sum.update(bytes)).map(|()| i64::from(sum.finalize()))
-            }))
-        },
-    );
-    library
-        .function("file_adler32", "The `adler32` of the file with this name; null if there is none.")
-        .prepared(&[], |call| Ok(of_file(call, |file| adler2::adler32(BufReader::new(file)).map(i64::from))));
-    library.function("file_exists", "Whether there is a file or folder with this name; false for null.").prepared(
-        &[],
-        |call| {
-            let host = call.host();
-            Ok(move |name: Option<&str>| -> Result<bool> {
-                let name = name.filter(|name| !name.is_empty());
-                name.map_or(Ok(false), |name| Ok(host.readable(&host.path(name)?).exists()))
-            })
-        },
-    );
-    library
-        .function("file_bytes", "The content of the file with this name, up to 64 MiB. A missing file is an error.")
-        .prepared(&[], |call| {
-            let read = of_file(call, content);
-            Ok(move |name: &str| read(name)?.ok_or_else(|| Error::new("there is no such file").with_value(name)))
-        });
+        .function("uuid", "A new random UUID, of version 4.")
+        .example("uuid().len() => 36")
+        .java("UUID.randomUUID() => uuid()")
+        .known_as("uuid4 gen_random_uuid guid")
+        .volatile()
+        .with(|out: &mut Text| out.push_str(Uuid::new_v4().hyphenated().encode_lower(&mut Uuid::encode_buffer())));
 }
 
-fn hex(bytes: &[u8], out: &mut Text) {
-    for byte in bytes {
-        let _ = write!(out, "{byte:02x}");
-    }
+fn digest<D: Digest>(bytes: &[u8], out: &mut Text) {
+    hex(&D::digest(bytes), out);
 }
 
-fn file_digest<D: Digest>(call: &Call) -> Result<impl Fn(&str, &mut Text) -> Result<Option<()>> + use<D>> {
-    let digest = of_file(call, |file| {
-        let mut digest = D::new();
-        feed(file, |bytes| digest.update(bytes)).map(|()| digest.finalize())
-    });
-    Ok(move |name: &str, out: &mut Text| Ok(digest(name)?.map(|digest| hex(&digest, out))))
+fn sign<M: Mac + KeyInit>(message: &[u8], key: &[u8], out: &mut Text) {
+    let mac = M::new_from_slice(key).expect("an HMAC takes a key of any length");
+    hex(&mac.chain_update(message).finalize().into_bytes(), out);
 }
 
-/// The function that gives what `read` finds in a named file, or `None` if there is no such file.
-pub(super) fn of_file<T>(call: &Call, read: fn(File) -> io::Result<T>) -> impl Fn(&str) -> Result<Option<T>> + use<T> {
-    let host = call.host();
-    move |name| read_file(host.as_ref(), name, read)
-}
-
-fn read_file<T>(host: &dyn Host, name: &str, read: fn(File) -> io::Result<T>) -> Result<Option<T>> {
-    let path = host.path(name)?;
-    let readable = host.readable(&path);
-    // A folder is no file, and a pipe or a device might never end.
-    let opened = readable.metadata().and_then(|about| about.is_file().then(|| File::open(&readable)).transpose());
-    match opened.and_then(|file| file.map(read).transpose()) {
-        Err(cause) if matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
-        found => found.map_err(|cause| Error::io("read", &path, &cause)),
-    }
-}
-
-fn feed(file: File, mut take: impl FnMut(&[u8])) -> io::Result<()> {
-    let mut reader = BufReader::with_capacity(64 << 10, file);
-    while let bytes @ [_, ..] = reader.fill_buf()? {
-        take(bytes);
-        let count = bytes.len();
-        reader.consume(count);
-    }
-    Ok(())
-}
-
-pub(super) fn content(file: File) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    if file.take(MAX_TEXT as u64 + 1).read_to_end(&mut bytes)? > MAX_TEXT {
-        return Err(io::Error::other(format!("it is larger than {} MiB", MAX_TEXT >> 20)));
-    }
-    Ok(bytes)
+/// Adds the overloads for a message and a key, each of which is text or bytes.
+fn keyed(declaration: Declaration, sign: fn(&[u8], &[u8], &mut Text)) {
+    declaration
+        .with(move |message: &str, key: &str, out: &mut Text| sign(message.as_bytes(), key.as_bytes(), out))
+        .with(move |message: &str, key: &[u8], out: &mut Text| sign(message.as_bytes(), key, out))
+        .with(move |message: &[u8], key: &str, out: &mut Text| sign(message, key.as_bytes(), out))
+        .with(move |message: &[u8], key: &[u8], out: &mut Text| sign(message, key, out));
 }

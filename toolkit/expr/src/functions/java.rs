@@ -15,6 +15,7 @@ use crate::library::{Date, Library, Text};
 pub(super) fn declare(library: &mut Library) {
     library
         .function("not_null", "The value itself; null is an error.")
+        .example("not_null(5) => 5")
         .with(same_text)
         .with(not_null::<i64>)
         .with(not_null::<f64>)
@@ -26,69 +27,119 @@ pub(super) fn declare(library: &mut Library) {
 }
 
 fn declare_numbers(library: &mut Library) {
-    library.function("java_int", "The Integer itself; one past 32 bits is an error.").with(|value: i64| {
-        i32::try_from(value).map(i64::from).map_err(|_| Error::new("the result overflows an `int`").with_value(value))
-    });
-    library.function("java_to_long", "Java's cast of a `double` to a `long`; 0 for NaN.").with(|x: f64| x as i64);
-    library.function("java_floor", "Java's `Math.floor`, which keeps -0.").with(f64::floor);
-    library.function("java_ceil", "Java's `Math.ceil`, which keeps -0.").with(f64::ceil);
-    library.function("java_min", "Java's `Math.min` of `double`s.").with(|a: f64, b: f64| -max(-a, -b));
-    library.function("java_max", "Java's `Math.max` of `double`s.").with(max);
+    library
+        .function("java_int", "The Integer itself; one past 32 bits is an error.")
+        .example("java_int(2147483647) => 2147483647")
+        .with(|value: i64| {
+            i32::try_from(value)
+                .map(i64::from)
+                .map_err(|_| Error::new("the result overflows an `int`").with_value(value))
+        });
+    library
+        .function("java_to_long", "Java's cast of a `double` to a `long`; 0 for NaN.")
+        .example("java_to_long(-2.9) => -2")
+        .with(|x: f64| x as i64);
+    library
+        .function("java_floor", "Java's `Math.floor`, which keeps -0.")
+        .example("1.0 / java_floor(-0.0) => -Infinity")
+        .with(f64::floor);
+    library
+        .function("java_ceil", "Java's `Math.ceil`, which keeps -0.")
+        .example("1.0 / java_ceil(-0.5) => -Infinity")
+        .with(f64::ceil);
+    library
+        .function("java_min", "Java's `Math.min` of `double`s.")
+        .example("java_min(1.0, 0.0 / 0.0) => NaN")
+        .with(|a: f64, b: f64| -max(-a, -b));
+    library.function("java_max", "Java's `Math.max` of `double`s.").example("java_max(1.0, 2.0) => 2").with(max);
     library
         .function("java_pow", "Java's `Math.pow`.")
+        .example("java_pow(1.0, 1.0 / 0.0) => NaN")
         .with(|x: f64, y: f64| if x.abs() == 1.0 && !y.is_finite() { f64::NAN } else { x.powf(y) });
     library
         .function("java_string", "Java's text of a number or a Boolean, such as `10`, `10.0` or `1.0E7`.")
+        .example(r#"java_string(10000000.0) => "1.0E7""#)
         .with(|x: i64, out: &mut Text| out.push_str(itoa::Buffer::new().format(x)))
         .with(|flag: bool, out: &mut Text| out.push_str(if flag { "true" } else { "false" }))
         .with(|x: f64, out: &mut Text| out.push_with(|bytes| java_double(x, bytes)));
     library
         .function("java_parse_long", "Java's `Long.parseLong`.")
+        .example(r#"java_parse_long("+42") => 42"#)
         .with(|text: &str| text.parse::<i64>().map_err(|_| no_number("whole number", text)));
-    library.function("java_parse_double", "Java's `Double.parseDouble`.").with(parse_double);
+    library
+        .function("java_parse_double", "Java's `Double.parseDouble`.")
+        .example(r#"java_parse_double("2.5d") => 2.5"#)
+        .with(parse_double);
     library
         .function("java_big_decimal", "Java's `new BigDecimal(text)`.")
+        .example(r#"java_big_decimal("1.50") => 1.50"#)
         .with(|text: &str| parse_big_number(text).ok_or_else(|| no_number("number", text)));
 }
 
 fn declare_text(library: &mut Library) {
     library
         .function("java_is_null", "Whether a text is null, which an empty one is not.")
+        .example(r#"java_is_null("") => false"#)
         .with(|text: Option<&str>| text.is_none());
     library
         .function("java_equals", "Whether two texts are the same, or both null. An empty text is not null.")
+        .example(r#"java_equals("", ()) => false"#)
         .with(|a: Option<&str>, b: Option<&str>| a == b);
-    library.function("java_equals_ignore_case", "Java's `equalsIgnoreCase`; false for null.").with(
-        |a: Option<&str>, b: Option<&str>| a.zip(b).is_some_and(|(a, b)| compare_text_ignoring_case(a, b).is_eq()),
-    );
-    library.function("java_compare", "Java's `String.compareTo`.").with(compare);
-    library.function("java_trim", "Java's `trim`, which also takes off control characters.").with(trim);
+    library
+        .function("java_equals_ignore_case", "Java's `equalsIgnoreCase`; false for null.")
+        .example(r#"java_equals_ignore_case("É", "é") => true"#)
+        .with(|a: Option<&str>, b: Option<&str>| {
+            a.zip(b).is_some_and(|(a, b)| compare_text_ignoring_case(a, b).is_eq())
+        });
+    library
+        .function("java_compare", "Java's `String.compareTo`.")
+        .example(r#"java_compare("a", "d") => -3"#)
+        .with(compare);
+    library
+        .function("java_trim", "Java's `trim`, which also takes off control characters.")
+        .example(r#"java_trim("\x01a ") => "a""#)
+        .with(trim);
     library
         .function("java_substring", "Java's `substring(start[, end])`. A position outside the text is an error.")
+        .example(r#"java_substring("banana", 1, 3) => "an""#)
         .with(substring_from)
         .with(substring);
-    library.function("java_char_at", "Java's `charAt`, as a text.").with(char_at);
+    library
+        .function("java_char_at", "Java's `charAt`, as a text.")
+        .example(r#"java_char_at("😀a", 2) => "a""#)
+        .with(char_at);
     library
         .function("java_index_of", "Java's `indexOf(part[, from])`.")
+        .example(r#"java_index_of("😀a", "a") => 2"#)
         .with(|text: &str, part: &str| position(text, text.find(part)))
         .with(index_of);
     library
         .function("java_last_index_of", "Java's `lastIndexOf(part)`.")
+        .example(r#"java_last_index_of("😀aa", "a") => 3"#)
         .with(|text: &str, part: &str| position(text, text.rfind(part)));
-    library.function("java_replace", "As `replace`, but an empty part is found between all characters.").with(
-        |text: &str, part: &str, by: &str, out: &mut Text| {
+    library
+        .function("java_replace", "As `replace`, but an empty part is found between all characters.")
+        .example(r#"java_replace("ab", "", "-") => "-a-b-""#)
+        .with(|text: &str, part: &str, by: &str, out: &mut Text| {
             let room = out.make_room(text.matches(part).count().saturating_mul(by.len()));
             room.map(|()| out.push_str(&text.replace(part, by)))
-        },
-    );
-    library.function("java_matches", "As `matches`, but an empty text can match.").prepared(&[Type::String], |call| {
-        Pattern::whole(call.text(0)).map(|pattern| move |text: &str| pattern.is_match(text))
-    });
-    library.function("java_split_count", "Java's `split(regex).length`.").prepared(&[Type::String], |call| {
-        Pattern::new(call.text(0)).map(|pattern| move |text: &str| split(text, &pattern).map(|all| all.len() as i64))
-    });
+        });
+    library
+        .function("java_matches", "As `matches`, but an empty text can match.")
+        .example(r#"java_matches("", "a*") => true"#)
+        .prepared(&[Type::String], |call| {
+            Pattern::whole(call.text(0)).map(|pattern| move |text: &str| pattern.is_match(text))
+        });
+    library
+        .function("java_split_count", "Java's `split(regex).length`.")
+        .example(r#"java_split_count("a,b,,", ",") => 2"#)
+        .prepared(&[Type::String], |call| {
+            Pattern::new(call.text(0))
+                .map(|pattern| move |text: &str| split(text, &pattern).map(|all| all.len() as i64))
+        });
     library
         .function("java_split_part", "`java_split_part(text, index, regex)`: Java's `split(regex)[index]`.")
+        .example(r#"java_split_part("a, b", 1, ", *") => "b""#)
         .prepared(&[Type::String], |call| {
             let pattern = Pattern::new(call.text(0))?;
             Ok(move |text: &str, index: i64, out: &mut Text| {

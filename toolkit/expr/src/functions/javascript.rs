@@ -15,83 +15,136 @@ pub(super) fn declare(library: &mut Library) {
     declare_conversions(library);
     declare_text(library);
     declare_kettle(library);
-    library.function("js_round", "JavaScript's `Math.round`: a tie goes up.").with(round);
+    library
+        .function("js_round", "JavaScript's `Math.round`: a tie goes up.")
+        .example("js_round(-2.5) => -2")
+        .with(round);
 }
 
 fn declare_conversions(library: &mut Library) {
-    library.function("js_integer", "The Integer itself; one that a Number may not hold is an error.").with(|x: i64| {
-        let inexact = || Error::new("the Integer has more digits than JavaScript keeps").with_value(x);
-        if x.unsigned_abs() <= SAFE { Ok(x) } else { Err(inexact()) }
-    });
+    library
+        .function("js_integer", "The Integer itself; one that a Number may not hold is an error.")
+        .example("js_integer(42) => 42")
+        .with(|x: i64| {
+            let inexact = || Error::new("the Integer has more digits than JavaScript keeps").with_value(x);
+            if x.unsigned_abs() <= SAFE { Ok(x) } else { Err(inexact()) }
+        });
     library
         .function("js_number", "JavaScript's `Number(value)`: NaN for a text that is none.")
+        .example(r#"js_number("0x1F") => 31"#)
         .with(|flag: bool| f64::from(flag))
         .with(number);
-    library.function("js_string", "JavaScript's text of a Number, such as `3` or `1e+21`.").with(write_number);
+    library
+        .function("js_string", "JavaScript's text of a Number, such as `3` or `1e+21`.")
+        .example(r#"js_string(1e21) => "1e+21""#)
+        .with(write_number);
     library
         .function("js_boolean", "Whether JavaScript takes it for true: not null, zero, NaN or empty.")
+        .example(r#"js_boolean("0") => true"#)
         .with(|text: Option<&str>| text.is_some_and(|text| !text.is_empty()))
         .with(|x: Option<i64>| x.is_some_and(|x| x != 0))
         .with(|x: Option<f64>| x.is_some_and(|x| x.abs() > 0.0));
-    library.function("js_to_integer", "A Number without its fraction. NaN and one past 64 bits are errors.").with(
-        |x: f64| match x {
+    library
+        .function("js_to_integer", "A Number without its fraction. NaN and one past 64 bits are errors.")
+        .example("js_to_integer(-2.9) => -2")
+        .with(|x: f64| match x {
             _ if (i64::MIN as f64..i64::MAX as f64).contains(&x) => Ok(x as i64),
             _ => Err(Error::new("the script's result is not a number that an Integer can hold").with_value(x)),
-        },
-    );
+        });
     library
         .function("js_parse_int", "JavaScript's `parseInt(text[, radix])`: NaN if the text starts with no number.")
+        .example(r#"js_parse_int("12px") => 12"#)
         .with(|text: &str| parse_int(text, 0))
         .with(parse_int);
     library
         .function("js_parse_float", "JavaScript's `parseFloat`.")
+        .example(r#"js_parse_float("2.5 kg") => 2.5"#)
         .with(|text: &str| decimal_prefix(trim(text)).parse().unwrap_or(f64::NAN));
-    library.function("js_to_fixed", "JavaScript's `toFixed(digits)`.").with(to_fixed);
+    library
+        .function("js_to_fixed", "JavaScript's `toFixed(digits)`.")
+        .example(r#"js_to_fixed(1.005, 2) => "1.00""#)
+        .with(to_fixed);
 }
 
 fn declare_text(library: &mut Library) {
-    library.function("js_trim", "JavaScript's `trim`, which knows all of Unicode's spaces.").with(trim);
-    library.function("js_char_at", "JavaScript's `charAt`: empty past the ends.").with(char_at);
-    library.function("js_char_code_at", "JavaScript's `charCodeAt`: NaN past the ends.").with(char_code_at);
-    library.function("js_substring", "JavaScript's `substring(start, end)`.").with(between);
-    library.function("js_slice", "JavaScript's `slice(start[, end])`.").with(slice_from).with(slice);
-    library.function("js_substr", "JavaScript's `substr(start, length)`.").with(substr);
-    library.function("js_replace", "`js_replace(text, part, by)`: the text with the first such part replaced.").with(
-        |text: &str, part: &str, by: &str, out: &mut Text| match text.split_once(part) {
-            Some((before, after)) => [before, by, after].into_iter().for_each(|piece| out.push_str(piece)),
-            None => out.push_str(text),
-        },
-    );
+    library
+        .function("js_trim", "JavaScript's `trim`, which knows all of Unicode's spaces.")
+        .example(r#"js_trim("\u00A0a") => "a""#)
+        .with(trim);
+    library
+        .function("js_char_at", "JavaScript's `charAt`: empty past the ends.")
+        .example(r#"js_char_at("ab", 5) => """#)
+        .with(char_at);
+    library
+        .function("js_char_code_at", "JavaScript's `charCodeAt`: NaN past the ends.")
+        .example(r#"js_char_code_at("ab", 5) => NaN"#)
+        .with(char_code_at);
+    library
+        .function("js_substring", "JavaScript's `substring(start, end)`.")
+        .example(r#"js_substring("banana", 3, 1) => "an""#)
+        .with(between);
+    library
+        .function("js_slice", "JavaScript's `slice(start[, end])`.")
+        .example(r#"js_slice("banana", -3, -1) => "an""#)
+        .with(slice_from)
+        .with(slice);
+    library
+        .function("js_substr", "JavaScript's `substr(start, length)`.")
+        .example(r#"js_substr("banana", -3, 2) => "an""#)
+        .with(substr);
+    library
+        .function("js_replace", "`js_replace(text, part, by)`: the text with the first such part replaced.")
+        .example(r#"js_replace("banana", "a", "o") => "bonana""#)
+        .with(super::parts::replace_first);
 }
 
 fn declare_kettle(library: &mut Library) {
-    library.function("kettle_substr", "Kettle's `substr(text, from, length)`.").with(kettle_substr);
-    library.function("kettle_lpad", "Kettle's `lpad`.").with(|text: &str, fill: &str, size: i64, out: &mut Text| {
-        padding(text, fill, size, out).map(|()| out.push_str(text))
-    });
-    library.function("kettle_rpad", "Kettle's `rpad`.").with(|text: &str, fill: &str, size: i64, out: &mut Text| {
-        out.push_str(text);
-        padding(text, fill, size, out)
-    });
-    library.function("kettle_str2date", "Kettle's `str2date(text, mask)`.").prepared(&[Type::String], |call| {
-        let mask = DateMask::new(call.text(0), &Format::default())?.with_leniency(Leniency::Times);
-        Ok(move |text: &str| mask.parse_date(text).map(Date).map_err(|fault| unreadable(text, mask.as_str(), fault)))
-    });
-    library.function("kettle_str2num", "Kettle's `str2num(text, mask)`.").prepared(&[Type::String], |call| {
-        let mask = NumberMask::new(call.text(0), &Format { lenient_numbers: true, ..Format::default() })?;
-        Ok(move |text: &str| mask.parse_number(text).map_err(|fault| unreadable(text, mask.as_str(), fault)))
-    });
-    library.function("kettle_num2str", "Kettle's `num2str(number, mask)`.").prepared(&[Type::String], |call| {
-        let mask = NumberMask::new(call.text(0), &Format::default())?;
-        Ok(move |x: f64, out: &mut Text| {
-            let written = (!x.is_nan()).then(|| out.push_with(|bytes| mask.format_number(x, bytes)));
-            written.ok_or_else(|| Error::new("`num2str` needs a number").with_value(x))
-        })
-    });
-    library.function("kettle_variable", "A variable as it was set; null if it is not.").prepared(&[], |call| {
-        let host = call.host();
-        Ok(move |name: &str| host.variable(name))
-    });
+    library
+        .function("kettle_substr", "Kettle's `substr(text, from, length)`.")
+        .example(r#"kettle_substr("banana", 1, 2) => "an""#)
+        .with(kettle_substr);
+    library.function("kettle_lpad", "Kettle's `lpad`.").example(r#"kettle_lpad("7", "0", 3) => "007""#).with(
+        |text: &str, fill: &str, size: i64, out: &mut Text| padding(text, fill, size, out).map(|()| out.push_str(text)),
+    );
+    library.function("kettle_rpad", "Kettle's `rpad`.").example(r#"kettle_rpad("7", "0", 3) => "700""#).with(
+        |text: &str, fill: &str, size: i64, out: &mut Text| {
+            out.push_str(text);
+            padding(text, fill, size, out)
+        },
+    );
+    library
+        .function("kettle_str2date", "Kettle's `str2date(text, mask)`.")
+        .example(r#"kettle_str2date("29.02.2024", "dd.MM.yyyy") => 2024-02-29 00:00:00"#)
+        .prepared(&[Type::String], |call| {
+            let mask = DateMask::new(call.text(0), &Format::default())?.with_leniency(Leniency::Times);
+            Ok(move |text: &str| {
+                mask.parse_date(text).map(Date).map_err(|fault| unreadable(text, mask.as_str(), fault))
+            })
+        });
+    library
+        .function("kettle_str2num", "Kettle's `str2num(text, mask)`.")
+        .example(r##"kettle_str2num("1,234.5 kg", "#,##0.#") => 1234.5"##)
+        .prepared(&[Type::String], |call| {
+            let mask = NumberMask::new(call.text(0), &Format { lenient_numbers: true, ..Format::default() })?;
+            Ok(move |text: &str| mask.parse_number(text).map_err(|fault| unreadable(text, mask.as_str(), fault)))
+        });
+    library
+        .function("kettle_num2str", "Kettle's `num2str(number, mask)`.")
+        .example(r#"kettle_num2str(2.5, "0") => "2""#)
+        .prepared(&[Type::String], |call| {
+            let mask = NumberMask::new(call.text(0), &Format::default())?;
+            Ok(move |x: f64, out: &mut Text| {
+                let written = (!x.is_nan()).then(|| out.push_with(|bytes| mask.format_number(x, bytes)));
+                written.ok_or_else(|| Error::new("`num2str` needs a number").with_value(x))
+            })
+        });
+    library
+        .function("kettle_variable", "A variable as it was set; null if it is not.")
+        .example(r#"kettle_variable("city") => "Bergen""#)
+        .prepared(&[], |call| {
+            let host = call.host();
+            Ok(move |name: &str| host.variable(name))
+        });
 }
 
 #[cold]

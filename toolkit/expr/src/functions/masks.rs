@@ -42,19 +42,61 @@ macro_rules! writer {
 pub(super) fn declare(library: &mut Library) {
     let about = "`text.parse_number([mask[, decimal, grouping]])`: the Number in a text, read as from a text file. \
         Blank text gives null, and other text that is no number is an error.";
-    with_options!(library.function("parse_number", about), NUMBER_OPTIONS, strict::<f64>);
-    with_options!(library.function("parse_float", "Rhai's name for `parse_number`."), NUMBER_OPTIONS, strict::<f64>);
+    with_options!(
+        library
+            .function("parse_number", about)
+            .example(r##"parse_number("1.234,5", "#,##0.#", ",", ".") => 1234.5"##)
+            .kettle("str2num(s, t) => s.parse_number(t)")
+            .java("parseFloat(s) => s.parse_number()")
+            .java("Double.parseDouble(s) => s.parse_number()"),
+        NUMBER_OPTIONS,
+        strict::<f64>
+    );
+    with_options!(
+        library.function("parse_float", "Rhai's name for `parse_number`.").example(r#"parse_float("2.5E3") => 2500"#),
+        NUMBER_OPTIONS,
+        strict::<f64>
+    );
     let about = "As `parse_number`, for an Integer. A fraction is an error.";
-    with_options!(library.function("parse_int", about), NUMBER_OPTIONS, strict::<i64>);
+    with_options!(
+        library
+            .function("parse_int", about)
+            .example(r#"parse_int(" 42 ") => 42"#)
+            .java("parseInt(s) => s.parse_int()")
+            .java("Long.parseLong(s) => s.parse_int()")
+            .known_as("parse_integer"),
+        NUMBER_OPTIONS,
+        strict::<i64>
+    );
     let about = "As `parse_number`, for a BigNumber.";
-    with_options!(library.function("parse_big_number", about), NUMBER_OPTIONS, strict::<BigDecimal>);
+    with_options!(
+        library
+            .function("parse_big_number", about)
+            .example(r#"parse_big_number("1.50") => 1.50"#)
+            .java("new BigDecimal(s) => s.parse_big_number()")
+            .known_as("parse_decimal"),
+        NUMBER_OPTIONS,
+        strict::<BigDecimal>
+    );
 
     let about = "`text.parse_date([mask[, locale[, zone]]])`: the Date in a text, which with no mask is in ISO 8601. \
         Blank text gives null, and other text that is no date is an error.";
-    with_options!(library.function("parse_date", about), DATE_OPTIONS, strict::<Date>)
-        .with(|text: &str| iso_instant(text).map(|nanos| nanos.map(|nanos| Date(split_nanos(nanos).0))));
     with_options!(
-        library.function("parse_timestamp", "As `parse_date`, for a Timestamp."),
+        library
+            .function("parse_date", about)
+            .example(r#"parse_date("2024-02-29T13:05") => 2024-02-29 13:05:00"#)
+            .example(r#"parse_date("3 mars 2024", "d MMMM yyyy", "fr") => 2024-03-03 00:00:00"#)
+            .kettle("str2date(s, t) => s.parse_date(t)")
+            .java("new SimpleDateFormat(t).parse(s) => s.parse_date(t)")
+            .known_as("strptime"),
+        DATE_OPTIONS,
+        strict::<Date>
+    )
+    .with(iso_date);
+    with_options!(
+        library
+            .function("parse_timestamp", "As `parse_date`, for a Timestamp.")
+            .example(r#"parse_timestamp("2024-02-29 13:05:00.123456789") => 2024-02-29 13:05:00.123456789"#),
         DATE_OPTIONS,
         strict::<Timestamp>
     )
@@ -63,6 +105,7 @@ pub(super) fn declare(library: &mut Library) {
     let about = "`date.at_time(text[, mask])`: that day at a time on the local clock, by default in `HH:mm:ss`.";
     library
         .function("at_time", about)
+        .example(r#"date(2024, 2, 29).at_time("0730", "HHmm") => 2024-02-29 07:30:00"#)
         .prepared(&[], |_| at_time("HH:mm:ss"))
         .prepared(&[Type::String], |call| at_time(call.text(0)));
 }
@@ -73,7 +116,16 @@ pub(super) fn declare_to_text<'a>(library: &'a mut Library) -> Declaration<'a> {
         `(mask[, decimal, grouping])`, and a date `(mask[, locale[, zone]])`.";
     let own: [Options; 1] = [&[]];
     let date_options = || own.into_iter().chain(DATE_OPTIONS);
-    let to_text = library.function("to_text", about).with(|text: &str, out: &mut Text| out.push_str(text));
+    let to_text = library
+        .function("to_text", about)
+        .example(r##"to_text(1234.5, "#,##0.00") => "1,234.50""##)
+        .example(r#"date(2024, 2, 29).to_text("d MMMM yyyy", "de") => "29 Februar 2024""#)
+        .kettle("date2str(d, t) => d.to_text(t)")
+        .kettle("num2str(x, t) => x.to_text(t)")
+        .formula("TEXT(x; t) => x.to_text(t)")
+        .java(r#"x.toFixed(2) => x.to_text("0.00")"#)
+        .known_as("format format_date format_number strftime to_char")
+        .with(|text: &str, out: &mut Text| out.push_str(text));
     let to_text = with_options!(to_text, own, writer!(bool));
     let to_text = with_options!(to_text, NUMBER_OPTIONS, writer!(i64));
     let to_text = with_options!(to_text, NUMBER_OPTIONS, writer!(f64));
@@ -83,7 +135,7 @@ pub(super) fn declare_to_text<'a>(library: &'a mut Library) -> Declaration<'a> {
 }
 
 /// The first argument's field. Options that are given replace the whole of its format.
-fn field_with(call: &Call, options: Options) -> Field {
+pub(super) fn field_with(call: &Call, options: Options) -> Field {
     let mut field = call.field(0).clone();
     if !options.is_empty() {
         field.format = Format::default();
@@ -94,7 +146,7 @@ fn field_with(call: &Call, options: Options) -> Field {
     field
 }
 
-fn strict<T: Typed>(mut field: Field) -> Result<impl Fn(&str) -> Result<Option<T>> + use<T>> {
+pub(super) fn strict<T: Typed>(mut field: Field) -> Result<impl Fn(&str) -> Result<Option<T>> + use<T>> {
     field.format.trim = Trim::Both;
     parser_of(field, Rules::TextFile)
 }
@@ -102,6 +154,10 @@ fn strict<T: Typed>(mut field: Field) -> Result<impl Fn(&str) -> Result<Option<T
 pub(super) fn parser_of<T: Typed>(field: Field, rules: Rules) -> Result<impl Fn(&str) -> Result<Option<T>> + use<T>> {
     let parser = Parser::new(&Field { kind: T::TYPE, ..field }, rules).map_err(unless_nameless)?;
     Ok(move |text: &str| parser.value(text).map(T::of).map_err(unless_nameless))
+}
+
+pub(super) fn iso_date(text: &str) -> Result<Option<Date>> {
+    Ok(iso_instant(text)?.map(|nanos| Date(split_nanos(nanos).0)))
 }
 
 /// The nanoseconds of a date, perhaps with a time, and that perhaps with an offset.

@@ -1,15 +1,25 @@
 //! The functions that scripts can call, by family. [`crate::library`] says how one is declared.
 
+mod attempts;
 mod characters;
+mod cleaning;
+mod collections;
 mod conversions;
 mod dates;
+mod decimals;
 mod digests;
+mod encodings;
 mod escapes;
+mod files;
 mod java;
 mod javascript;
+pub(crate) mod json;
 mod masks;
+mod nulls;
 mod numbers;
+mod parts;
 mod patterns;
+mod periods;
 mod rounding;
 mod similarity;
 #[cfg(test)]
@@ -17,21 +27,29 @@ mod testing;
 mod text;
 mod xml;
 
+pub(crate) use self::patterns::Pattern;
 use crate::library::Library;
 
+type Declare = fn(&mut Library);
+
+/// In the order of the reference, and under its headings.
+const FAMILIES: [(&str, &[Declare]); 11] = [
+    ("Text", &[text::declare, parts::declare, characters::declare, cleaning::declare, similarity::declare]),
+    ("Regular expressions", &[patterns::declare]),
+    ("Numbers", &[numbers::declare, rounding::declare, decimals::declare]),
+    ("Dates", &[dates::declare, periods::declare]),
+    ("Conversions and null", &[conversions::declare, masks::declare, attempts::declare, nulls::declare]),
+    ("JSON", &[json::declare]),
+    ("Escapes and encodings", &[escapes::declare, encodings::declare, xml::declare]),
+    ("Hashes", &[digests::declare]),
+    ("Files", &[files::declare]),
+    ("Arrays and maps", &[collections::declare]),
+    ("For scripts that were converted from Java and JavaScript", &[java::declare, javascript::declare]),
+];
+
 pub(crate) fn declare(library: &mut Library) {
-    text::declare(library);
-    characters::declare(library);
-    patterns::declare(library);
-    numbers::declare(library);
-    rounding::declare(library);
-    dates::declare(library);
-    conversions::declare(library);
-    masks::declare(library);
-    escapes::declare(library);
-    xml::declare(library);
-    similarity::declare(library);
-    digests::declare(library);
-    java::declare(library);
-    javascript::declare(library);
+    for (family, modules) in FAMILIES {
+        library.family = family;
+        modules.iter().for_each(|declare| declare(library));
+    }
 }

@@ -1,9 +1,8 @@
 //! Rounding to decimal places. A Number is rounded as the decimal that it is written as, so 1.005 gives 1.01.
 
-use std::cmp::Ordering;
-
-use bigdecimal::{BigDecimal, RoundingMode, Signed};
+use bigdecimal::BigDecimal;
 use samovar_plugin_api::{Error, Result, Type};
+use samovar_toolkit::rounding::{self, Mode, number};
 
 use crate::library::{Call, Library, MAX_DIGITS};
 
@@ -31,27 +30,51 @@ macro_rules! with_mode {
 }
 
 pub(super) fn declare(library: &mut Library) {
-    let round = whole!(library.function("round", ROUND), Mode::HalfUp, f64::round)
-        .with(|x: i64, places: i64| integer(x, places, Mode::HalfUp))
-        .with(|x: f64, places: i64| number(x, places, Mode::HalfUp))
-        .with(|x: &BigDecimal, places: i64| big(x, places, Mode::HalfUp));
-    with_mode!(with_mode!(round, Type::String, Mode::named), Type::Integer, Mode::numbered);
-    whole!(library.function("floor", "The greatest whole number that is not above it."), Mode::Floor, f64::floor);
-    whole!(library.function("ceil", "The least whole number that is not below it."), Mode::Ceiling, f64::ceil);
-    whole!(library.function("ceiling", "Rhai's name for `ceil`."), Mode::Ceiling, f64::ceil);
-    whole!(library.function("trunc", "The number without its fraction."), Mode::Down, f64::trunc);
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Mode {
-    HalfCeiling,
-    Up,
-    Down,
-    Ceiling,
-    Floor,
-    HalfUp,
-    HalfDown,
-    HalfEven,
+    let round = whole!(
+        library
+            .function("round", ROUND)
+            .example("round(2.675, 2) => 2.68")
+            .example(r#"round(1250, -2, "half-even") => 1200"#)
+            .java(r#"Math.round(x) => x.round(0, "half-ceiling").to_int()"#),
+        Mode::HalfUp,
+        f64::round
+    )
+    .with(|x: i64, places: i64| integer(x, places, Mode::HalfUp))
+    .with(|x: f64, places: i64| number(x, places, Mode::HalfUp))
+    .with(|x: &BigDecimal, places: i64| big(x, places, Mode::HalfUp));
+    with_mode!(with_mode!(round, Type::String, named), Type::Integer, numbered);
+    whole!(
+        library
+            .function("floor", "The greatest whole number that is not above it.")
+            .example("floor(-1.5) => -2")
+            .kettle("floor(x) => x.floor()")
+            .formula("INT(x) => x.floor()")
+            .java("Math.floor(x) => x.floor()"),
+        Mode::Floor,
+        f64::floor
+    );
+    whole!(
+        library
+            .function("ceil", "The least whole number that is not below it.")
+            .example("ceil(1.2) => 2")
+            .kettle("ceil(x) => x.ceil()")
+            .java("Math.ceil(x) => x.ceil()"),
+        Mode::Ceiling,
+        f64::ceil
+    );
+    whole!(
+        library.function("ceiling", "Rhai's name for `ceil`.").example("ceiling(-1.2) => -1"),
+        Mode::Ceiling,
+        f64::ceil
+    );
+    whole!(
+        library
+            .function("trunc", "The number without its fraction.")
+            .example("trunc(-1.7) => -1")
+            .kettle("trunc(x) => x.trunc()"),
+        Mode::Down,
+        f64::trunc
+    );
 }
 
 /// In the order of Kettle's numbers, which start at -1.
@@ -66,144 +89,31 @@ const MODES: [(&str, Mode); 8] = [
     ("half-even", Mode::HalfEven),
 ];
 
-impl Mode {
-    fn named(call: &Call) -> Result<Self> {
-        let name = call.text(0);
-        MODES.iter().find(|(known, _)| *known == name).map(|(_, mode)| *mode).ok_or_else(|| {
-            let error = Error::new("there is no such rounding mode").with_value(name);
-            error.suggesting(name, "modes", MODES.map(|(known, _)| known))
-        })
-    }
+pub(super) fn named(call: &Call) -> Result<Mode> {
+    let name = call.text(0);
+    MODES.iter().find(|(known, _)| *known == name).map(|(_, mode)| *mode).ok_or_else(|| {
+        let error = Error::new("there is no such rounding mode").with_value(name);
+        error.suggesting(name, "modes", MODES.map(|(known, _)| known))
+    })
+}
 
-    fn numbered(call: &Call) -> Result<Self> {
-        let number = call.integer(0);
-        let found = (-1..).zip(MODES).find(|(known, _)| *known == number).map(|(_, (_, mode))| mode);
-        found.ok_or_else(|| Error::new("a rounding mode is a number from -1 to 6").with_value(number))
-    }
-
-    /// Whether an inexact value goes away from zero. `rest` is how the part that is cut off compares with a half.
-    fn goes_out(self, negative: bool, odd: bool, rest: Ordering) -> bool {
-        match self {
-            Self::Up => true,
-            Self::Down => false,
-            Self::Ceiling => !negative,
-            Self::Floor => negative,
-            _ if rest.is_ne() => rest.is_gt(),
-            Self::HalfUp => true,
-            Self::HalfDown => false,
-            Self::HalfEven => odd,
-            Self::HalfCeiling => !negative,
-        }
-    }
+fn numbered(call: &Call) -> Result<Mode> {
+    let number = call.integer(0);
+    let found = (-1..).zip(MODES).find(|(known, _)| *known == number).map(|(_, (_, mode))| mode);
+    found.ok_or_else(|| Error::new("a rounding mode is a number from -1 to 6").with_value(number))
 }
 
 fn integer(x: i64, places: i64, mode: Mode) -> Result<i64> {
-    if places >= 0 {
-        return Ok(x);
-    }
-    let unit = 10i128.pow(places.unsigned_abs().min(20) as u32);
-    let (whole, rest) = (i128::from(x) / unit, i128::from(x) % unit);
-    let out = rest != 0 && mode.goes_out(x < 0, whole % 2 != 0, (2 * rest.abs()).cmp(&unit));
-    i64::try_from((whole + i128::from(out) * rest.signum()) * unit).map_err(|_| super::numbers::overflow())
+    rounding::integer(x, places, mode).ok_or_else(super::numbers::overflow)
 }
 
-/// Writes no digits in the common case. Each decimal of up to 15 digits has a Number of its own, in the same order, so
-/// comparing `x` with the Numbers of the decimals around it tells where its own decimal lies.
-fn number(x: f64, places: i64, mode: Mode) -> f64 {
-    let exponent = places.unsigned_abs();
-    if exponent > 18 {
-        return number_by_digits(x, places, mode);
-    }
-    // A Number holds these powers exactly.
-    let power = 10i64.pow(exponent as u32) as f64;
-    let size = x.abs();
-    let scaled = if places < 0 { size / power } else { size * power };
-    if scaled.is_nan() || scaled >= 1e13 {
-        return number_by_digits(x, places, mode);
-    }
-    let unscale = |units: f64| if places < 0 { units * power } else { units / power };
-    let nearest = (scaled + 0.5) as i64;
-    let units = if unscale(nearest as f64) == size {
-        nearest
-    } else {
-        let whole = nearest - i64::from(unscale(nearest as f64) > size);
-        whole + i64::from(mode.goes_out(x < 0.0, whole % 2 != 0, size.total_cmp(&unscale(whole as f64 + 0.5))))
-    };
-    // Adding zero turns -0 into 0.
-    unscale(units as f64).copysign(x) + 0.0
+pub(super) fn big(x: &BigDecimal, places: i64, mode: Mode) -> Result<BigDecimal> {
+    check_places(places).map(|()| rounding::big(x, places, mode))
 }
 
-#[cold]
-fn number_by_digits(x: f64, places: i64, mode: Mode) -> f64 {
-    // No Number has a digit further than this from the point.
-    const REACH: i64 = 400;
-    let rounded = format!("{x:e}").parse().ok().and_then(|digits| big(&digits, places.clamp(-REACH, REACH), mode).ok());
-    rounded.and_then(|rounded| rounded.to_scientific_notation().parse().ok()).unwrap_or(x)
-}
-
-fn big(x: &BigDecimal, places: i64, mode: Mode) -> Result<BigDecimal> {
+pub(super) fn check_places(places: i64) -> Result<()> {
     if places.unsigned_abs() > MAX_DIGITS {
         return Err(Error::new(format!("a BigNumber has at most {MAX_DIGITS} places")).with_value(places));
     }
-    let mode = match mode {
-        Mode::Up => RoundingMode::Up,
-        Mode::Down => RoundingMode::Down,
-        Mode::Ceiling => RoundingMode::Ceiling,
-        Mode::Floor => RoundingMode::Floor,
-        Mode::HalfEven => RoundingMode::HalfEven,
-        Mode::HalfDown => RoundingMode::HalfDown,
-        Mode::HalfCeiling if x.is_negative() => RoundingMode::HalfDown,
-        Mode::HalfUp | Mode::HalfCeiling => RoundingMode::HalfUp,
-    };
-    Ok(x.with_scale_round(places, mode))
-}
-
-#[cfg(test)]
-mod tests {
-    use bigdecimal::ToPrimitive;
-    use proptest::prelude::*;
-
-    use super::*;
-    use crate::functions::testing::seeded;
-
-    fn any_mode() -> impl Strategy<Value = Mode> {
-        prop::sample::select(MODES.map(|(_, mode)| mode).to_vec())
-    }
-
-    #[test]
-    fn a_number_rounds_as_it_is_written() {
-        assert_eq!([1.005, 2.675, -1.125].map(|x| number(x, 2, Mode::HalfUp)), [1.01, 2.68, -1.13]);
-        assert_eq!([2.5, -2.5].map(|x| number(x, 0, Mode::HalfCeiling)), [3.0, -2.0]);
-        assert_eq!(number(1250.0, -2, Mode::HalfEven), 1200.0);
-        assert!(number(-0.4, 0, Mode::HalfUp).is_sign_positive());
-    }
-
-    #[test]
-    fn extremes_stay_or_fail() {
-        assert!(number(f64::NAN, 2, Mode::Up).is_nan());
-        assert_eq!(number(f64::INFINITY, 2, Mode::Up), f64::INFINITY);
-        assert_eq!(number(0.1, i64::MAX, Mode::Up), 0.1);
-        assert_eq!(integer(5, i64::MIN, Mode::HalfUp), Ok(0));
-        assert!(integer(i64::MAX, -1, Mode::Up).is_err());
-    }
-
-    proptest! {
-        #![proptest_config(seeded())]
-
-        #[test]
-        fn numbers_round_as_their_digits_do(
-            digits in any::<i32>(), scale in 0..12, nudge in -1i64..2, places in -4i64..10, mode in any_mode(),
-        ) {
-            for x in [f64::from(digits), f64::from(digits % 1000 * 5)] {
-                let x = f64::from_bits((x / 10f64.powi(scale)).to_bits().saturating_add_signed(nudge));
-                prop_assert_eq!(number(x, places, mode), number_by_digits(x, places, mode), "{}", x);
-            }
-        }
-
-        #[test]
-        fn integers_round_as_big_numbers_do(x in any::<i64>(), cut in 0u32..60, places in -21i64..2, mode in any_mode()) {
-            let x = x >> cut;
-            prop_assert_eq!(integer(x, places, mode).ok(), big(&x.into(), places, mode).unwrap().to_i64());
-        }
-    }
+    Ok(())
 }

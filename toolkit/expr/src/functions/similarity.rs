@@ -14,25 +14,36 @@ const MAX_WORD: usize = 1000;
 pub(super) fn declare(library: &mut Library) {
     library
         .function("levenshtein", "How many characters must be added, removed or changed to make two texts equal.")
+        .example(r#"levenshtein("form", "from") => 2"#)
+        .known_as("edit_distance")
         .with(|a: &str, b: &str| compare(a, b, strsim::levenshtein).map(|edits| edits as i64));
     library
         .function("damerau_levenshtein", "As `levenshtein`, where swapping two neighbours is one edit.")
+        .example(r#"damerau_levenshtein("form", "from") => 1"#)
         .with(|a: &str, b: &str| compare(a, b, strsim::osa_distance).map(|edits| edits as i64));
     library
         .function("jaro", "The Jaro similarity of two texts, from 0 to 1.")
+        .example(r#"jaro("martha", "marhta").round(3) => 0.944"#)
         .with(|a: &str, b: &str| compare(a, b, jaro));
     library
         .function("jaro_winkler", "As `jaro`, and higher for texts that start alike.")
+        .example(r#"jaro_winkler("martha", "marhta").round(3) => 0.961"#)
         .with(|a: &str, b: &str| compare(a, b, jaro_winkler));
     library
         .function("soundex", "The Soundex code of a word. A letter beyond A to Z is an error.")
+        .example(r#"soundex("Robert") => "R163""#)
         .with(|word: &str| english(word).map(|word| Soundex::default().encode(&word)));
     library
         .function("refined_soundex", "The Refined Soundex code of a word. A letter beyond A to Z is an error.")
+        .example(r#"refined_soundex("testing") => "T6036084""#)
         .with(|word: &str| english(word).map(|word| RefinedSoundex::default().encode(&word)));
-    library.function("metaphone", "The Metaphone code of a word, of up to four characters.").with(metaphone);
+    library
+        .function("metaphone", "The Metaphone code of a word, of up to four characters.")
+        .example(r#"metaphone("Knight") => "NT""#)
+        .with(metaphone);
     library
         .function("double_metaphone", "The first Double Metaphone code of a word, of up to four characters.")
+        .example(r#"double_metaphone("Schmidt") => "XMT""#)
         .with(double_metaphone);
 }
 

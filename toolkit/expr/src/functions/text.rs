@@ -1,5 +1,7 @@
 //! Measuring, searching and cutting text. Positions count characters, from 0.
 
+use std::collections::BTreeSet;
+
 use samovar_plugin_api::{Result, Trim, Type};
 use samovar_toolkit::values;
 
@@ -7,17 +9,30 @@ use crate::library::{Library, Text};
 
 pub(super) fn declare(library: &mut Library) {
     library
-        .function("len", "The count of characters in a text, or of bytes in a Binary; 0 for null.")
+        .function("len", "The count of characters in a text, of bytes in a Binary or of items; 0 for null.")
+        .example(r#"len("naïve") => 5"#)
+        .formula("LEN(s) => s.len()")
+        .java("s.length() => s.len()")
+        .known_as("length char_length size")
+        .interpreted("(Array) -> Integer")
+        .interpreted("(Map) -> Integer")
         .with(|text: Option<&str>| text.map_or(0, char_count) as i64)
         .with(|bytes: Option<&[u8]>| bytes.map_or(0, <[u8]>::len) as i64);
     library
         .function("utf16_len", "The count of UTF-16 units, in which an emoji is two; 0 for null.")
+        .example(r#"utf16_len("a😀") => 3"#)
         .with(|text: Option<&str>| text.map_or(0, utf16_len) as i64);
     library
         .function("is_empty", "Whether the text is null or empty.")
+        .example("is_empty(()) => true")
+        .kettle("isEmpty(s) => s.is_empty()")
+        .java("s.isEmpty() => s.is_empty()")
+        .interpreted("(Array) -> Boolean")
+        .interpreted("(Map) -> Boolean")
         .with(|text: Option<&str>| text.is_none_or(str::is_empty));
     library
         .function("is_blank", "Whether the text is null, empty or only whitespace.")
+        .example(r#"is_blank("  ") => true"#)
         .with(|text: Option<&str>| text.is_none_or(|text| trim(text).is_empty()));
     declare_searches(library);
     declare_cuts(library);
@@ -27,22 +42,42 @@ pub(super) fn declare(library: &mut Library) {
 fn declare_searches(library: &mut Library) {
     library
         .function("contains", "`text.contains(part)`: whether the part occurs in the text; false for null.")
+        .example(r#"contains("banana", "nan") => true"#)
+        .example(r#"#{ a: 1 }.contains("a") => true"#)
+        .java("s.contains(t) => s.contains(t)")
+        .known_as("includes")
+        .interpreted("(Array, any) -> Boolean")
+        .interpreted("(Map, String) -> Boolean")
         .with(|text: Option<&str>, part: Option<&str>| text.zip(part).is_some_and(|(text, part)| text.contains(part)));
     library
         .function("starts_with", "`text.starts_with(part)`: whether the text starts with the part; false for null.")
+        .example(r#"starts_with("banana", "ba") => true"#)
+        .java("s.startsWith(t) => s.starts_with(t)")
         .with(|text: Option<&str>, part: Option<&str>| text.zip(part).is_some_and(|(t, part)| t.starts_with(part)));
     library
         .function("ends_with", "`text.ends_with(part)`: whether the text ends with the part; false for null.")
+        .example(r#"ends_with("banana", "ba") => false"#)
+        .java("s.endsWith(t) => s.ends_with(t)")
         .with(|text: Option<&str>, part: Option<&str>| text.zip(part).is_some_and(|(t, part)| t.ends_with(part)));
     library
         .function("index_of", "`text.index_of(part[, from])`: the first position of the part, or -1.")
+        .example(r#"index_of("banana", "an", 2) => 3"#)
+        .kettle("indexOf(s, t, n) => s.index_of(t, n)")
+        .formula("FIND(t; s) => s.index_of(t) + 1")
+        .java("s.indexOf(t) => s.index_of(t)")
+        .known_as("instr strpos position")
+        .interpreted("(Array, any) -> Integer")
         .with(|text: &str, part: &str| index_of(text, part, 0))
         .with(index_of);
     library
         .function("last_index_of", "`text.last_index_of(part)`: the last position of the part, or -1.")
+        .example(r#"last_index_of("banana", "a") => 5"#)
+        .java("s.lastIndexOf(t) => s.last_index_of(t)")
+        .known_as("rfind")
         .with(|text: &str, part: &str| position(text, text.rfind(part)));
     library
         .function("in_list", r#"`text.in_list("a;b")`: whether the text is an item; false for null. `\;` is a `;`."#)
+        .example(r#"in_list("b", "a;b") => true"#)
         .prepared(&[Type::String], |call| {
             let items = list_items(call.text(0));
             Ok(move |text: Option<&str>| {
@@ -54,42 +89,116 @@ fn declare_searches(library: &mut Library) {
 }
 
 fn declare_cuts(library: &mut Library) {
-    library.function("trim", "The text without spaces, tabs and line ends at its ends.").with(trim);
-    library.function("trim_start", "The text without spaces, tabs and line ends at its start.").with(trim_start);
-    library.function("trim_end", "The text without spaces, tabs and line ends at its end.").with(trim_end);
-    for (name, about) in [
-        ("substring", "`text.substring(start[, length])`: a part of the text. A negative start counts from the end."),
-        ("sub_string", "Rhai's name for `substring`."),
-    ] {
-        library.function(name, about).with(from_position).with(substring);
-    }
-    library.function("left", "`text.left(count)`: the first characters, as many as there are.").with(left);
-    library.function("right", "`text.right(count)`: the last characters, as many as there are.").with(right);
-    library.function("char_at", "`text.char_at(position)`: one character as text; null past the ends.").with(char_at);
+    library
+        .function(
+            "trim",
+            "`text.trim([characters])`: the text without these, or spaces, tabs and line ends, at its ends.",
+        )
+        .example(r#"trim("  a b ") => "a b""#)
+        .example(r#"trim("--a-b-", "-") => "a-b""#)
+        .kettle("trim(s) => s.trim()")
+        .java("s.trim() => s.trim()")
+        .known_as("strip btrim")
+        .with(trim)
+        .prepared(&[Type::String], |call| Ok(trimming(call.text(0), Trim::Both)));
+    library
+        .function("trim_start", "As `trim`, at the start.")
+        .example(r#"trim_start("00120", "0") => "120""#)
+        .kettle("ltrim(s) => s.trim_start()")
+        .known_as("lstrip trim_left")
+        .with(trim_start)
+        .prepared(&[Type::String], |call| Ok(trimming(call.text(0), Trim::Left)));
+    library
+        .function("trim_end", "As `trim`, at the end.")
+        .example(r#"trim_end(" a ") => " a""#)
+        .kettle("rtrim(s) => s.trim_end()")
+        .known_as("rstrip trim_right")
+        .with(trim_end)
+        .prepared(&[Type::String], |call| Ok(trimming(call.text(0), Trim::Right)));
+    library
+        .function(
+            "substring",
+            "`text.substring(start[, length])`: a part of the text. A negative start counts from the end.",
+        )
+        .example(r#"substring("banana", 1, 3) => "ana""#)
+        .example(r#"substring("banana", -2) => "na""#)
+        .kettle("substr(s, n, m) => s.substring(n, m)")
+        .formula("MID(s; n; m) => s.substring(n - 1, m)")
+        .java("s.substring(n, m) => s.substring(n, m - n)")
+        .java("s.substr(n, m) => s.substring(n, m)")
+        .known_as("slice")
+        .with(from_position)
+        .with(substring);
+    library
+        .function("sub_string", "Rhai's name for `substring`.")
+        .example(r#"sub_string("banana", 4) => "na""#)
+        .with(from_position)
+        .with(substring);
+    library
+        .function("left", "`text.left(count)`: the first characters, as many as there are.")
+        .example(r#"left("banana", 3) => "ban""#)
+        .formula("LEFT(s; n) => s.left(n)")
+        .formula("REPLACE(s; n; m; t) => s.left(n - 1) + t + s.substring(n - 1 + m)")
+        .with(left);
+    library
+        .function("right", "`text.right(count)`: the last characters, as many as there are.")
+        .example(r#"right("banana", 2) => "na""#)
+        .formula("RIGHT(s; n) => s.right(n)")
+        .with(right);
+    library
+        .function("char_at", "`text.char_at(position)`: one character as text; null past the ends.")
+        .example(r#"char_at("naïve", 2) => "ï""#)
+        .java("s.charAt(n) => s.char_at(n)")
+        .with(char_at);
     library
         .function("code_at", "`text.code_at(position)`: the Unicode number of a character; null past the ends.")
+        .example(r#"code_at("A", 0) => 65"#)
+        .java("s.charCodeAt(n) => s.code_at(n)")
+        .known_as("ord ascii")
         .with(|text: &str, index: i64| char_at(text, index)?.chars().next().map(|c| i64::from(u32::from(c))));
     library
-        .function("part", "`text.part(separator, index)`: one of the parts between separators; null past the last.")
+        .function("part", "`text.part(separator, index)`: a part between separators, from 0; null past the last.")
+        .example(r#"part("a,b,c", ",", 1) => "b""#)
         .with(part);
 }
 
 fn declare_builders(library: &mut Library) {
-    library.function("replace", "`text.replace(part, by)`: the text with each such part replaced.").with(replace);
-    library.function("repeat", "`text.repeat(count)`: the text, that many times over.").with(repeat);
+    library
+        .function("replace", "`text.replace(part, by)`: the text with each such part replaced.")
+        .example(r#"replace("1.234.567", ".", "") => "1234567""#)
+        .formula("SUBSTITUTE(s; t; u) => s.replace(t, u)")
+        .java("s.replace(t, u) => s.replace(t, u)")
+        .known_as("replace_all")
+        .with(replace);
+    library
+        .function("repeat", "`text.repeat(count)`: the text, that many times over.")
+        .example(r#"repeat("ab", 2) => "abab""#)
+        .kettle("fillString(s, n) => s.repeat(n)")
+        .formula("REPT(s; n) => s.repeat(n)")
+        .with(repeat);
     library
         .function("reverse", "The characters of the text, last first.")
+        .example(r#"reverse("né") => "én""#)
+        .interpreted("(Array) -> ()")
         .with(|text: &str, out: &mut Text| out.extend(text.chars().rev()));
     library
         .function("pad_start", "`text.pad_start(length[, fill])`: the text after enough fill or spaces. It never cuts.")
+        .example(r#"pad_start("42", 5, "0") => "00042""#)
+        .kettle("lpad(s, t, n) => s.pad_start(n, t)")
+        .known_as("pad_left zfill")
         .with(|text: &str, length: i64, out: &mut Text| pad_start(text, length, " ", out))
         .with(pad_start);
     library
         .function("pad_end", "`text.pad_end(length[, fill])`: the text and enough fill or spaces. It never cuts.")
+        .example(r#"pad_end("ab", 4) => "ab  ""#)
+        .kettle("rpad(s, t, n) => s.pad_end(n, t)")
+        .known_as("pad_right")
         .with(|text: &str, length: i64, out: &mut Text| pad_end(text, length, " ", out))
         .with(pad_end);
     library
         .function("from_code", "The character with this Unicode number; null if there is none.")
+        .example(r#"from_code(8364) => "€""#)
+        .known_as("chr")
         .with(|code: i64, out: &mut Text| char::from_u32(code.try_into().ok()?).map(|c| out.push(c)));
 }
 
@@ -150,6 +259,15 @@ fn trim_end(text: &str) -> &str {
     values::trim(text, Trim::Right)
 }
 
+fn trimming(characters: &str, ends: Trim) -> impl Fn(&str, &mut Text) + use<> {
+    let characters: BTreeSet<char> = characters.chars().collect();
+    move |text, out| {
+        let goes = |c| characters.contains(&c);
+        let text = if ends == Trim::Right { text } else { text.trim_start_matches(goes) };
+        out.push_str(if ends == Trim::Left { text } else { text.trim_end_matches(goes) });
+    }
+}
+
 fn left(text: &str, length: i64) -> &str {
     &text[..offset(text, count(length))]
 }
@@ -171,7 +289,7 @@ fn char_at(text: &str, index: i64) -> Option<&str> {
     Some(&rest[..rest.chars().next()?.len_utf8()])
 }
 
-fn part<'a>(text: &'a str, separator: &str, index: i64) -> Option<&'a str> {
+pub(super) fn part<'a>(text: &'a str, separator: &str, index: i64) -> Option<&'a str> {
     let index = index.try_into().ok()?;
     match separator.as_bytes() {
         [] => (index == 0).then_some(text),

@@ -4,18 +4,21 @@ use quick_xml::Reader;
 use quick_xml::events::{BytesStart, Event};
 use samovar_plugin_api::Result;
 use samovar_toolkit::encoding::Encoding;
+use samovar_toolkit::xml::is_name;
 
-use super::digests::{content, of_file};
 use super::escapes::{resolve, xml_character};
+use super::files::{content, of_file};
 use crate::library::Library;
 
 pub(super) fn declare(library: &mut Library) {
     library
         .function("is_xml", "Whether the text is a well-formed XML document; false for null.")
+        .example(r#"is_xml("<a><b></a>") => false"#)
         .with(|text: Option<&str>| text.is_some_and(is_xml))
         .with(|bytes: Option<&[u8]>| bytes.is_some_and(is_encoded_xml));
     library
         .function("is_xml_file", "Whether the file with this name exists and is well-formed XML; false for null.")
+        .example(r#"is_xml_file("hello.txt") => false"#)
         .prepared(&[], |call| {
             let check = of_file(call, |file| content(file).map(|bytes| is_encoded_xml(&bytes)));
             Ok(move |name: Option<&str>| -> Result<bool> { Ok(name.map_or(Ok(None), &check)? == Some(true)) })
@@ -79,11 +82,6 @@ fn is_tag(tag: &BytesStart, has_doctype: bool) -> bool {
 /// A document with a doctype may declare any name, perhaps in another file.
 fn is_reference(name: &str, has_doctype: bool) -> bool {
     resolve(name, xml_character).is_some_and(is_xml_char) || (has_doctype && is_name(name))
-}
-
-fn is_name(name: &str) -> bool {
-    name.starts_with(|c: char| c.is_alphabetic() || "_:".contains(c))
-        && name.chars().all(|c| c.is_alphanumeric() || "_:-.·".contains(c) || c >= '\u{300}')
 }
 
 fn is_xml_char(c: char) -> bool {

@@ -6,6 +6,7 @@ use samovar_toolkit::values::Value;
 
 use crate::library::{Date, Timestamp};
 use crate::operators::shown;
+use crate::spelling::quote;
 
 /// Rhai's own bytes would count towards the limit on arrays.
 #[derive(Clone)]
@@ -41,7 +42,23 @@ pub fn value_of(value: &Dynamic) -> Option<Value> {
 
 /// The plain text of anything but null.
 pub fn text_of(value: &Dynamic) -> Option<String> {
-    value_of(value).map_or_else(|| Some(value.to_string()), |value| shown(&value))
+    value_of(value).map_or_else(|| Some(listed(value)), |value| shown(&value))
+}
+
+/// A value as it stands in the text of an array or a map. Rhai would give a date or a BigNumber as the name of its type.
+fn listed(value: &Dynamic) -> String {
+    if let Some(items) = value.read_lock::<Array>() {
+        return format!("[{}]", items.iter().map(listed).collect::<Vec<_>>().join(", "));
+    }
+    if let Some(entries) = value.read_lock::<Map>() {
+        let entries = entries.iter().map(|(key, value)| format!("{}: {}", quote(key), listed(value)));
+        return format!("#{{{}}}", entries.collect::<Vec<_>>().join(", "));
+    }
+    match value_of(value) {
+        Some(Value::String(text)) => quote(&text),
+        Some(value) => shown(&value).unwrap_or_else(|| "()".into()),
+        None => value.to_string(),
+    }
 }
 
 /// What a value is that is none of ours.

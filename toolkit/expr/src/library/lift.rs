@@ -252,3 +252,4 @@ lift!(A a 0, B b 1);
 lift!(A a 0, B b 1, C c 2);
 lift!(A a 0, B b 1, C c 2, D d 3);
 lift!(A a 0, B b 1, C c 2, D d 3, E e 4);
+lift!(A a 0, B b 1, C c 2, D d 3, E e 4, G g 5);

@@ -1,12 +1,13 @@
 //! How a function of scripts is declared: once, as plain Rust on values.
 //!
 //! ```text
-//! library.function("upper", "The text in capitals.").with(|text: &str, out: &mut Text| {
-//!     out.extend(text.chars().flat_map(char::to_uppercase));
-//! });
+//! library
+//!     .function("upper", "The text in capitals.")
+//!     .example(r#"upper("é") => "É""#)
+//!     .with(|text: &str, out: &mut Text| out.extend(text.chars().flat_map(char::to_uppercase)));
 //! ```
 //!
-//! - **Parameters** (up to five; closures must name their types) are `&str`, `i64`, `f64`, `bool`, `&BigDecimal`,
+//! - **Parameters** (up to six; closures must name their types) are `&str`, `i64`, `f64`, `bool`, `&BigDecimal`,
 //!   [`Date`], [`Timestamp`] and `&[u8]`. A null argument makes the result null, unless its parameter is an `Option`.
 //! - **Results** are `i64`, `f64`, `bool`, `BigDecimal`, `Date`, `Timestamp` and `Vec<u8>`. Text is written to a last
 //!   parameter `&mut` [`Text`], with `()` as the result; or it is a `&str` that is part of an argument (only from a
@@ -15,11 +16,15 @@
 //! - **Overloads** are told apart by their types. If none fits exactly, an Integer widens to a Number or a BigNumber,
 //!   a Number to a BigNumber, and a Date to a Timestamp.
 //! - A script may write `f(x, y)` as `x.f(y)`, and `f(x)` as `x.f`.
+//! - **Examples** are the reference, and a test runs each, compiled and interpreted. Every function needs one.
 //!
 //! Declaring costs nothing at start-up: the declarations are run through for each name that a script calls, and those
 //! of other names do nothing.
 
+mod built_ins;
+mod declaration;
 pub(crate) mod lift;
+mod reference;
 pub(crate) mod site;
 
 use std::cell::Cell;
@@ -30,9 +35,11 @@ use samovar_plugin_api::{Error, Field, Host, Result, Type};
 use samovar_toolkit::values::Value;
 
 pub use crate::heap::{MAX_TEXT, Text};
-use crate::operators::TEXT_OF;
+pub use declaration::Declaration;
 pub use lift::Lift;
 use lift::{Kernel, Task};
+pub use reference::{Counterpart, Entry, Example, Instead, Language, counterparts, reference};
+pub(crate) use reference::{InterpretedForm, unknown_function};
 
 /// An instant, in milliseconds since 1970 UTC.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -45,7 +52,7 @@ pub struct Timestamp(pub i128);
 /// The most digits that a BigNumber from a function may have on either side of the point.
 pub const MAX_DIGITS: u64 = 100_000;
 
-fn within_limits(value: BigDecimal) -> Result<BigDecimal> {
+pub(crate) fn within_limits(value: BigDecimal) -> Result<BigDecimal> {
     let (digits, scale) = value.as_bigint_and_scale();
     if digits.bits() > MAX_DIGITS * 10 / 3 || scale.unsigned_abs() > MAX_DIGITS {
         return Err(Error::new(format!("the BigNumber grows past {MAX_DIGITS} digits")));
@@ -56,13 +63,16 @@ fn within_limits(value: BigDecimal) -> Result<BigDecimal> {
 /// Collects the declarations of one function, or of all.
 pub struct Library<'a> {
     wanted: Option<&'a str>,
+    /// The heading of the functions that are being declared.
+    pub(crate) family: &'static str,
     pub(crate) functions: Vec<Function>,
 }
 
 pub(crate) struct Function {
     pub name: &'static str,
-    pub about: &'static str,
     pub overloads: Vec<Arc<Overload>>,
+    /// Its `overloads` are those that only the interpreter has.
+    entry: Entry,
 }
 
 /// A loop that either computes all rows of a task, or gives false and leaves them to the plain function.
@@ -115,30 +125,10 @@ impl Overload {
     }
 }
 
-/// A function or operator of scripts, for their reference.
-#[derive(Clone, Debug)]
-pub struct Entry {
-    pub name: &'static str,
-    pub about: &'static str,
-    /// Such as `(String, Integer) -> String`.
-    pub overloads: Vec<String>,
-}
-
-/// All functions and operators.
-pub fn reference() -> Vec<Entry> {
-    let described = |overload: &Arc<Overload>| format!("{} -> {}", overload.signature(), overload.result);
-    let entry = |Function { name, about, overloads }| Entry {
-        name,
-        about,
-        overloads: overloads.iter().map(described).collect(),
-    };
-    Library::of(None).functions.into_iter().filter(|function| function.name != TEXT_OF).map(entry).collect()
-}
-
 impl<'a> Library<'a> {
     /// The declarations of the function `wanted`, or of all.
     pub(crate) fn of(wanted: Option<&'a str>) -> Self {
-        let mut library = Self { wanted, functions: Vec::new() };
+        let mut library = Self { wanted, family: "Operators and the language's own", functions: Vec::new() };
         crate::operators::declare(&mut library);
         crate::functions::declare(&mut library);
         crate::operators::add_shortcuts(&mut library);
@@ -164,64 +154,9 @@ impl<'a> Library<'a> {
         if self.wanted.is_some_and(|wanted| wanted != name) {
             return Declaration { function: None, volatile: false };
         }
-        self.functions.push(Function { name, about, overloads: Vec::new() });
+        let entry = Entry { name, about, family: self.family, ..Entry::default() };
+        self.functions.push(Function { name, overloads: Vec::new(), entry });
         Declaration { function: self.functions.last_mut(), volatile: false }
-    }
-}
-
-/// Takes the overloads of one function.
-pub struct Declaration<'a> {
-    function: Option<&'a mut Function>,
-    volatile: bool,
-}
-
-impl Declaration<'_> {
-    /// Says that the overloads after this must be called for each row, even with the same arguments, as for a random
-    /// number or a line in the log.
-    pub fn volatile(self) -> Self {
-        Self { volatile: true, ..self }
-    }
-
-    /// Adds an overload.
-    pub fn with<Shape, F: Lift<Shape>>(self, function: F) -> Self {
-        self.with_shortcut(function, |_| false)
-    }
-
-    /// Adds an overload with a faster loop for the common case.
-    pub(crate) fn with_shortcut<Shape, F: Lift<Shape>>(self, function: F, shortcut: Shortcut) -> Self {
-        if self.function.is_none() {
-            return self;
-        }
-        self.add(Overload::plain(F::PARAMETERS, F::RESULT, hastened(move |task| function.run(task), shortcut)))
-    }
-
-    /// Adds an overload that is prepared once for its last arguments, the `settings`, such as a pattern or a mask.
-    /// `prepare` gives the function of the arguments before those. It is also the way to the host and to the formats
-    /// of fields, for which `settings` may be empty.
-    ///
-    /// With constant settings an error is one of the plan. Settings that vary by row work too: the function is then
-    /// prepared for each distinct value, and an error fails the row. A null setting makes the result null.
-    pub fn prepared<Shape, F: Lift<Shape>>(
-        self,
-        settings: &'static [Type],
-        prepare: impl Fn(&Call) -> Result<F> + Send + Sync + 'static,
-    ) -> Self {
-        if self.function.is_none() {
-            return self;
-        }
-        let prepare = move |call: &Call| -> Result<Kernel> {
-            let function = prepare(call)?;
-            Ok(Arc::new(move |task| function.run(task)))
-        };
-        let prepare = Box::new(prepare);
-        self.add(Overload { parameters: F::PARAMETERS, settings, result: F::RESULT, volatile: false, prepare })
-    }
-
-    fn add(mut self, overload: Overload) -> Self {
-        if let Some(function) = &mut self.function {
-            function.overloads.push(Arc::new(Overload { volatile: self.volatile, ..overload }));
-        }
-        self
     }
 }
 

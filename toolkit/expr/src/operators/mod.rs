@@ -47,17 +47,18 @@ pub(crate) fn declare(library: &mut Library) {
             from.and(to).map(|_| true).ok_or_else(|| Error::new("a bound of the range is null"))
         },
     );
-    library.function("param", "The value of a parameter or variable, or null if it is not set.").prepared(
-        &[Type::String],
-        |call| {
+    library
+        .function("param", "The value of a parameter or variable, or null if it is not set.")
+        .example(r#"param("city") => "Bergen""#)
+        .prepared(&[Type::String], |call| {
             let host = call.host();
             let value = host.variable(call.text(0)).map(|value| substitute(&value, &|name| host.variable(name)));
             let value = value.transpose()?;
             Ok(move |out: &mut Text| value.as_deref().map(|value| out.push_str(value)))
-        },
-    );
+        });
     let mut reject = library
         .function("reject", "Fails the row with a message, and names the field that is passed after it.")
+        .example(r#"if 5 < 0 { reject("negative") } else { 5 } => 5"#)
         .with(rejection);
     for_each_type!(T => reject = reject.with(|message: Option<&str>, _: Option<T<'_>>| rejection(message)));
     let mut is_null = library.function(IS_NULL, "The first of two values that is not null.");

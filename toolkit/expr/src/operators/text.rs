@@ -104,7 +104,9 @@ pub(crate) fn shown(value: &Value) -> Option<String> {
 
 pub fn declare(library: &mut Library) {
     // Rhai calls this for interpolation.
-    let mut to_string = library.function("to_string", "The plain text of a value, with no format; empty for null.");
+    let mut to_string = library
+        .function("to_string", "The plain text of a value, with no format; empty for null.")
+        .example(r#"to_string(2.50) => "2.5""#);
     for_each_type!(T => to_string = to_string.with(|value: Option<T<'_>>, out: &mut Text| value.show(out)));
     let mut text = library.function(TEXT_OF, "The plain text of an operand of `+`.");
     for_each_type!(T => text = text.with(|value: T<'_>, out: &mut Text| value.show(out)));

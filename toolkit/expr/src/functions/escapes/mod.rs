@@ -12,23 +12,51 @@ use crate::library::{Library, Text};
 const XML_ENTITIES: [(&str, char); 5] = [("lt", '<'), ("gt", '>'), ("amp", '&'), ("quot", '"'), ("apos", '\'')];
 
 pub(super) fn declare(library: &mut Library) {
-    library.function("escape_xml", "The text with XML's five entities, and numbers beyond ASCII.").with(escape_xml);
-    library.function("unescape_xml", "The text with XML's five entities and numbers resolved.").with(unescape_xml);
-    library.function("escape_html", "The text with the entities of HTML 4, or else numbers.").with(escape_html);
-    library.function("unescape_html", "The text with HTML 4's entities and numbers resolved.").with(unescape_html);
-    library.function("cdata", "The text as an XML CDATA section, split wherever the text would end it.").with(cdata);
-    library.function("escape_sql", "The text with each `'` doubled.").with(escape_sql);
+    library
+        .function("escape_xml", "The text with XML's five entities, and numbers beyond ASCII.")
+        .example(r#"escape_xml("a<é") => "a&lt;&#233;""#)
+        .kettle("escapeXml(s) => s.escape_xml()")
+        .with(escape_xml);
+    library
+        .function("unescape_xml", "The text with XML's five entities and numbers resolved.")
+        .example(r#"unescape_xml("a&lt;&#233;") => "a<é""#)
+        .kettle("unEscapeXml(s) => s.unescape_xml()")
+        .with(unescape_xml);
+    library
+        .function("escape_html", "The text with the entities of HTML 4, or else numbers.")
+        .example(r#"escape_html("a<é") => "a&lt;&eacute;""#)
+        .kettle("escapeHtml(s) => s.escape_html()")
+        .with(escape_html);
+    library
+        .function("unescape_html", "The text with HTML 4's entities and numbers resolved.")
+        .example(r#"unescape_html("&euro;5") => "€5""#)
+        .kettle("unEscapeHtml(s) => s.unescape_html()")
+        .with(unescape_html);
+    library
+        .function("cdata", "The text as an XML CDATA section, split wherever the text would end it.")
+        .example(r#"cdata("a<b") => "<![CDATA[a<b]]>""#)
+        .kettle("protectXMLCDATA(s) => s.cdata()")
+        .with(cdata);
+    library
+        .function("escape_sql", "The text with each `'` doubled.")
+        .example(r#"escape_sql("O'Neil") => "O''Neil""#)
+        .kettle("escapeSQL(s) => s.escape_sql()")
+        .with(escape_sql);
     library
         .function("latin1_to_hex", "Two hexadecimal digits for each UTF-16 unit of the text: those of its low byte.")
+        .example(r#"latin1_to_hex("Aé") => "41E9""#)
         .with(|text: &str, out: &mut Text| to_hex(text, 2, out));
     library
         .function("hex_to_latin1", "The text that has one character for each two hexadecimal digits.")
+        .example(r#"hex_to_latin1("41E9") => "Aé""#)
         .with(|hex: &str, out: &mut Text| from_hex(hex, 2, out));
     library
         .function("utf16_to_hex", "Four hexadecimal digits for each UTF-16 unit of the text.")
+        .example(r#"utf16_to_hex("€") => "20AC""#)
         .with(|text: &str, out: &mut Text| to_hex(text, 4, out));
     library
         .function("hex_to_utf16", "The text that has one UTF-16 unit for each four hexadecimal digits.")
+        .example(r#"hex_to_utf16("20AC") => "€""#)
         .with(|hex: &str, out: &mut Text| from_hex(hex, 4, out));
 }
 

@@ -4,6 +4,7 @@ mod pattern;
 mod syntax;
 
 use samovar_plugin_api::{Error, Result, Type};
+use samovar_toolkit::values::Value;
 
 pub use self::pattern::Pattern;
 use crate::library::{Call, Library, Text};
@@ -11,25 +12,65 @@ use crate::library::{Call, Library, Text};
 pub(super) fn declare(library: &mut Library) {
     library
         .function("matches", "`text.matches(regex)`: whether the whole text matches; false for null and empty text.")
+        .example(r#"matches("AB-12", "[A-Z]+-\\d+") => true"#)
+        .kettle("isRegExp(s, t) => if s.matches(t) { 1 } else { 0 }")
+        .java("s.matches(t) => s.matches(t)")
+        .known_as("regex_match is_match")
         .prepared(&[Type::String], |call| Pattern::whole(call.text(0)).map(test));
     library
         .function("like", "`text.like(pattern)`: as `matches`, where `%` is any text and `?` is any one character.")
+        .example(r#"like("report.csv", "%.cs?") => true"#)
         .prepared(&[Type::String], |call| Pattern::whole(&call.text(0).replace('%', ".*").replace('?', ".")).map(test));
     library
         .function("contains_match", "`text.contains_match(regex)`: as `matches`, for any part of the text.")
+        .example(r#"contains_match("order 66", "\\d") => true"#)
+        .known_as("regexp_like rlike regex_test")
         .prepared(&[Type::String], |call| Pattern::new(call.text(0)).map(test));
     library
-        .function("extract", "`text.extract(regex[, group])`: the first match or one of its groups; null if none.")
-        .prepared(&[Type::String], |call| extract(call, 0))
-        .prepared(&[Type::String, Type::Integer], |call| extract(call, call.integer(1)));
+        .function(
+            "extract",
+            "`text.extract(regex[, group])`: the first match, or a group by number or name; else null.",
+        )
+        .example(r#"extract("order 66 of 70", "\\d+") => "66""#)
+        .example(r#"extract("size=12", "(?<key>\\w+)=(\\d+)", "key") => "size""#)
+        .example("[1, 2, 3].extract(1) => [2, 3]")
+        .interpreted("(Array, Integer) -> Array")
+        .known_as("regex_find regex_extract regexp_extract regexp_substr capture")
+        .prepared(&[Type::String], extract)
+        .prepared(&[Type::String, Type::Integer], extract)
+        .prepared(&[Type::String, Type::String], extract);
     library
         .function(
             "replace_matches",
             r"`text.replace_matches(regex, by)`: replaces each match. `$1` is a group; `\` escapes.",
         )
+        .example(r#"replace_matches("Doe, Jo", "(\\w+), (\\w+)", "$2 $1") => "Jo Doe""#)
+        .kettle("replace(s, t, u) => s.replace_matches(t, u)")
+        .java("s.replaceAll(t, u) => s.replace_matches(t, u)")
+        .known_as("regex_replace regexp_replace")
         .prepared(&[Type::String, Type::String], |call| {
             let (pattern, by) = (Pattern::new(call.text(0))?, call.text(1).to_owned());
             Ok(move |text: &str, out: &mut Text| pattern.replace(text, &by, usize::MAX, out))
+        });
+    library
+        .function("count_matches", "`text.count_matches(regex)`: the count of matches; 0 for null.")
+        .example(r#"count_matches("3 of 12", "\\d+") => 2"#)
+        .kettle("getOcuranceString(s, t) => s.count_matches(t)")
+        .known_as("regexp_count")
+        .prepared(&[Type::String], |call| {
+            let pattern = Pattern::new(call.text(0))?;
+            Ok(move |text: Option<&str>| -> Result<i64> {
+                text.into_iter().flat_map(|text| pattern.matches(text)).map(|found| found.map(|_| 1)).sum()
+            })
+        });
+    library
+        .function("escape_regex", "The regular expression that matches just this text.")
+        .example(r#"escape_regex("1.5 (kg)") => "1\\.5\\ \\(kg\\)""#)
+        .known_as("regex_escape quote_meta")
+        .with(|text: &str, out: &mut Text| {
+            for c in text.chars() {
+                out.extend((c == ' ' || c.is_ascii_punctuation()).then_some('\\').into_iter().chain([c]));
+            }
         });
 }
 
@@ -37,12 +78,16 @@ fn test(pattern: Pattern) -> impl Fn(Option<&str>) -> Result<bool> {
     move |text| text.filter(|text| !text.is_empty()).map_or(Ok(false), |text| pattern.is_match(text))
 }
 
-fn extract(call: &Call, group: i64) -> Result<impl Fn(&str, &mut Text) -> Result<Option<()>> + use<>> {
+fn extract(call: &Call) -> Result<impl Fn(&str, &mut Text) -> Result<Option<()>> + use<>> {
     let pattern = Pattern::new(call.text(0))?;
-    let group = usize::try_from(group)
-        .ok()
+    let group = match call.settings.get(1) {
+        Some(Value::String(name)) => pattern.group_named(name),
+        Some(&Value::Integer(number)) => number.try_into().ok(),
+        _ => Some(0),
+    };
+    let group = group
         .filter(|&group| group < pattern.group_count())
-        .ok_or_else(|| Error::new(format!("the regular expression has no group {group}")).with_value(call.text(0)))?;
+        .ok_or_else(|| Error::new("the regular expression has no such group").with_value(call.text(0)))?;
     Ok(move |text: &str, out: &mut Text| {
         let found = match group {
             0 => pattern.matches(text).next().transpose()?,

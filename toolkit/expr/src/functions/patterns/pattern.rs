@@ -76,7 +76,7 @@ impl Pattern {
         }
     }
 
-    fn group_named(&self, name: &str) -> Option<usize> {
+    pub fn group_named(&self, name: &str) -> Option<usize> {
         match &self.engine {
             Engine::Linear(regex) => regex.capture_names().position(|known| known == Some(name)),
             Engine::Backtracking(regex) => regex.capture_names().position(|known| known == Some(name)),
