@@ -37,6 +37,7 @@ impl Element {
         self.all(path).map(map).collect()
     }
 
+    /// The text at `path`, unless it is absent or empty.
     pub fn text(&self, path: &str) -> Option<&str> {
         self.child(path).map(|child| child.text.as_str()).filter(|text| !text.is_empty())
     }
@@ -61,6 +62,7 @@ impl Element {
         self.text(path).map_or(absent, |text| ["Y", "yes", "true"].iter().any(|on| text.eq_ignore_ascii_case(on)))
     }
 
+    /// The number at `path`, unless it is absent or empty.
     pub fn number<T: FromStr>(&self, path: &str) -> Result<Option<T>> {
         let parse = |text: &str| text.trim().parse().map_err(|_| invalid(path, text, "is not a valid number"));
         self.text(path).map(parse).transpose()
@@ -141,10 +143,12 @@ pub struct Wiring {
 }
 
 impl Wiring {
+    /// Says that `step`, if there is one, feeds the named input `key`.
     pub fn input(&mut self, key: &str, step: Option<&str>) {
         self.inputs.extend(step.map(|step| (key.to_owned(), step.to_owned())));
     }
 
+    /// Says that `step`, if there is one, takes the rows of `output`.
     pub fn target(&mut self, output: &str, step: Option<&str>) {
         self.targets.extend(step.map(|step| (output.to_owned(), step.to_owned())));
     }

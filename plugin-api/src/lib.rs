@@ -1,14 +1,76 @@
-//! The contract between Samovar's engine and its steps.
+//! Write steps for Samovar, the ETL engine. Built-in steps and plugins implement the same traits, which are all here.
 //!
-//! A step is a documented config struct that implements [`Step`]. It is used in three phases:
+//! `samovar plugin new NAME` writes a crate to start from. It is a `cdylib` that depends on this crate, `serde` and
+//! `schemars`.
+//!
+//! # A step
+//!
+//! A step is a struct of options that implements [`Step`]. Its doc comments are what `samovar steps` shows.
+//!
+//! ```
+//! use samovar_plugin_api::prelude::*;
+//!
+//! /// Adds the field `domain`, with what follows the `@` of a mail address.
+//! #[derive(Serialize, Deserialize, JsonSchema)]
+//! struct MailDomain {
+//!     /// The String field that holds the address.
+//!     field: String,
+//! }
+//!
+//! impl Step for MailDomain {
+//!     const TYPE: &'static str = "mail-domain";
+//!     const CATEGORY: Category = Category::Transform;
+//!
+//!     fn examples() -> Vec<Example> {
+//!         let example = Example::new("Finds the domain.", "field = 'mail'");
+//!         vec![example.given("mail\ntea@example.org").gives("mail|domain\ntea@example.org|example.org")]
+//!     }
+//!
+//!     fn plan(self, planner: &mut Planner) -> Result<Plan> {
+//!         let mail = planner.input::<str>(&self.field)?;
+//!         let mut layout = planner.carried();
+//!         let domain = layout.output::<str>("domain");
+//!         Ok(Plan::each_row(layout, move |row| {
+//!             let Some(address) = row.get(&mail) else { return Ok(()) };
+//!             let (_, after) = address.rsplit_once('@').ok_or_else(|| row.error(&mail, "it has no @"))?;
+//!             row.set(&domain, after);
+//!             Ok(())
+//!         }))
+//!     }
+//! }
+//!
+//! export_plugin!(Plugin::new("mail").step::<MailDomain>());
+//!
+//! // In a test:
+//! samovar_plugin_api::testing::check_examples::<MailDomain>();
+//! ```
+//!
+//! The function runs on all cores. `None` is null, a field that is not set stays null, and an `Err` sends the row to
+//! the step's error output. [`FieldType`] lists the Rust type of each field type. The module `testing`, behind the
+//! feature of that name, runs a step on rows that are given as text.
+//!
+//! # Three phases
 //!
 //! 1. **Load.** The config is read from TOML, or mapped from Kettle's XML by [`Step::from_kettle`].
 //! 2. **Plan.** [`Step::plan`] looks at the input fields through a [`Planner`], names the columns that it reads, and
 //!    returns a [`Plan`]: the output [`Layout`] and how to start the work. No row flows yet.
-//! 3. **Run.** The work, one of [`Source`], [`RowWise`], [`Ordered`], [`Global`] or [`Merging`], takes [`Batch`]es
-//!    and puts [`Rows`] into an [`Output`]. All that it needs of the run comes through the [`Host`].
+//! 3. **Run.** The work takes [`Batch`]es and puts [`Rows`] into an [`Output`]. All that it needs of the run comes
+//!    through the [`Host`].
 //!
 //! A step gets only the columns that it reads and returns only those that it makes; the engine carries the rest.
+//!
+//! # Kinds of step
+//!
+//! | a step that | is planned with | example |
+//! | --- | --- | --- |
+//! | treats each row by itself | [`Plan::each_row`] | above |
+//! | does so a column at a time | [`Plan::each_batch`] | [`RowWise`] |
+//! | makes rows | [`Plan::source`] | [`Source`] |
+//! | keeps state from row to row, or writes a file | [`Plan::ordered`] | [`Ordered`] |
+//! | needs all rows before it gives one | [`Plan::global`] | [`Global`] |
+//! | reads several inputs side by side | [`Plan::merging`] | [`Merging`] |
+//!
+//! Columns are [Arrow](arrow) arrays. A step that wants them as they are uses [`Planner::read`] and [`Batch::typed`].
 
 pub mod abi;
 pub mod database;

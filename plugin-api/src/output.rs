@@ -17,6 +17,7 @@ pub struct Output {
 }
 
 impl Output {
+    /// Passes rows on.
     pub fn emit(&mut self, rows: Rows) {
         self.rows.push(rows);
     }

@@ -109,15 +109,18 @@ pub struct Plan {
 }
 
 impl Plan {
+    /// A step that makes rows. See [`Source`].
     pub fn source<S: Source>(layout: Layout, start: impl FnOnce(Start) -> Result<S> + Send + 'static) -> Self {
         Self::new(Kind::Source, layout, Box::new(|run| Ok(adapt::source(start(run)?))))
     }
 
+    /// A step that treats each row by itself, and has something to do when it starts. See [`RowWise`].
     pub fn row_wise<S: RowWise>(layout: Layout, start: impl FnOnce(Start) -> Result<S> + Send + 'static) -> Self {
         Self::new(Kind::RowWise, layout, Box::new(|run| Ok(adapt::row_wise(start(run)?))))
     }
 
-    /// `start` gives the part that threads share and the state that they take turns with.
+    /// A step that takes its rows in order. See [`Ordered`]. `start` gives the part that threads share and the state
+    /// that they take turns with.
     pub fn ordered<S: Ordered>(
         layout: Layout,
         start: impl FnOnce(Start) -> Result<(S, S::State)> + Send + 'static,
@@ -125,10 +128,12 @@ impl Plan {
         Self::new(Kind::Ordered, layout, Box::new(|run| start(run).map(|(step, state)| adapt::ordered(step, state))))
     }
 
+    /// A step that needs all of its input. See [`Global`].
     pub fn global<S: Global>(layout: Layout, start: impl FnOnce(Start) -> Result<S> + Send + 'static) -> Self {
         Self::new(Kind::Global, layout, Box::new(|run| Ok(adapt::global(start(run)?))))
     }
 
+    /// A step that reads several inputs side by side. See [`Merging`].
     pub fn merging<S: Merging>(layout: Layout, start: impl FnOnce(Start) -> Result<S> + Send + 'static) -> Self {
         Self::new(Kind::Merging, layout, Box::new(|run| Ok(adapt::merging(start(run)?))))
     }

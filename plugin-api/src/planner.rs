@@ -47,6 +47,7 @@ impl Planner {
         Self { inputs, host, reads: Vec::new(), errors: Vec::new() }
     }
 
+    /// The run, for its variables and its log.
     pub fn host(&self) -> &Arc<dyn Host> {
         &self.host
     }

@@ -15,15 +15,18 @@ pub struct Plugin {
 }
 
 impl Plugin {
+    /// A plugin that offers nothing yet.
     pub fn new(name: &str) -> Self {
         Self { name: name.to_owned(), steps: Vec::new(), drivers: Vec::new() }
     }
 
+    /// Adds the step `S`.
     pub fn step<S: Step>(mut self) -> Self {
         self.steps.push(Arc::new(Declared::<S>::new()));
         self
     }
 
+    /// Adds a database driver.
     pub fn driver(mut self, driver: impl Driver + 'static) -> Self {
         self.drivers.push(Arc::new(driver));
         self

@@ -21,9 +21,11 @@ use crate::{Error, Host, Input, Plan, Planner, Result};
 pub trait Step: Serialize + DeserializeOwned + JsonSchema + 'static {
     /// The `type` in a pipeline, such as `csv-input`.
     const TYPE: &'static str;
+    /// The group in which it is listed.
     const CATEGORY: Category;
     /// The Kettle step ids that it stands in for.
     const KETTLE: &'static [&'static str] = &[];
+    /// What it does with the hops in `from`. A source says [`MainInput::None`].
     const MAIN_INPUT: MainInput = MainInput::Required;
     /// The keys of its named inputs, which are numbered from 1 and must all be connected.
     const INPUTS: &'static [&'static str] = &[];
@@ -90,30 +92,34 @@ pub struct Example {
 }
 
 impl Example {
+    /// An example that shows `about`, with the options `config` in TOML.
     pub fn new(about: &str, config: &str) -> Self {
         Self { about: about.to_owned(), config: dedent(config), ..Self::default() }
     }
 
+    /// The rows of the main input.
     pub fn given(self, rows: &str) -> Self {
         self.given_to("from", rows)
     }
 
+    /// The rows of a named input.
     pub fn given_to(mut self, input: &str, rows: &str) -> Self {
         self.inputs.push((input.to_owned(), dedent(rows)));
         self
     }
 
-    /// `content` is taken as it is.
+    /// A file beside the pipeline. `content` is taken as it is.
     pub fn given_file(mut self, name: &str, content: &str) -> Self {
         self.files.push((name.to_owned(), content.to_owned()));
         self
     }
 
+    /// The rows of the main output.
     pub fn gives(self, rows: &str) -> Self {
         Self { output: Some(dedent(rows)), ..self }
     }
 
-    /// `content` is taken as it is.
+    /// A file that the step writes. `content` is taken as it is.
     pub fn writes(mut self, name: &str, content: &str) -> Self {
         self.writes.push((name.to_owned(), content.to_owned()));
         self

@@ -59,7 +59,7 @@
 //! | String, Binary | the text | |
 //!
 //! A test runs on one thread and has no database. `samovar plugin check` runs a library's examples in the engine
-//! itself, with every mask and on several threads.
+//! itself, with every mask and on several threads. Only there can a list of tables be shortened to a list of texts.
 
 mod driver;
 mod host;
@@ -73,7 +73,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-pub use self::outcome::{Outcome, difference};
+pub use self::outcome::Outcome;
 use crate::step::{Declared, dedent};
 use crate::{Error, Example, Result, Split, Step, StepType};
 

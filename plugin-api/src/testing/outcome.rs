@@ -98,7 +98,7 @@ impl Outcome {
         let (_, rows) = rows.ok_or_else(|| format!("the step has no output `{}`", output.unwrap_or_default()))?;
         let actual: Vec<String> = rows.iter().map(|row| row.join("|")).collect();
         let expected = dedent(expected);
-        // Nulls at the end need not be spelt, and a last row of only nulls cannot be.
+        // Nulls at the end of a line need not be spelt.
         let tidy = |line: &str| {
             let cells: Vec<&str> = TextRows::cells(line).collect();
             cells.join(" | ").trim_end_matches([' ', '|']).to_owned() + "\n"
@@ -146,7 +146,7 @@ fn listed(rejects: &[Reject]) -> String {
 
 /// How two texts differ, if they do: a legend, and then the lines from the first to the last that differ, with a few
 /// around them. Differences at the end of a line are made visible.
-pub fn difference(expected: &str, actual: &str) -> Option<String> {
+pub(super) fn difference(expected: &str, actual: &str) -> Option<String> {
     const CONTEXT: usize = 3;
     const MOST: usize = 20;
     if expected == actual {

@@ -1,6 +1,7 @@
 //! The harness, on steps that keep to the contract and on steps that break it.
 
-use super::{StepTest, check_examples, difference, spelling};
+use super::outcome::difference;
+use super::{StepTest, check_examples, spelling};
 use crate::prelude::*;
 use crate::{Field, FieldType, Type};
 
