@@ -2,6 +2,7 @@
 
 use insta::assert_snapshot;
 
+use crate::plugins::with_rust_example;
 use crate::project::Project;
 
 fn samples() -> Project {
@@ -82,4 +83,59 @@ fn an_edited_sample_is_not_overwritten() {
     let project = samples().file("sales/sales.csv", "mine");
     project.samovar(&["samples", "."]).failed_with(&["sales.csv exists"]);
     assert_eq!(project.read("sales/sales.csv"), "mine");
+}
+
+#[test]
+fn payments_is_set_apart_and_runs_with_the_example_plugin() {
+    let project = with_rust_example(Project::new());
+    let copied = project.samovar(&["samples", "."]).succeeded();
+    assert!(!copied.stdout.contains("payments") && copied.stderr.contains("payments.toml first needs a plugin"));
+    project.samovar(&["run", "payments/payments.toml"]).failed_with(&["iban"]);
+
+    project.samovar(&["run", "payments/payments.toml", "--plugins", "plugins"]).succeeded();
+    assert_snapshot!(project.read("payments/to-pay.csv") + "\n" + &project.read("payments/to-ask.csv"));
+}
+
+#[test]
+fn the_example_plugin_stands_in_for_a_custom_step_of_a_kettle_file() {
+    let file = "<transformation>
+          <order><hop><from>Rows</from><to>Check</to></hop></order>
+          <step><name>Rows</name><type>RowGenerator</type><limit>1</limit>
+            <fields><field><name>a</name><type>String</type><nullif>no93 8601 1117 947</nullif></field></fields></step>
+          <step><name>Check</name><type>IbanValidator</type><fieldname>a</fieldname></step>
+        </transformation>";
+    let project = with_rust_example(Project::new()).file("x.ktr", file);
+    let rows = project.samovar(&["preview", "x.ktr", "Check", "--plain", "--plugins", "plugins"]).succeeded().stdout;
+    assert_eq!(rows, "a\nNO9386011117947\n");
+}
+
+#[test]
+fn the_example_source_aggregate_and_writer_run_from_their_library() {
+    let pipeline = r#"
+        [steps]
+        ini = { type = "ini-input", path = "shop.ini" }
+        words = { type = "top-words", from = "ini", field = "value", limit = 2 }
+        counts = { type = "text-output", from = "words", path = "counts.csv" }
+
+        [steps.map]
+        type = "geojson-output"
+        from = "words"
+        path = "map"
+        longitude = "count"
+        latitude = "count"
+        name = "word"
+    "#;
+    let project = with_rust_example(Project::with(pipeline));
+    let run = |project: &Project| project.samovar(&["run", "p.toml", "--plugins", "plugins"]);
+
+    let project = project.file("shop.ini", "[teas]\n\na = green tea\nblack tea\n");
+    run(&project).failed_with(&["shop.ini", "line 4", "key = value"]);
+    let project = project.file("shop.ini", "a = tea\n".repeat(20_000));
+    run(&project).failed_with(&["map", "20000", "-180 to 180"]);
+    assert_eq!(project.listing(), ["p.toml", "plugins", "shop.ini"]);
+
+    let project = project.file("shop.ini", "a = green tea\nb = Tea, black\n");
+    run(&project).succeeded();
+    assert_eq!(project.read("counts.csv"), "word,count\ntea,2\nblack,1\n");
+    assert!(project.read("map").contains(r#"[2.0,2.0]},"properties":{"name":"tea"}},"#));
 }

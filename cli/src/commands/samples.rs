@@ -18,6 +18,8 @@ const FILES: &[(&str, &[u8])] = embedded![
     "hello-world/hello-world.toml",
     "greetings/greetings.toml",
     "greetings/names.csv",
+    "payments/payments.csv",
+    "payments/payments.toml",
     "projects/projects.csv",
     "projects/projects.toml",
     "rainy-days/rainy-days.toml",
@@ -26,6 +28,9 @@ const FILES: &[(&str, &[u8])] = embedded![
     "sales/sales.csv",
     "sales/sales.toml",
 ];
+
+/// The one pipeline that does not run as it is.
+const NEEDS_A_PLUGIN: &str = "payments/payments.toml";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -41,9 +46,11 @@ pub fn execute(args: Args) -> Result<(), Fault> {
         let folder = path.parent().unwrap_or(&args.folder);
         fs::create_dir_all(folder).map_err(|cause| Error::io("make the folder", folder, &cause))?;
         write_new(&path, content)?;
-        pipelines.extend(name.ends_with(".toml").then_some(path));
+        pipelines.extend((name.ends_with(".toml") && *name != NEEDS_A_PLUGIN).then_some(path));
     }
     pipelines.iter().try_for_each(|path| writeln!(stdout(), "{}", path.display()))?;
     say("run one with `samovar run FILE`");
+    let other = args.folder.join(NEEDS_A_PLUGIN);
+    say(&format!("{} first needs a plugin: its opening lines say how to build that", other.display()));
     Ok(())
 }
