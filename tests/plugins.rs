@@ -1,7 +1,11 @@
 //! Steps that are loaded from shared libraries.
 
+mod check;
+mod faults;
+
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::process::Command;
+use std::sync::LazyLock;
 
 use crate::project::{Outcome, Project};
 
@@ -39,7 +43,7 @@ fn library(name: &str) -> String {
 }
 
 /// Cargo builds the example in Rust beside the test's own binary.
-fn with_rust_example(project: Project) -> Project {
+pub fn with_rust_example(project: Project) -> Project {
     let name = library("samovar_example_plugin");
     let built = std::fs::read(std::env::current_exe().unwrap().with_file_name(&name)).unwrap();
     project.file(&format!("plugins/{name}"), built)
@@ -56,6 +60,19 @@ fn with_c_library(project: Project, source: &str) -> Project {
 
 fn c_example() -> String {
     std::fs::read_to_string(format!("{REPOSITORY}/plugins/examples/c/slug.c")).unwrap()
+}
+
+/// Adds `faulty.c` as a library, which is compiled once for all its faults.
+fn with_faulty(project: Project) -> Project {
+    static BUILT: LazyLock<Vec<u8>> = LazyLock::new(|| {
+        let project = with_c_library(Project::new(), include_str!("plugins/faulty.c"));
+        std::fs::read(project.path(&in_plugins("custom"))).unwrap()
+    });
+    project.file(&in_plugins("faulty"), &*BUILT)
+}
+
+fn in_plugins(name: &str) -> String {
+    format!("plugins/{}", library(name))
 }
 
 fn run(project: &Project) -> Outcome {
@@ -97,25 +114,4 @@ fn a_step_in_c_needs_only_the_header() {
 fn plugins_report_mistakes_while_planning() {
     run(&with_rust_example(project("iban", "texd", ""))).failed_with(&["custom", "did you mean `text`?"]);
     run(&with_c_library(project("slug", "texd", ""), &c_example())).failed_with(&["custom", "did you mean `text`?"]);
-}
-
-#[test]
-fn a_column_that_is_not_utf8_fails_the_run() {
-    let broken = c_example().replace("room[len++] = '-'", "room[len++] = (char)0xFF");
-    let project = with_c_library(project("slug", "text", "1,two words\n"), &broken);
-    run(&project).failed_with(&["custom", "not UTF-8"]);
-    assert!(!project.path("good.csv").exists());
-}
-
-#[test]
-fn a_library_that_cannot_be_used_is_named() {
-    let refused = |source: &str, reason: &str| {
-        run(&with_c_library(project("slug", "text", ""), source)).failed_with(&[&library("custom"), reason]);
-    };
-    refused("int unrelated(void) { return 1; }", "samovar_plugin");
-    refused(&c_example().replace("= SAMOVAR_ABI_VERSION", "= SAMOVAR_ABI_VERSION + 1"), "needs ABI version");
-    refused(&c_example().replace("= sizeof(SamovarStep)", "= 16"), "SamovarStep is too short");
-
-    let junk = project("slug", "text", "").file(&format!("plugins/{}", library("junk")), "no library");
-    run(&junk).failed_with(&[&library("junk")]);
 }

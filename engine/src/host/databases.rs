@@ -58,9 +58,18 @@ impl Databases {
         Ok(Address { driver: driver.clone(), url })
     }
 
+    fn connect(&self, address: &Address, writable: bool) -> Result<Box<dyn Connection>> {
+        address.driver.connect(&address.url, &self.folder, writable).map_err(|mut error| {
+            if let Some(library) = self.registry.driver_library(&address.driver.dialect().scheme) {
+                error.message = format!("the driver in {} cannot connect: {}", library.display(), error.message);
+            }
+            error
+        })
+    }
+
     /// A session of its own that can change nothing.
     pub fn inspect(&self, address: &Address) -> Result<Box<dyn Session>> {
-        Ok(address.driver.connect(&address.url, &self.folder, false)?)
+        Ok(self.connect(address, false)?)
     }
 
     /// The run's session. What a step does as `kept` is remembered, in case of a rollback.
@@ -68,7 +77,7 @@ impl Databases {
         let identity = address.driver.identity(&address.url, &self.folder)?;
         let mut open = self.open.lock();
         if !open.contains_key(&identity) {
-            let connection = address.driver.connect(&address.url, &self.folder, true)?;
+            let connection = self.connect(address, true)?;
             open.insert(identity.clone(), Arc::new(Mutex::new(Open { connection, journal: Vec::new() })));
         }
         Ok(Box::new(Lent { open: open[&identity].clone(), kept }))

@@ -106,7 +106,10 @@ pub fn load(root: &Element, registry: &Registry) -> Result<(Pipeline, Vec<String
             }
             // A step that was put on the canvas and never set up gets no rows, and harms no run.
             Err(error) if runs && !(stands_alone && needs_rows(element, registry)) => {
-                problems.extend(Problem::each(Some(name), error))
+                let step_type = element.text("type").and_then(|id| registry.kettle_step(id));
+                let library = step_type.and_then(|to| registry.library(&to.descriptor().name)).map(Into::into);
+                let named = |problem| Problem { library: library.clone(), ..problem };
+                problems.extend(Problem::each(Some(name), error).map(named))
             }
             Err(error) => left_out.push(format!("the step `{name}`, which does not run: {error}")),
         }

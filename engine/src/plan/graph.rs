@@ -34,6 +34,8 @@ pub struct Instance {
     /// The step's position among the planned steps and their metrics.
     pub step: usize,
     pub step_type: String,
+    /// It comes from a shared library, so even the values that it gives are checked.
+    pub from_library: bool,
     pub outline: Outline,
     pub starter: Mutex<Option<Starter>>,
     pub host: Arc<StepHost>,

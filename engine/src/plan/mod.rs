@@ -13,7 +13,8 @@ mod steps;
 mod tables;
 mod wiring;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -59,11 +60,12 @@ pub struct Planned {
     graph: Graph,
     metrics: Arc<Metrics>,
     steps: Vec<StepSummary>,
+    libraries: Libraries,
 }
 
 impl Planned {
     pub fn new(loaded: &Loaded, registry: &Arc<Registry>, settings: Settings, goal: &Goal) -> Result<Self, Report> {
-        let document = loaded.document.clone();
+        let (document, libraries) = (loaded.document.clone(), Libraries::new(loaded, registry));
         let resources = Resources::new(loaded, registry, settings).map_err(|error| document.fault(error))?;
         let (links, mut problems) = Links::new(&loaded.pipeline, registry, goal);
         let steps = plan_steps(loaded, &links, registry, &resources, &mut problems);
@@ -74,7 +76,7 @@ impl Planned {
             problems.extend(resources.variables.unused().into_iter().flat_map(|error| Problem::each(None, error)));
         }
         if !problems.is_empty() {
-            return Err(document.report(problems));
+            return Err(document.report(libraries.named_in(problems)));
         }
         if let Some(log) = resources.settings.log.as_ref().filter(|_| loaded.pipeline.steps.is_empty()) {
             log(LogLevel::Warning, &loaded.name(), "the pipeline has no steps");
@@ -83,7 +85,7 @@ impl Planned {
         let metrics = Arc::new(Metrics::new(steps.iter().map(|step| step.name.clone())));
         let graph = wiring::wire(&loaded.pipeline, &links, steps, goal, &resources);
         let graph = graph.map_err(|problem| document.report([*problem]))?;
-        Ok(Self { document, resources, graph, metrics, steps: summaries })
+        Ok(Self { document, resources, graph, metrics, steps: summaries, libraries })
     }
 
     /// The steps that run, with each after those that feed it.
@@ -104,13 +106,31 @@ impl Planned {
     /// Moves the rows, and returns those that the goal collects. A run that fails leaves earlier outputs as they were.
     pub fn run(self) -> Result<Vec<Collected>, Report> {
         let outcome = crate::run::run(&self.graph, &self.resources, &self.metrics);
-        outcome.map_err(|problems| self.document.report(problems))
+        outcome.map_err(|problems| self.document.report(self.libraries.named_in(problems)))
     }
 }
 
 impl Drop for Planned {
     fn drop(&mut self) {
         self.resources.clean_up();
+    }
+}
+
+/// The shared library of each step that comes from one, by the step's name.
+struct Libraries(HashMap<String, PathBuf>);
+
+impl Libraries {
+    fn new(loaded: &Loaded, registry: &Registry) -> Self {
+        let steps = loaded.pipeline.steps.iter();
+        Self(steps.filter_map(|(name, step)| Some((name.clone(), registry.library(&step.step_type)?.into()))).collect())
+    }
+
+    /// A row that a step rejects is the data's fault, and no library is named for it.
+    fn named_in(&self, mut problems: Vec<Problem>) -> Vec<Problem> {
+        for problem in problems.iter_mut().filter(|problem| !problem.rejected) {
+            problem.library = problem.step.as_ref().and_then(|step| self.0.get(step)).cloned();
+        }
+        problems
     }
 }
 

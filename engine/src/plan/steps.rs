@@ -41,6 +41,7 @@ pub struct PlannedStep {
     pub index: usize,
     pub name: String,
     pub step_type: String,
+    pub from_library: bool,
     pub hops: Vec<Hop>,
     pub inputs: Vec<Stream>,
     pub copies: Vec<(Plan, Arc<StepHost>)>,
@@ -200,7 +201,8 @@ impl Planning<'_> {
         let errors = PlannedErrors::new(&step.errors.clone().unwrap_or_default(), rejected, &settings);
         let errors = host.checking_variables(errors)?;
         let (index, name, step_type) = (self.index, self.name.to_owned(), step.step_type.clone());
-        Ok(PlannedStep { index, name, step_type, hops, inputs, copies, outputs, errors, starved })
+        let from_library = self.registry.library(&step_type).is_some();
+        Ok(PlannedStep { index, name, step_type, from_library, hops, inputs, copies, outputs, errors, starved })
     }
 
     /// The stream of one input, from all the hops that meet in it, which are added to `hops`.

@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use samovar_plugin_api::{Error, Kind, Need, Output, Result, Start, Work};
 
 use super::chunk::Chunk;
+use super::exchange::broken;
 use super::failure::Fault;
 use super::morsel::Morsel;
 use super::queue::{End, Popped};
@@ -39,7 +40,7 @@ impl Run<'_> {
             let node = &self.graph.nodes[id];
             let Some(instance) = node.instance().filter(|_| node.evidence || !failed) else { continue };
             let started = self.call(id, || match (&node.op, self.graph.instances[instance].outline.kind) {
-                (Op::Read(_), Kind::Global) => self.work(instance)?.finish(&mut Output::default()),
+                (Op::Read(_), Kind::Global) => self.finish_global(instance),
                 _ => self.start_step(instance),
             });
             if let Err(error) = started {
@@ -61,6 +62,13 @@ impl Run<'_> {
         let starter = instance.starter.lock().take().ok_or_else(|| Error::new("the step was started twice"))?;
         *self.instances[id].work.lock() = Some(starter(start)?.into());
         Ok(())
+    }
+
+    fn finish_global(&self, instance: InstanceId) -> Result<()> {
+        let mut out = Output::default();
+        self.work(instance)?.finish(&mut out)?;
+        let is_silent = out.rows.is_empty() && out.rejects.is_empty();
+        if is_silent { Ok(()) } else { Err(broken("it is global, and gives rows in `finish`, not in `read`")) }
     }
 
     pub(super) fn work(&self, instance: InstanceId) -> Result<Arc<dyn Work>> {
@@ -150,7 +158,8 @@ impl Run<'_> {
                 return Ok(Some(Fed::Ended));
             }
             if let Some(input) = progress.asked {
-                let port = instance.inputs.get(input).copied().flatten();
+                let lacks = || broken(format!("it asks for input {input}, which it lacks"));
+                let port = *instance.inputs.get(input).ok_or_else(lacks)?;
                 match port.map_or(Ok(Popped::Ended(End::Complete)), |port| self.pop(stage, port))? {
                     Popped::NotYet => return Ok(Some(Fed::Starved)),
                     Popped::Ended(End::Cut) => return Ok(Some(Fed::Ended)),

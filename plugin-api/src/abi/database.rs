@@ -131,9 +131,8 @@ extern "C" fn load<S: Session + ?Sized>(
     serve(reply, || {
         let Open { session, maker, target } = &mut *open.state.lock();
         let (table, columns) = target.as_ref().ok_or_else(|| Error::new("`load` was called before `load_into`"))?;
-        let rejects = session.load(table, columns, &take_batch(batch, *maker)?)?;
         deliver(out.checked("SamovarOutput")?, |out| {
-            out.rejects = rejects;
+            out.rejects = session.load(table, columns, &take_batch(batch, *maker)?)?;
             Ok(())
         })
     })

@@ -96,6 +96,9 @@ pub fn ask(call: impl FnOnce(Reply) -> Status) -> Result<Answer> {
 
 /// Serves a call from the other side, and replies with what `body` returns.
 pub fn serve<T: Into<Answer>>(reply: Reply, body: impl FnOnce() -> Result<T>) -> Status {
+    if reply.checked("SamovarReply").is_err() {
+        return FAILED;
+    }
     match guard(body).map(Into::into) {
         Ok(Answer(None)) => OK,
         Ok(answer) => (reply.answer)(reply, answer.text()),

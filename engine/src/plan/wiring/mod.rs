@@ -220,6 +220,7 @@ impl Wiring<'_> {
         self.plumbing.graph.instances.push(Instance {
             step: self.plumbing.step,
             step_type: step.step_type.clone(),
+            from_library: step.from_library,
             outline,
             starter: Mutex::new(Some(start)),
             host,
