@@ -16,12 +16,14 @@ mod report;
 mod run;
 mod save;
 mod stream;
+mod trial;
 
 pub use convert::convert;
 pub use host::{Log, Settings};
 pub use load::Loaded;
 pub use metrics::{Metrics, StepFigures};
 pub use plan::{Goal, Planned, StepSummary, TableChange};
-pub use registry::Registry;
+pub use registry::{Library, Registry};
 pub use report::{Document, Problem, Report, printable};
 pub use run::Collected;
+pub use trial::{Bench, Trial};

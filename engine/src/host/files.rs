@@ -135,7 +135,7 @@ fn length(path: &Path) -> u64 {
 }
 
 /// The path with its links followed, also where its end does not exist yet.
-fn resolve(path: &Path) -> io::Result<PathBuf> {
+pub fn resolve(path: &Path) -> io::Result<PathBuf> {
     let mut path = std::path::absolute(path)?;
     for _ in 0..MAX_LINKS {
         let Ok(link) = path.read_link() else { break };

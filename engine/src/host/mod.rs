@@ -38,6 +38,8 @@ pub struct Settings {
     pub memory: Option<usize>,
     /// Plan without asking any database or checking that files exist.
     pub offline: bool,
+    /// A folder, with its links followed, outside which no file may be staged.
+    pub writes_within: Option<PathBuf>,
     pub log: Option<Log>,
     /// Setting this stops the run as a failure.
     pub cancel: Arc<AtomicBool>,

@@ -9,7 +9,7 @@ use samovar_plugin_api::database::{Dialect, Session};
 use samovar_plugin_api::{Batch, Error, Host, LogLevel, Result, Staging};
 
 use super::databases::Address;
-use super::files::STANDARD_OUTPUT;
+use super::files::{STANDARD_OUTPUT, resolve};
 use super::{Owner, Resources};
 use crate::model::UnknownVariables;
 use crate::run::{Queue, guarded};
@@ -96,6 +96,11 @@ impl Host for StepHost {
 
     fn stage_file(&self, target: &Path, staging: Staging) -> Result<PathBuf> {
         self.only_when_running()?;
+        if let Some(folder) = self.resources.settings.writes_within.as_ref().filter(|_| target != Path::new("-"))
+            && !resolve(target).is_ok_and(|target| target.starts_with(folder))
+        {
+            return Err(Error::new(format!("cannot write {}: it is outside the run's folder", target.display())));
+        }
         let staged = self.resources.files.stage(self.owner, &self.step, target, staging)?;
         self.resources.printing.fetch_or(staged == Path::new(STANDARD_OUTPUT), Relaxed);
         Ok(staged)

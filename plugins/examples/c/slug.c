@@ -21,6 +21,14 @@ static SamovarStatus schema(const SamovarStep *step, SamovarReply *reply) {
         "   \"field\": {\"type\": \"string\", \"description\": \"The String field that holds the title.\"}}}"));
 }
 
+static SamovarStatus examples(const SamovarStep *step, SamovarReply *reply) {
+    (void)step;
+    return reply->answer(reply, samovar_text(
+        "[{\"about\": \"Punctuation goes, and null stays null.\", \"config\": \"field = 'title'\","
+        "  \"inputs\": [[\"from\", \"id|title\\n1|Tea: a Short History\\n2|\"]],"
+        "  \"output\": \"id|title|slug\\n1|Tea: a Short History|tea-a-short-history\\n2||\"}]"));
+}
+
 static SamovarStatus plan(const SamovarStep *step, SamovarPlanner *planner, void **state, SamovarReply *reply) {
     (void)step;
     SamovarText field = planner->option(planner, samovar_text("field"));
@@ -68,6 +76,7 @@ static const SamovarStep slug_step = {
     .size = sizeof(SamovarStep),
     .descriptor = SAMOVAR_TEXT("{\"type\": \"slug\", \"category\": \"Transform\"}"),
     .schema = schema,
+    .examples = examples,
     .plan = plan,
     .process = process,
     .release = free,

@@ -1,0 +1,82 @@
+//! `samovar plugin check`: tries each step of a library against the contract.
+//!
+//! This process never loads the library. It hands each question to a `child`, which may crash or hang.
+
+mod child;
+
+use std::io::{Write, stdout};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use samovar_engine::{Trial, printable};
+use samovar_plugin_api::Error;
+
+use self::child::{Children, Question};
+use crate::fault::{Fault, say};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The shared library, which need not be installed
+    #[arg(required_unless_present = "built_in")]
+    library: Option<PathBuf>,
+    /// Try the built-in steps in place of a library's
+    #[arg(long, conflicts_with = "library")]
+    built_in: bool,
+    /// How long one trial may take
+    #[arg(long, value_name = "SECONDS", default_value = "30", value_parser = clap::value_parser!(u32).range(1..))]
+    timeout: u32,
+    #[command(flatten)]
+    question: Question,
+}
+
+pub fn execute(args: Args) -> Result<(), Fault> {
+    let library = args.library.as_deref();
+    if args.question.is_asked() {
+        return Ok(args.question.answer(library)?);
+    }
+    let name = library.map_or("the built-in steps".to_owned(), |path| path.display().to_string());
+    let children = Children::new(library, Duration::from_secs(args.timeout.into()))?;
+    let steps = children.steps()?.map_err(|mut error| {
+        if library.is_some() && !error.message.starts_with("cannot load") {
+            error.message = format!("cannot load the plugin {name}: {}", error.message);
+        }
+        error
+    })?;
+
+    let width = steps.iter().map(|(step, _)| step.chars().count()).max().unwrap_or(0);
+    let (mut passed, mut failed, mut untested) = (0, 0, 0);
+    for (step, examples) in &steps {
+        // The exit status is the verdict, so a reader that has seen enough does not end the check.
+        let show = |trial: Trial, verdict: &str| {
+            let _ = writeln!(stdout(), "{}", printable(&format!("{step:width$}  {:13}  {verdict}", trial.name())));
+        };
+        if *examples == 0 {
+            untested += 1;
+            show(Trial::Examples, "untested: the step has no examples");
+            continue;
+        }
+        for trial in Trial::ALL {
+            match children.trial(step, trial)? {
+                Ok(true) => {
+                    passed += 1;
+                    show(trial, "ok");
+                }
+                Ok(false) => show(trial, "skipped: the examples have no input rows"),
+                Err(error) => {
+                    failed += 1;
+                    show(trial, &format!("FAILED: {error}"));
+                    // The other trials build on the examples, and would only repeat this.
+                    if trial == Trial::Examples {
+                        break;
+                    }
+                }
+            }
+        }
+    }
+    let untested = if untested > 0 { format!("; {untested} of {} steps untested", steps.len()) } else { String::new() };
+    if failed > 0 {
+        return Err(Error::new(format!("{name}: {failed} of {} trials failed{untested}", passed + failed)).into());
+    }
+    say(&printable(&format!("{name}: {passed} trials passed{untested}")));
+    Ok(())
+}
