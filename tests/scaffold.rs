@@ -34,7 +34,8 @@ fn a_plugin_in_rust_builds_inside_another_workspace() {
     let cargo = |command: &str| {
         let mut cargo = project.program(env!("CARGO"));
         cargo.args([command, "--offline", "--target-dir", target]).current_dir(project.path("steps/word-count"));
-        let outcome = Outcome::of(cargo.env("CARGO_PROFILE_DEV_DEBUG", "false")).succeeded();
+        let outcome =
+            Outcome::of(cargo.envs([("CARGO_PROFILE_DEV_DEBUG", "false"), ("CARGO_INCREMENTAL", "0")])).succeeded();
         assert!(!outcome.stderr.contains("warning"), "{}", outcome.stderr);
         outcome.stdout
     };
