@@ -87,7 +87,10 @@ fn inherit(item: &Item, shared: Option<&Item>) -> Option<Value> {
     };
     for (key, item) in TableLike::iter(own).filter(|(key, _)| *key != "workspace") {
         match (table.get_mut(key), value(item)?) {
-            (Some(Value::Array(features)), Value::Array(more)) => features.extend(more),
+            (Some(Value::Array(features)), Value::Array(more)) => {
+                features.extend(more);
+                features.fmt();
+            }
             (_, value) => drop(table.insert(key, value)),
         }
     }
