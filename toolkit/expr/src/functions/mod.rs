@@ -1,6 +1,7 @@
 //! The functions that scripts can call, by family. [`crate::library`] says how one is declared.
 
 mod attempts;
+mod building;
 mod characters;
 mod cleaning;
 mod collections;
@@ -19,7 +20,6 @@ mod nulls;
 mod numbers;
 mod parts;
 mod patterns;
-mod periods;
 mod rounding;
 mod similarity;
 #[cfg(test)]
@@ -34,10 +34,20 @@ type Declare = fn(&mut Library);
 
 /// In the order of the reference, and under its headings.
 const FAMILIES: [(&str, &[Declare]); 11] = [
-    ("Text", &[text::declare, parts::declare, characters::declare, cleaning::declare, similarity::declare]),
+    (
+        "Text",
+        &[
+            text::declare,
+            parts::declare,
+            building::declare,
+            characters::declare,
+            cleaning::declare,
+            similarity::declare,
+        ],
+    ),
     ("Regular expressions", &[patterns::declare]),
     ("Numbers", &[numbers::declare, rounding::declare, decimals::declare]),
-    ("Dates", &[dates::declare, periods::declare]),
+    ("Dates", &[dates::declare]),
     ("Conversions and null", &[conversions::declare, masks::declare, attempts::declare, nulls::declare]),
     ("JSON", &[json::declare]),
     ("Escapes and encodings", &[escapes::declare, encodings::declare, xml::declare]),

@@ -21,3 +21,8 @@ pub fn written(write: impl FnOnce(&mut Text)) -> String {
     write(&mut text);
     String::from_utf8(text.bytes).unwrap()
 }
+
+/// The milliseconds of a date and a time with its offset.
+pub fn instant(text: &str) -> i64 {
+    text.parse::<jiff::Timestamp>().unwrap().as_millisecond()
+}

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use samovar_plugin_api::{Result, Trim, Type};
+use samovar_plugin_api::{Trim, Type};
 use samovar_toolkit::values;
 
 use crate::library::{Library, Text};
@@ -36,7 +36,6 @@ pub(super) fn declare(library: &mut Library) {
         .with(|text: Option<&str>| text.is_none_or(|text| trim(text).is_empty()));
     declare_searches(library);
     declare_cuts(library);
-    declare_builders(library);
 }
 
 fn declare_searches(library: &mut Library) {
@@ -162,47 +161,7 @@ fn declare_cuts(library: &mut Library) {
         .with(part);
 }
 
-fn declare_builders(library: &mut Library) {
-    library
-        .function("replace", "`text.replace(part, by)`: the text with each such part replaced.")
-        .example(r#"replace("1.234.567", ".", "") => "1234567""#)
-        .formula("SUBSTITUTE(s; t; u) => s.replace(t, u)")
-        .java("s.replace(t, u) => s.replace(t, u)")
-        .known_as("replace_all")
-        .with(replace);
-    library
-        .function("repeat", "`text.repeat(count)`: the text, that many times over.")
-        .example(r#"repeat("ab", 2) => "abab""#)
-        .kettle("fillString(s, n) => s.repeat(n)")
-        .formula("REPT(s; n) => s.repeat(n)")
-        .with(repeat);
-    library
-        .function("reverse", "The characters of the text, last first.")
-        .example(r#"reverse("né") => "én""#)
-        .interpreted("(Array) -> ()")
-        .with(|text: &str, out: &mut Text| out.extend(text.chars().rev()));
-    library
-        .function("pad_start", "`text.pad_start(length[, fill])`: the text after enough fill or spaces. It never cuts.")
-        .example(r#"pad_start("42", 5, "0") => "00042""#)
-        .kettle("lpad(s, t, n) => s.pad_start(n, t)")
-        .known_as("pad_left zfill")
-        .with(|text: &str, length: i64, out: &mut Text| pad_start(text, length, " ", out))
-        .with(pad_start);
-    library
-        .function("pad_end", "`text.pad_end(length[, fill])`: the text and enough fill or spaces. It never cuts.")
-        .example(r#"pad_end("ab", 4) => "ab  ""#)
-        .kettle("rpad(s, t, n) => s.pad_end(n, t)")
-        .known_as("pad_right")
-        .with(|text: &str, length: i64, out: &mut Text| pad_end(text, length, " ", out))
-        .with(pad_end);
-    library
-        .function("from_code", "The character with this Unicode number; null if there is none.")
-        .example(r#"from_code(8364) => "€""#)
-        .known_as("chr")
-        .with(|code: i64, out: &mut Text| char::from_u32(code.try_into().ok()?).map(|c| out.push(c)));
-}
-
-fn char_count(text: &str) -> usize {
+pub(super) fn char_count(text: &str) -> usize {
     if text.is_ascii() { text.len() } else { text.chars().count() }
 }
 
@@ -211,7 +170,7 @@ pub(super) fn utf16_len(text: &str) -> usize {
 }
 
 /// A count that an argument gives, where a negative one is none.
-fn count(argument: i64) -> usize {
+pub(super) fn count(argument: i64) -> usize {
     usize::try_from(argument).unwrap_or(0)
 }
 
@@ -298,67 +257,16 @@ pub(super) fn part<'a>(text: &'a str, separator: &str, index: i64) -> Option<&'a
     }
 }
 
-fn replace(text: &str, part: &str, by: &str, out: &mut Text) -> Result<()> {
-    let mut copied = 0;
-    let mut replace_at = |start: usize| {
-        out.push_str(&text[copied..start]);
-        out.push_str(by);
-        copied = start + part.len();
-        out.make_room(0)
-    };
-    match part.as_bytes() {
-        [] => {}
-        [byte] => memchr::memchr_iter(*byte, text.as_bytes()).try_for_each(replace_at)?,
-        _ => text.match_indices(part).try_for_each(|(start, _)| replace_at(start))?,
-    }
-    out.push_str(&text[copied..]);
-    Ok(())
-}
-
-fn repeat(text: &str, times: i64, out: &mut Text) -> Result<()> {
-    fill_with(text, char_count(text).saturating_mul(count(times)), out)
-}
-
-fn fill_with(fill: &str, chars: usize, out: &mut Text) -> Result<()> {
-    out.make_room(chars)?;
-    out.extend(fill.chars().cycle().take(chars));
-    Ok(())
-}
-
-fn pad_start(text: &str, length: i64, fill: &str, out: &mut Text) -> Result<()> {
-    fill_with(fill, count(length).saturating_sub(char_count(text)), out)?;
-    out.push_str(text);
-    Ok(())
-}
-
-fn pad_end(text: &str, length: i64, fill: &str, out: &mut Text) -> Result<()> {
-    out.push_str(text);
-    fill_with(fill, count(length).saturating_sub(char_count(text)), out)
-}
-
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::functions::testing::{seeded, text_of, written};
+    use crate::functions::testing::{seeded, text_of};
 
     #[test]
     fn list_items_are_exact_and_may_hold_an_escaped_semicolon() {
         assert_eq!(list_items(r"bb; a;c\;d;"), [" a", "bb", "c;d"]);
-    }
-
-    #[test]
-    fn padding_repeats_the_fill_and_never_cuts() {
-        assert_eq!(written(|out| pad_start("é", 4, "ab", out).unwrap()), "abaé");
-        assert_eq!(written(|out| pad_end("long", 2, "-", out).unwrap()), "long");
-        assert_eq!(written(|out| pad_end("a", 3, "", out).unwrap()), "a");
-    }
-
-    #[test]
-    fn a_huge_count_is_an_error_and_fills_no_memory() {
-        assert!(repeat("ab", i64::MAX, &mut Text::default()).is_err());
-        assert!(pad_start("ab", i64::MAX, " ", &mut Text::default()).is_err());
     }
 
     proptest! {
@@ -380,7 +288,6 @@ mod tests {
             let (chars, wanted): (Vec<char>, Vec<char>) = (text.chars().collect(), part.chars().collect());
             let expected = (from..chars.len()).find(|&at| chars[at..].starts_with(&wanted));
             prop_assert_eq!(index_of(&text, &part, from as i64), expected.map_or(-1, |at| at as i64));
-            prop_assert_eq!(written(|out| replace(&text, &part, "<>", out).unwrap()), text.replace(&part, "<>"));
         }
     }
 }

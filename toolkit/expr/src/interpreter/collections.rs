@@ -23,10 +23,13 @@ const KEPT_PATTERNS: usize = 64;
 
 type Outcome<T> = Result<T, Box<EvalAltResult>>;
 
+/// Gives pieces of a text, by a separator or a regular expression.
+type Cut = fn(&str, &str) -> Result<Array>;
+
 pub fn module() -> Arc<Module> {
     let mut module = Module::new();
     let named = FuncRegistration::new;
-    let cuts: [(&str, fn(&str, &str) -> Result<Array>); 4] =
+    let cuts: [(&str, Cut); 4] =
         [("split", split), ("split_matches", split_matches), ("find_all", find_all), ("captures", captures)];
     for (name, cut) in cuts {
         named(name).set_into_module(&mut module, move |text: Dynamic, by: Dynamic| {

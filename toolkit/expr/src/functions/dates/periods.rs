@@ -6,7 +6,9 @@ use samovar_toolkit::calendar::{
     days_from_civil, days_in_month, is_leap_year, nanos_of, split_day, split_nanos, weekday,
 };
 
-use super::dates::{add_days, local, millis, out_of_range, part, shift};
+use super::parts::part;
+use super::shifts::{add_days, out_of_range, shift};
+use super::{local, millis};
 use crate::library::{Call, Date, Declaration, Library, Timestamp};
 
 /// The variable in which the host keeps the milliseconds of the run's start.
@@ -233,12 +235,12 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::functions::testing::seeded;
+    use crate::functions::testing::{instant, seeded};
 
     #[test]
     fn an_hour_starts_on_the_local_clock() {
         let hour = |zone, at: &str| {
-            let at = at.parse::<jiff::Timestamp>().unwrap().as_millisecond();
+            let at = instant(at);
             (at - start_of::<MILLIS_PER_HOUR>(&Zone::named(zone).unwrap(), at)) / MILLIS_PER_MINUTE
         };
         assert_eq!(hour("Asia/Kolkata", "2024-01-01T10:10+05:30"), 10);
