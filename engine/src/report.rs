@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
-use samovar_plugin_api::Error;
+use samovar_plugin_api::{Error, Excerpt};
 
 use crate::load::spans;
 
@@ -23,11 +23,13 @@ pub struct Problem {
     pub row: Option<String>,
     /// The step rejected a row, and no hop takes its error output.
     pub rejected: bool,
+    /// The shared library that the step comes from.
+    pub library: Option<PathBuf>,
 }
 
 impl Problem {
     pub(crate) fn new(step: Option<&str>, error: Error) -> Self {
-        Self { step: step.map(str::to_owned), error, row: None, rejected: false }
+        Self { step: step.map(str::to_owned), error, row: None, rejected: false, library: None }
     }
 
     /// One problem for each of the errors that `error` stands for.
@@ -85,6 +87,9 @@ impl Report {
         let toml = self.document.toml.as_deref();
         let mut group = Group::with_title(Level::ERROR.primary_title(title(problem)));
         group = match (&error.excerpt, toml.zip(span)) {
+            (Some(Excerpt { source, span, file: Some(file) }), _) => {
+                group.element(marked(source, span.clone(), printable(file)))
+            }
             (Some(excerpt), located) => {
                 // A script that stands in the file as it is gets the file's line numbers.
                 let from = located.map_or(0, |(_, span)| span.start);
@@ -104,6 +109,9 @@ impl Report {
             (None, _) => problem.row.clone(),
         };
         group = group.elements(place.map(|place| Level::NOTE.with_name("at").message(printable(&place))));
+        group = group.elements(values(error).map(|values| Level::NOTE.with_name("row").message(values)));
+        let library = problem.library.iter().map(|path| printable(&path.display().to_string()));
+        group = group.elements(library.map(|path| Level::NOTE.with_name("plugin").message(path)));
         let rejecter = problem.step.as_ref().filter(|_| problem.rejected && toml.is_some());
         let aside = rejecter.map(|step| format!("to set such rows aside, add a step with `from = \"{step}.errors\"`"));
         group.elements(error.help.iter().chain(&aside).map(|help| Level::HELP.message(printable(help))))
@@ -120,15 +128,23 @@ impl std::error::Error for Report {}
 
 fn title(problem: &Problem) -> String {
     let mut error = problem.error.clone();
-    if let Some(value) = &mut error.value
-        && let Some((cut, _)) = value.char_indices().nth(VALUE_CHARS)
-    {
-        value.replace_range(cut.., "...");
-    }
+    error.value = error.value.as_deref().map(shortened);
     match &problem.step {
         Some(step) => printable(&format!("step `{step}`: {error}")),
         None => printable(&error.to_string()),
     }
+}
+
+fn values(error: &Error) -> Option<String> {
+    let shown = |(name, value): &(String, Option<String>)| match value {
+        Some(value) => format!("{name} = {:?}", shortened(value)),
+        None => format!("{name} = null"),
+    };
+    (!error.values.is_empty()).then(|| printable(&error.values.iter().map(shown).collect::<Vec<_>>().join(", ")))
+}
+
+fn shortened(value: &str) -> String {
+    value.char_indices().nth(VALUE_CHARS).map_or_else(|| value.to_owned(), |(cut, _)| format!("{}...", &value[..cut]))
 }
 
 /// The text with its control characters spelt out, so that users' data cannot steer a terminal or forge a line.

@@ -30,8 +30,10 @@ pub struct ErrorDetails {
     pub file: Option<String>,
     /// The line of `file`, from 1.
     pub line: Option<u64>,
-    /// In an error that fails an ordered step, whatever its error hops: the row of the batch at fault.
+    /// In an error that fails a row-wise or an ordered step, whatever its error hops: the row of the batch at fault.
     pub row: Option<usize>,
+    /// Fields of the row at fault, each with its value as text unless that is null.
+    pub values: Vec<(String, Option<String>)>,
     /// The piece of a script at fault.
     pub excerpt: Option<Excerpt>,
     /// Further errors that were found at the same time.
@@ -44,6 +46,8 @@ pub struct Excerpt {
     pub source: String,
     /// Byte offsets into `source`.
     pub span: Range<usize>,
+    /// The file that `source` is, unless it stands in the pipeline.
+    pub file: Option<String>,
 }
 
 impl Error {
@@ -109,7 +113,7 @@ impl Error {
     }
 
     pub fn with_excerpt(mut self, source: impl Into<String>, span: Range<usize>) -> Self {
-        self.0.excerpt = Some(Excerpt { source: source.into(), span });
+        self.0.excerpt = Some(Excerpt { source: source.into(), span, file: None });
         self
     }
 

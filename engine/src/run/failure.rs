@@ -79,7 +79,9 @@ impl Run<'_> {
                 let before: usize = sizes.iter().take(morsel as usize).sum();
                 format!("row {} of `{}`", before + position as usize + 1, name(root))
             });
-        let rejected = position.is_some_and(|at| at != NO_POSITION) && self.graph.nodes[node].instance().is_some();
+        // An error that names its own row fails the run whatever error hops there are.
+        let is_in_row = position.is_some_and(|at| at != NO_POSITION) && error.row.is_none();
+        let rejected = is_in_row && self.graph.nodes[node].instance().is_some();
         let problem = Problem { row, rejected, ..Problem::new(Some(name(&self.graph.nodes[node])), error) };
         let rank = (self.graph.nodes[node].evidence && self.has_failed(), self.rank_of(stage));
         self.problems.lock().push((rank, problem));

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use parking_lot::Mutex;
-use samovar_plugin_api::{Batch, Kind, Output, Result};
+use samovar_plugin_api::{Batch, Error, Kind, Output, Result};
 
 use super::Run;
 use super::chunk::Chunk;
@@ -139,9 +139,26 @@ impl Run<'_> {
                 return Ok(());
             }
             let mut out = Output::default();
-            batch.map_or(Ok(()), |batch| work.process(batch, &mut out))?;
-            self.deliver(morsel, id, Some(shown), out)
+            match batch.map_or(Ok(()), |batch| work.process(batch, &mut out)) {
+                Ok(()) => self.deliver(morsel, id, Some(shown), out),
+                Err(error) => self.fail_at_row(morsel, id, instance, &shown, error),
+            }
         })
+    }
+
+    /// Fails the run at the row that a step's error names. An error that names none is given back.
+    fn fail_at_row(
+        &self,
+        morsel: &mut Morsel,
+        id: NodeId,
+        step: InstanceId,
+        shown: &Presented,
+        error: Error,
+    ) -> Result<()> {
+        let Some(position) = error.row.and_then(|row| shown.position(row)) else { return Err(error) };
+        self.instances[step].broken.store(true, Relaxed);
+        self.fail(morsel, id, Fault::InRow(position), error);
+        Ok(())
     }
 
     fn in_order(&self, morsel: &mut Morsel, id: NodeId) -> Result<()> {
@@ -198,10 +215,7 @@ impl Run<'_> {
         if let Some((presented, prepared)) = waiting {
             let processed = prepared.map(|prepared| work.process_in_order(&presented.batch, prepared, &mut out));
             if let Some(Err(error)) = processed {
-                let Some(position) = error.row.and_then(|row| presented.position(row)) else { return Err(error) };
-                self.instances[instance].broken.store(true, Relaxed);
-                self.fail(morsel, id, Fault::InRow(position), error);
-                return Ok(());
+                return self.fail_at_row(morsel, id, instance, &presented, error);
             }
             shown = Some(presented);
         }
