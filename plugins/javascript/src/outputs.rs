@@ -39,7 +39,7 @@ impl Outputs {
     pub fn plan(self, lines: &[String], planner: &mut Planner) -> Result<Plan> {
         let made = self.0.iter().filter(|output| output.origin == Origin::Made).map(|output| output.field.clone());
         let outputs = made.map(|field| ScriptOutput { name: field.name, kind: Some(field.kind), format: field.format });
-        let script = Script { script: lines.join("\n"), outputs: Some(outputs.collect()) };
+        let script = Script { outputs: Some(outputs.collect()), ..Script::new(lines.join("\n")) };
         let mut plan = script.compile(planner).map_err(without_keys)?.into_plan();
 
         // A script cannot clear the whole format of a field that it replaces, so then no script is quite the same.

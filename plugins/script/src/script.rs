@@ -5,7 +5,7 @@ use samovar_plugin_api::{Category, Example, Plan, Planner, Result, Step};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// Runs a Rhai script for each row, to compute fields and to skip or reject rows.
+/// Runs a Rhai script for each row, to compute fields, to skip, emit or reject rows, and to keep state.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct ScriptStep {
     #[serde(flatten)]
@@ -38,11 +38,20 @@ impl Step for ScriptStep {
             outputs = [{ name = "mean", mask = "0.00" }]
             "#,
         );
+        let balance = Example::new(
+            "The variables of `start` last from row to row, and `end` can `emit()` rows of its own.",
+            r#"
+            start = 'let total = 0;'
+            script = 'total += amount; let balance = total;'
+            end = 'item = "all"; amount = total; emit();'
+            "#,
+        );
         vec![
             greeting
                 .given("id|name\n1|Ada\n2|")
                 .gives("id|name|greeting\n1|Ada|Hello, Ada!\n2|stranger|Hello, stranger!"),
             sums.given("id|Last number: Integer\na|4\nb|\nc|9").gives("id|Last number|mean\na|4|2.50\nc|9|5.00"),
+            balance.given("item|amount: Integer\na|4\nb|3").gives("item|amount|balance\na|4|4\nb|3|7\nall|7|"),
         ]
     }
 

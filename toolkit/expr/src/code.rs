@@ -65,4 +65,28 @@ pub(crate) enum Op {
         body: Vec<Op>,
         once: Vec<Slot>,
     },
+    /// Sends on a row for each selected one, by the [`Emit`](crate::program::Emit) with this number.
+    Emit(usize),
+    /// Writes a text to the log.
+    Print(Slot),
+    /// Takes the selected rows through its body one after the other, so that each sees the state that the last left.
+    InTurn(Vec<Op>),
+}
+
+impl Op {
+    /// Whether it may read or change any of the registers `state`.
+    pub fn touches(&self, state: &[Slot]) -> bool {
+        let any = |slots: &[Slot]| slots.iter().any(|slot| state.contains(slot));
+        match self {
+            Self::Call { arguments: slots, .. } | Self::Join { parts: slots, .. } => any(slots),
+            Self::Set { target, value, .. } => any(&[*target, *value]),
+            Self::Keep { test: slot, .. } | Self::Print(slot) => any(&[*slot]),
+            Self::Block { body, .. } | Self::Loop { body, .. } | Self::InTurn(body) => {
+                body.iter().any(|op| op.touches(state))
+            }
+            // What it sends is settled only when the whole script has been compiled.
+            Self::Emit(_) => !state.is_empty(),
+            Self::Open(_) | Self::Leave(_) => false,
+        }
+    }
 }

@@ -109,6 +109,26 @@ impl OutputColumn {
         self.len += rows.len();
     }
 
+    /// Appends the rows of `other` that `order` lists.
+    pub fn gather(&mut self, other: &Self, order: &[u32]) {
+        with_stored!(self.kind, T => {
+            let values = T::of(&other.values);
+            T::list(&mut self.values).extend(order.iter().map(|row| T::clone(&values[*row as usize])));
+        });
+        if !other.null_rows.is_empty() {
+            let mut is_null = vec![false; other.len];
+            other.null_rows.iter().for_each(|row| is_null[*row] = true);
+            self.null_rows.extend((self.len..).zip(order).filter(|(_, row)| is_null[**row as usize]).map(|(to, _)| to));
+        }
+        self.len += order.len();
+    }
+
+    pub fn clear(&mut self) {
+        with_stored!(self.kind, T => T::list(&mut self.values).clear());
+        self.null_rows.clear();
+        (self.len, self.sealed) = (0, 0);
+    }
+
     /// Appends a value of the column's type.
     pub fn push(&mut self, value: Value, heap: &mut Heap) -> Result<()> {
         let (mut register, mut text) = (Register::default(), Text::default());

@@ -2,7 +2,7 @@
 
 use samovar_plugin_api::{Error, Field, Format, Layout, Planner, Result, Type};
 
-use crate::compile::{Compiler, Form, Ty};
+use crate::compile::{Compiler, Ty};
 use crate::delivery::Delivery;
 use crate::program::{Made, Program};
 
@@ -81,7 +81,7 @@ impl<'a> Formulas<'a> {
     pub fn add(&mut self, formula: Formula) -> Result<Field> {
         let Formula { name, source, kind, format, replaced, temporary } = formula;
         let replaced = replaced.map(|replaced| self.position(&replaced)).transpose()?;
-        let value = self.compiler.add(&source, Form::Expression(Some(&name)))?;
+        let value = self.compiler.add(&source, Some(&name))?;
         let kind = match (kind, self.compiler.type_of(value)) {
             (Some(kind), _) | (_, Ty::Of(kind)) => kind,
             (_, Ty::Null) => Type::String,
@@ -111,6 +111,6 @@ impl<'a> Formulas<'a> {
             made.index -= temporaries.iter().filter(|temporary| **temporary < made.index).count();
         }
         let fields = layout.0.into_iter().enumerate().filter(|(index, _)| !temporaries.contains(index));
-        Program::new(compiler, planner, Layout(fields.map(|(_, field)| field).collect()), made)
+        Program::new(compiler, planner, Layout(fields.map(|(_, field)| field).collect()), made, Vec::new())
     }
 }

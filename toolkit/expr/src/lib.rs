@@ -3,8 +3,8 @@
 //! A step says what it wants computed, and gets a [`Plan`](samovar_plugin_api::Plan):
 //!
 //! ```text
-//! // A whole script. `Script` is also the config of the `script` step: `{ script: String, outputs: Option<Vec<..>> }`.
-//! let script = Script { script: "let total = price * quantity;".into(), outputs: None };
+//! // A whole script. `Script` is also the config of the `script` step.
+//! let script = Script::new("let total = price * quantity;");
 //! let plan = script.compile(planner)?.into_plan().same_as("script", &script)?;
 //!
 //! // Expressions in turn, each seeing the fields that those before it made. Their errors name the field being made.
@@ -30,7 +30,7 @@
 //! }).with_remark(remark)
 //! ```
 //!
-//! The operators, `to_string`, `param`, `skip` and `reject` are the language's own; the rest is in `functions`.
+//! The operators, `to_string`, `param`, `skip`, `emit`, `print` and `reject` are the language's own; the rest is in `functions`.
 //!
 //! - Arithmetic and text `+` give null for a null, and interpolation gives nothing. Integers divide to an Integer.
 //!   Overflow and division by zero fail the row, except that Numbers follow IEEE 754. BigNumber `/` keeps 16 digits.
@@ -55,6 +55,7 @@ mod operators;
 mod program;
 mod register;
 mod rule;
+mod running;
 mod script;
 mod source;
 mod spelling;

@@ -1,25 +1,18 @@
-//! A planned script, and how it takes a batch: chunk by chunk on the compiled code, or row by row on the interpreter.
+//! A planned script: its compiled code, and what the interpreter needs of it.
 
-use std::ops::Range;
 use std::sync::Arc;
 
-use samovar_plugin_api::arrow::array::ArrayRef;
+use rhai::Position;
 use samovar_plugin_api::arrow::buffer::Buffer;
-use samovar_plugin_api::{Batch, Column, Host, Layout, MAIN, Output, PerThread, Plan, Planner, Result, Rows};
-use samovar_toolkit::values::Value;
+use samovar_plugin_api::{Column, Layout, MAIN, Plan, Planner, Result};
 
 use crate::code::{Op, Slot};
-use crate::columns::{InputColumn, OutputColumn, seal};
-use crate::compile::{Compiler, Part};
+use crate::compile::{Compiler, Kept, Part, Phase};
 use crate::delivery::Delivery;
 use crate::heap::{Heap, Text};
-use crate::interpreter::{Interpreter, Verdict, stopped};
-use crate::machine::{MOVE, Machine};
-use crate::register::{LANES, Register};
-use crate::source::with_deep_stack;
-
-/// The rows of a chunk after a full one has taken too much time or memory.
-const FEW_LANES: usize = 64;
+use crate::machine::MOVE;
+use crate::register::Register;
+use crate::running;
 
 /// An output field that the script makes.
 pub(crate) struct Made {
@@ -29,33 +22,68 @@ pub(crate) struct Made {
     pub delivery: Arc<Delivery>,
 }
 
+/// One `emit()`, whose variables may be others, and of other types, than those of the next.
+pub(crate) struct Emit {
+    pub position: Position,
+    pub phase: Phase,
+    /// What puts the fields' values into the registers of `made`.
+    pub conversions: Vec<Op>,
+    pub made: Vec<Made>,
+}
+
 /// What the interpreter needs of a script.
 pub(crate) struct Interpreted {
     pub reads: Vec<Column>,
     /// The names that it assigns to without reading or declaring them.
     pub blanks: Vec<String>,
+    /// The names of all input fields.
+    pub inputs: Vec<String>,
+    pub kept: Vec<Kept>,
     pub parts: Vec<Part>,
     pub made: Vec<Made>,
+    pub emits: Arc<[Emit]>,
+}
+
+impl Interpreted {
+    /// Whether only `emit()` gives rows in this phase.
+    pub fn emits_in(&self, phase: Phase) -> bool {
+        self.emits.iter().any(|emit| emit.phase == phase)
+    }
+
+    pub fn has(&self, phase: Phase) -> bool {
+        self.parts.iter().any(|part| part.phase == phase)
+    }
 }
 
 /// A script or some formulas, typed against their input and ready to run.
 pub struct Program {
     layout: Layout,
-    script: Arc<Interpreted>,
-    ops: Vec<Op>,
+    pub(crate) script: Arc<Interpreted>,
+    pub(crate) ops: Vec<Op>,
     /// The registers with their constants, and the long texts among those.
-    registers: Vec<Register>,
-    constant_text: Buffer,
-    labels: usize,
+    pub(crate) registers: Vec<Register>,
+    pub(crate) constant_text: Buffer,
+    pub(crate) labels: usize,
+    pub(crate) lasting: Vec<Slot>,
+    /// The positions of the input fields that come as the text of their file.
+    pub(crate) as_text: Vec<usize>,
+    /// Its errors list the fields that it reads, with their values.
+    pub(crate) shows_rows: bool,
     /// Why the interpreter runs it.
     pub(crate) uncovered: Option<String>,
 }
 
 impl Program {
     /// Notes the fields that it reads.
-    pub(crate) fn new(mut compiler: Compiler, planner: &mut Planner, layout: Layout, made: Vec<Made>) -> Result<Self> {
+    pub(crate) fn new(
+        mut compiler: Compiler,
+        planner: &mut Planner,
+        layout: Layout,
+        made: Vec<Made>,
+        emits: Vec<Emit>,
+    ) -> Result<Self> {
         compiler.widen_inputs()?;
-        let Compiler { inputs, frame, ops, parts, mut blanks, .. } = compiler;
+        let Compiler { inputs, frame, ops, parts, mut blanks, kept, lasting, .. } = compiler;
         let mut reads = Vec::new();
         for (index, (field, variable)) in inputs.iter().zip(&frame.variables).enumerate() {
             if variable.read {
@@ -74,9 +102,14 @@ impl Program {
         }
         text.flush(&mut heap);
         heap.made.extend([0; MOVE]);
+        let as_text = planner.inputs()[MAIN].lazy.iter().copied().filter(|input| !frame.variables[*input].read);
+        let inputs = inputs.iter().map(|field| field.name.clone()).collect();
         Ok(Self {
             layout,
-            script: Arc::new(Interpreted { reads, blanks, parts, made }),
+            script: Arc::new(Interpreted { reads, blanks, inputs, kept, parts, made, emits: emits.into() }),
+            lasting,
+            as_text: as_text.collect(),
+            shows_rows: false,
             ops,
             registers,
             constant_text: Buffer::from_vec(heap.made),
@@ -103,125 +136,20 @@ impl Program {
         }
     }
 
-    /// The plan of a row-wise step that does just this.
+    /// Why it must take its rows in order, if it must.
+    pub(crate) fn order(&self) -> Option<String> {
+        let changed = self.script.kept.iter().find(|kept| kept.changes).map(|kept| format!("changes `{}`", kept.name));
+        changed.or_else(|| self.script.has(Phase::End).then(|| "has an `end`".to_owned()))
+    }
+
+    /// The plan of a step that does just this.
     pub fn into_plan(self) -> Plan {
         let remark = self.remark();
-        let plan = Plan::row_wise(self.layout.clone(), move |start| {
-            let wanted = (0..self.script.made.len()).filter(|made| start.wants(self.script.made[*made].index));
-            let running = Running::new(wanted.collect(), self, start.host);
-            Ok(move |batch: &Batch, out: &mut Output| {
-                let (kept, columns) = running.run(batch, out)?;
-                let mut rows = kept.map_or_else(Rows::same, Rows::picked);
-                for (made, column) in running.wanted.iter().zip(columns) {
-                    rows.set(running.program.script.made[*made].index, column);
-                }
-                out.emit(rows);
-                Ok(())
-            })
-        });
-        plan.with_remark(remark)
-    }
-}
-
-pub(crate) struct Running {
-    program: Program,
-    /// The positions among the made fields of those to build.
-    wanted: Vec<usize>,
-    host: Arc<dyn Host>,
-    machines: PerThread<Machine>,
-    interpreters: PerThread<Interpreter>,
-}
-
-/// The results of a batch so far.
-struct Results<'a> {
-    kept: Vec<u32>,
-    columns: Vec<OutputColumn>,
-    out: &'a mut Output,
-}
-
-impl Running {
-    pub fn new(wanted: Vec<usize>, program: Program, host: Arc<dyn Host>) -> Self {
-        Self { program, wanted, host, machines: PerThread::default(), interpreters: PerThread::default() }
-    }
-
-    fn wanted(&self) -> impl Iterator<Item = &Made> {
-        self.wanted.iter().map(|made| &self.program.script.made[*made])
-    }
-
-    /// The rows that are neither skipped nor rejected, unless that is all, and the wanted columns for those.
-    pub fn run(&self, batch: &Batch, out: &mut Output) -> Result<(Option<Vec<u32>>, Vec<ArrayRef>)> {
-        let columns = self.wanted().map(|made| OutputColumn::new(made.delivery.field.kind, batch.len)).collect();
-        let mut results = Results { kept: Vec::with_capacity(batch.len), columns, out };
-        let heap = if self.program.is_compiled() {
-            let create = || Machine::new(self.program.registers.clone(), self.program.labels, self.host.clone());
-            self.machines.with(create, |machine| self.run_compiled(machine, batch, &mut results))?
-        } else {
-            let mut heap = Heap::default();
-            self.interpret(batch, 0..batch.len, &mut heap, &mut results)?;
-            heap
-        };
-        let columns = results.columns.into_iter().map(|column| column.finish(&heap)).collect();
-        Ok(((results.kept.len() < batch.len).then_some(results.kept), columns))
-    }
-
-    /// Gives the buffers that the results point into.
-    fn run_compiled(&self, machine: &mut Machine, batch: &Batch, results: &mut Results) -> Result<Heap> {
-        let reads = &self.program.script.reads;
-        machine.heap.buffers = vec![self.program.constant_text.clone()];
-        let input = |read: &Column| Ok(InputColumn::new(batch.column(read.index)?, read.field.kind, &mut machine.heap));
-        let inputs: Vec<InputColumn> = reads.iter().map(input).collect::<Result<_>>()?;
-        let (mut next, mut lanes) = (0, LANES);
-        while next < batch.len {
-            let (start, rows) = (next, next..batch.len.min(next + lanes));
-            next = rows.end;
-            for (input, read) in inputs.iter().zip(reads) {
-                input.load(rows.clone(), &mut machine.registers[read.index]);
-            }
-            if machine.run_chunk(&self.program.ops, reads.iter().map(|read| read.index), rows.len()).is_err() {
-                if rows.len() > FEW_LANES {
-                    (next, lanes) = (start, FEW_LANES);
-                } else {
-                    self.interpret(batch, rows, &mut machine.heap, results)?;
-                }
-                continue;
-            }
-            results.kept.extend(machine.rows.iter().map(|&lane| start as u32 + u32::from(lane)));
-            for (column, made) in results.columns.iter_mut().zip(self.wanted()) {
-                column.extend(&machine.registers[made.slot], &machine.rows);
-            }
-            seal(&mut machine.heap, &mut results.columns);
-            machine.failures.sort_by_key(|(lane, _)| *lane);
-            machine.failures.drain(..).for_each(|(lane, error)| results.out.reject(start + usize::from(lane), error));
+        match self.order() {
+            None => running::row_wise(self).with_remark(remark),
+            Some(cause) => running::ordered(self)
+                .with_remark(remark)
+                .with_remark(format!("takes its rows in order, on one core, because it {cause}")),
         }
-        Ok(Heap { buffers: std::mem::take(&mut machine.heap.buffers), made: Vec::new() })
-    }
-
-    fn interpret(&self, batch: &Batch, rows: Range<usize>, heap: &mut Heap, results: &mut Results) -> Result<()> {
-        /// How much text makes a buffer.
-        const BUFFER: usize = 1 << 20;
-        let run = |interpreter: &mut Interpreter| {
-            for row in rows {
-                if self.host.cancelled() {
-                    return Err(stopped());
-                }
-                match interpreter.run(batch, row)? {
-                    Verdict::Skipped => {}
-                    Verdict::Rejected(error) => results.out.reject(row, error),
-                    Verdict::Passed(mut values) => {
-                        results.kept.push(row as u32);
-                        for (column, made) in results.columns.iter_mut().zip(&self.wanted) {
-                            column.push(std::mem::replace(&mut values[*made], Value::Null), heap)?;
-                        }
-                    }
-                }
-                if heap.made.len() > BUFFER {
-                    seal(heap, &mut results.columns);
-                }
-            }
-            seal(heap, &mut results.columns);
-            Ok(())
-        };
-        let create = || Interpreter::new(&self.program.script, &self.host);
-        self.interpreters.with(create, |interpreter| with_deep_stack(|| run(interpreter)))
     }
 }

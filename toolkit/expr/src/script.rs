@@ -1,21 +1,37 @@
 //! The config of the `script` step. It is here so that steps in other languages can plan as it does.
 
-use samovar_plugin_api::{Error, Field, Format, Planner, Result, Type};
+mod outputs;
+
+use rhai::{ASTFlags, Position, Stmt};
+use samovar_plugin_api::{Error, Format, Planner, Result, Template, Type};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::compile::{Compiler, Form, Ty, VariableId};
-use crate::delivery::Delivery;
-use crate::program::{Made, Program};
-use crate::spelling::variable;
+use crate::compile::{Compiler, Phase};
+use crate::program::Program;
+use crate::source::{Source, Written, with_stack_for};
 
 /// A Rhai script that runs for each row.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub struct Script {
     /// The script. Fields are variables, `row["Order date"]` reaches any field, and `()` is null.
-    pub script: String,
-    /// The variables that become fields, in order. Without this, each top-level `let` does.
+    #[serde(default)]
+    pub script: Option<String>,
+    /// A `.rhai` file that holds the script, in place of `script`.
+    #[serde(default)]
+    pub file: Option<Template>,
+    /// Shared `.rhai` files, whose functions and constants the script can use.
+    #[serde(default)]
+    pub include: Vec<Template>,
+    /// Runs before the first row. Its variables last from row to row, and if the script changes one, rows come in order.
+    #[serde(default)]
+    pub start: Option<String>,
+    /// Runs after the last row, also if there was none. It sees the variables of `start`, and can `emit()` and `throw`.
+    #[serde(default)]
+    pub end: Option<String>,
+    /// The variables that become fields, in order. Without this, each top-level `let` does, or each that is in reach
+    /// of an `emit()`.
     #[serde(default)]
     pub outputs: Option<Vec<ScriptOutput>>,
 }
@@ -33,96 +49,64 @@ pub struct ScriptOutput {
     pub format: Format,
 }
 
-impl ScriptOutput {
-    fn named(name: &str) -> Self {
-        Self { name: name.to_owned(), ..Self::default() }
-    }
-}
-
 impl Script {
+    pub fn new(script: impl Into<String>) -> Self {
+        Self { script: Some(script.into()), ..Self::default() }
+    }
+
     pub fn compile(&self, planner: &mut Planner) -> Result<Program> {
+        let texts = self.texts(planner)?;
         let mut compiler = Compiler::new(planner.fields(), planner.host());
-        let listed = self.outputs.iter().flatten().map(|output| output.name.clone());
-        compiler.blanks = listed.filter(|name| compiler.frame.find(name).is_none()).collect();
-        compiler.add(&self.script, Form::Script).map_err(|error| keyed(error, "script"))?;
-
-        let mut layout = planner.carried();
-        let made = planner.each(self.outputs(&compiler)?, |_, output| {
-            let (variable, field) = field_of(&output, &compiler)?;
-            let (delivery, variable) = Delivery::compile(&mut compiler, variable, field.clone())?;
-            let index = match input_named(&compiler, &output.name) {
-                Some(input) => layout.replace(input, field),
-                None => layout.make(field),
-            };
-            Ok(Made { index, slot: compiler.slot_to_read(variable), delivery })
+        let end_of_script = with_stack_for(texts.iter().map(|written| written.text.len()).sum(), || {
+            let mut sources = Source::parse_together(texts)?;
+            Error::all(sources[..self.include.len()].iter().flat_map(stray_statement)).map_or(Ok(()), Err)?;
+            let end = sources.pop_if(|_| self.end.is_some());
+            let rows = sources.pop().unwrap_or_default();
+            compiler.add_start(sources)?;
+            let listed = self.outputs.iter().flatten().map(|output| output.name.clone());
+            compiler.blanks = listed.filter(|name| compiler.frame.find(name).is_none()).collect();
+            compiler.add_rows(rows)?;
+            let end_of_script = compiler.frame.exit(Phase::Row, Position::NONE);
+            end.map_or(Ok(()), |end| compiler.add_end(end))?;
+            Ok(end_of_script)
         })?;
-        Program::new(compiler, planner, layout, made)
+        let mut program = outputs::program(self.outputs.as_deref(), compiler, end_of_script, planner)?;
+        program.shows_rows = true;
+        Ok(program)
     }
 
-    /// The listed outputs or else the top-level variables, and then the other input fields that are assigned to.
-    fn outputs(&self, compiler: &Compiler) -> Result<Vec<ScriptOutput>> {
-        let frame = &compiler.frame;
-        let mut outputs: Vec<ScriptOutput> = Vec::new();
-        let mut add = |output: ScriptOutput| {
-            let is_new = outputs.iter().all(|known| known.name != output.name);
-            outputs.extend(is_new.then_some(output));
-            is_new
+    /// The included files, `start`, the script and `end`, as far as there are any.
+    fn texts(&self, planner: &mut Planner) -> Result<Vec<Written>> {
+        let inline = |key: &str, text: &String| Written { text: text.clone(), key: Some(key.into()), file: None };
+        let script = match (&self.script, &self.file) {
+            (Some(script), None) => Ok(inline("script", script)),
+            (None, Some(file)) => read(planner, file, "file".into()),
+            (Some(_), Some(_)) => Err(Error::new("give either `script` or `file`, not both").with_key("file")),
+            (None, None) => Err(Error::new("the step has no script").with_help("set `script`, or name a `file`")),
         };
-        for (index, output) in self.outputs.iter().flatten().enumerate() {
-            let is_set = |variable: VariableId| variable < compiler.inputs.len() || frame.variables[variable].assigned;
-            let error = if !frame.find(&output.name).is_some_and(is_set) {
-                let set = frame.scope.iter().filter(|(_, variable)| frame.variables[*variable].assigned);
-                Error::new("the script never sets this output").suggesting(
-                    &output.name,
-                    "variables",
-                    set.map(|(name, _)| &**name),
-                )
-            } else if !add(output.clone()) {
-                Error::new("the output is listed twice")
-            } else {
-                continue;
-            };
-            return Err(error.with_field(&output.name).with_key(format!("outputs[{index}].name")));
-        }
-        for (name, variable) in &frame.scope {
-            let state = &frame.variables[*variable];
-            let is_output = *variable < compiler.inputs.len() || (self.outputs.is_none() && !state.constant);
-            if is_output && state.assigned {
-                add(ScriptOutput::named(name));
-            }
-        }
-        Ok(outputs)
+        let files = self.include.iter().enumerate();
+        let included = planner.each(files, |planner, (index, file)| read(planner, file, format!("include[{index}]")));
+        let (mut texts, script) = Error::both(included, script)?;
+        texts.extend(self.start.iter().map(|start| inline("start", start)));
+        texts.push(script);
+        texts.extend(self.end.iter().map(|end| inline("end", end)));
+        Ok(texts)
     }
 }
 
-fn keyed(error: Error, key: &str) -> Error {
-    Error::all(error.clone().split().into_iter().map(|error| error.with_key(key))).unwrap_or(error)
+/// A script's file, whatever editor saved it.
+fn read(planner: &Planner, file: &Template, key: String) -> Result<Written> {
+    let path = planner.path(file).map_err(|error| error.with_key(&key))?;
+    let text = std::fs::read_to_string(planner.host().readable(&path));
+    let text = text.map_err(|cause| Error::io("read", &path, &cause).with_key(&key))?;
+    let text = text.trim_start_matches('\u{FEFF}').replace("\r\n", "\n");
+    Ok(Written { text, key: Some(key), file: Some(path.display().to_string()) })
 }
 
-fn input_named(compiler: &Compiler, name: &str) -> Option<usize> {
-    compiler.inputs.iter().position(|field| field.name == name)
-}
-
-/// An input field that keeps its type keeps its format too, unless another is given.
-fn field_of(output: &ScriptOutput, compiler: &Compiler) -> Result<(VariableId, Field)> {
-    let name = &output.name;
-    let found = compiler.frame.find(name).ok_or_else(|| Error::new("there is no such variable").with_field(name))?;
-    let input = input_named(compiler, name).map(|input| &compiler.inputs[input]);
-    let kind = match (output.kind, compiler.type_of(found)) {
-        (Some(kind), _) | (_, Ty::Of(kind)) => kind,
-        (_, Ty::Null) => input.map_or(Type::String, |input| input.kind),
-        (_, Ty::Any) => {
-            let help = format!(
-                "list the new fields with their types, as in `outputs = [{{ name = {name:?}, type = \"string\" }}]`, \
-                 or leave `{}` out of that list if it is no field",
-                variable(name)
-            );
-            return Err(Error::new("the type of this variable cannot be told from the script")
-                .with_field(name)
-                .with_help(help));
-        }
-    };
-    let kept = input.filter(|input| input.kind == kind && output.format == Format::default());
-    let format = kept.map_or(&output.format, |input| &input.format);
-    Ok((found, Field::new(name, kind).with_format(format.clone())))
+fn stray_statement(included: &Source) -> Option<Error> {
+    let belongs = |statement: &&Stmt| statement.is_noop() || statement.options().contains(ASTFlags::CONSTANT);
+    let stray = included.tree.statements().iter().find(|statement| !belongs(statement))?;
+    let error = Error::new("an included file may hold only functions and constants")
+        .with_help("write `const` in place of `let`; to run a file for each row, name it in `file`");
+    Some(included.blame(error, stray.position()))
 }

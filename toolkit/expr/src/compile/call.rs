@@ -7,11 +7,11 @@ use samovar_plugin_api::{Error, Type};
 use samovar_toolkit::values::Value;
 
 use super::operand::{Operand, Role};
-use super::{Pass, Ty, Way};
+use super::{Form, Pass, Phase, Ty, Way};
 use crate::code::{Op, SKIPPED};
-use crate::interpreter::{SKIP, own_functions};
+use crate::interpreter::{EMIT, PRINT, SKIP, own_functions};
 use crate::library::site::{Site, choose, overloads};
-use crate::library::{Library, Overload};
+use crate::library::{InterpretedForm, Library, Overload, unknown_function};
 use crate::source::MAX_NESTING;
 
 /// How many expressions a script may come to before its functions are no longer inlined.
@@ -48,13 +48,45 @@ impl Pass<'_> {
                 self.arguments(bounds);
                 self.unknowable("a range", position)
             }
-            (SKIP, []) => {
-                self.ops.push(Op::Leave(SKIPPED));
+            (SKIP | EMIT, []) | (PRINT, [_]) => {
+                self.command(call, position);
                 self.constant(Value::Null)
+            }
+            (name @ (SKIP | EMIT | PRINT), _) => {
+                let takes = if name == PRINT { "one value" } else { "no values" };
+                self.error(Error::new(format!("`{name}` takes {takes}")), position);
+                self.temporary(Ty::Any)
+            }
+            ("log", [_]) => {
+                let error = Error::new("there is no function `log`");
+                self.error(error.with_help("`print` writes to the log, and `ln` is the natural logarithm"), position);
+                self.temporary(Ty::Any)
             }
             (name, arguments) => {
                 let arguments = self.arguments(arguments);
                 self.call(name, arguments, position)
+            }
+        }
+    }
+
+    /// A call that acts on the row or the log, and has no value.
+    fn command(&mut self, call: &FnCallExpr, position: Position) {
+        let phase = self.form.phase();
+        match (call.name.as_str(), &call.args[..]) {
+            (_, [value]) => {
+                let value = self.expression(value);
+                let text = self.text("to_string", value, position);
+                self.ops.push(Op::Print(text.slot));
+                self.release(text);
+            }
+            (name, _) if phase == Phase::Start => {
+                self.error(Error::new(format!("there is no row to {name} before the first")), position);
+            }
+            (SKIP, _) => self.ops.push(Op::Leave(SKIPPED)),
+            _ if self.form == Form::Expression => self.error(Error::new("an expression cannot emit rows"), position),
+            _ => {
+                self.ops.push(Op::Emit(self.frame.emits.len()));
+                self.frame.emits.push(self.frame.exit(phase, position));
             }
         }
     }
@@ -76,7 +108,8 @@ impl Pass<'_> {
         #[allow(irrefutable_let_patterns)]
         let ScriptFuncPayload::Statements(body) = &function.body else { unreachable!("the source was parsed") };
         self.gathered(|pass, result| {
-            let callers = (std::mem::take(&mut pass.frame.scope), pass.loop_ways.take(), pass.return_way);
+            let shared = pass.shared_constants();
+            let callers = (std::mem::replace(&mut pass.frame.scope, shared), pass.loop_ways.take(), pass.return_way);
             for (parameter, argument) in function.params.iter().zip(arguments) {
                 pass.declare(parameter, argument, position);
             }
@@ -145,17 +178,22 @@ impl Pass<'_> {
 
     fn unbound(&mut self, name: &str, overloads: &[Arc<Overload>], arguments: &[Operand], position: Position) -> Ty {
         // All but a few of Rhai's own functions take an array, a map, a range or a closure.
+        let interpreted = InterpretedForm::of(name, arguments.len()).unwrap_or_default();
         let own = matches!(name, "range" | "chars" | "Fn")
+            || interpreted.takes_text
             || arguments.iter().any(|argument| argument.ty == Ty::Any) && own_functions().contains(name);
         if overloads.is_empty() && !own {
             let library = Library::of(None);
             let library = library.functions.iter().map(|function| function.name);
             let script = self.source.tree.iter_fn_def().map(|function| function.name.as_str());
-            let known = library.chain(script).chain([SKIP]).filter(|name| name.starts_with(char::is_alphabetic));
+            let known =
+                library.chain(script).chain([SKIP, EMIT, PRINT]).filter(|name| name.starts_with(char::is_alphabetic));
             let error = match self.source.tree.iter_fn_def().find(|function| function.name == name) {
                 Some(function) => Error::new(format!("`{name}` takes ({})", function.params.join(", ")))
                     .with_help(format!("call it as `{name}(...)`, with a value for each parameter")),
-                None => Error::new(format!("there is no function `{name}`")).suggesting(name, "functions", known),
+                None => unknown_function(name).unwrap_or_else(|| {
+                    Error::new(format!("there is no function `{name}`")).suggesting(name, "functions", known)
+                }),
             };
             self.error(error, position);
             return Ty::Any;
@@ -169,6 +207,7 @@ impl Pass<'_> {
             "len" | "index_of" => Ty::Of(Type::Integer),
             "to_string" => Ty::Of(Type::String),
             "reject" => Ty::Null,
+            _ if let Some(kind) = interpreted.result => Ty::Of(kind),
             _ => first.filter(|kind| !own && results.all(|other| other.result == *kind)).map_or(Ty::Any, Ty::Of),
         }
     }

@@ -32,7 +32,7 @@ impl Pass<'_> {
             Expr::StringConstant(text, _) => self.constant(Value::String(text.as_str().into())),
             Expr::InterpolatedString(parts, _) => self.operands(|pass| pass.interpolation(parts)),
             Expr::Variable(name, ..) => match self.find(&name.1, position) {
-                Some(variable) => self.read(variable),
+                Some(variable) => self.named(variable, &name.1, position),
                 None => self.temporary(Ty::Any),
             },
             Expr::FnCall(call, _) => self.function_call(call, position),
@@ -77,8 +77,9 @@ impl Pass<'_> {
             let error = match name {
                 "row" => error.with_help(r#"`row` takes a name in quotes, as in `row["Order date"]`"#),
                 _ if !self.functions.is_empty() => {
-                    error.with_help("a function sees only its parameters and its own variables")
+                    error.with_help("a function sees only its parameters, and the constants of `start` and `include`")
                 }
+                _ if self.is_before_field(name) => error.with_help("there is no row yet, so no field can be read"),
                 _ => error.suggesting(&variable(name), "fields and variables", known.iter().map(String::as_str)),
             };
             self.error(error, position);
@@ -109,7 +110,7 @@ impl Pass<'_> {
         self.join(texts, true)
     }
 
-    fn text(&mut self, function: &str, value: Operand, position: Position) -> Operand {
+    pub(super) fn text(&mut self, function: &str, value: Operand, position: Position) -> Operand {
         if matches!(value.ty, TEXT | Ty::Null) { value } else { self.call(function, vec![value], position) }
     }
 

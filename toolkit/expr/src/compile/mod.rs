@@ -9,9 +9,11 @@ mod control;
 mod expression;
 mod operand;
 mod pass;
+mod phases;
 mod statement;
 
 use std::collections::{BTreeSet, HashMap};
+use std::ops::Range;
 use std::sync::Arc;
 
 use rhai::Position;
@@ -23,12 +25,10 @@ use crate::delivery::Delivery;
 use crate::library::Overload;
 use crate::library::site::Site;
 use crate::operators::{WIDEN, widening_cost, widening_overload};
-use crate::source::{Source, with_deep_stack};
+use crate::source::{Source, with_stack_for};
 pub(crate) use operand::Ty;
 use pass::{Loop, Pass, Way};
-
-/// A source shorter than this cannot nest deeply, and is compiled with no thread of its own.
-const SHALLOW: usize = 400;
+pub(crate) use phases::Kept;
 
 /// A position in [`Frame::variables`]. The first are the input fields.
 pub(crate) type VariableId = usize;
@@ -42,6 +42,20 @@ pub(crate) struct Variable {
     pub assigned: bool,
     /// It is a `const`, and so no output.
     pub constant: bool,
+    /// It is declared before the first row, and lasts from row to row.
+    pub kept: bool,
+    /// Where the script declares it, if it does.
+    pub position: Position,
+}
+
+/// A place where a row leaves the script: an `emit()`, or the script's end.
+#[derive(Clone)]
+pub(crate) struct Exit {
+    pub position: Position,
+    pub phase: Phase,
+    pub scope: Vec<(Arc<str>, VariableId)>,
+    /// The variables that stand for the input fields.
+    pub inputs: Range<VariableId>,
 }
 
 /// What earlier passes have found out about a variable.
@@ -65,11 +79,18 @@ pub(crate) struct Frame {
     free: Vec<Slot>,
     /// Why the interpreter must run it.
     pub uncovered: Option<String>,
+    /// The variables that stand for the input fields.
+    inputs: Range<VariableId>,
+    /// The registers of the kept variables that rows change.
+    pub state: Vec<Slot>,
+    /// By the number in [`Op::Emit`].
+    pub emits: Vec<Exit>,
 }
 
 /// One source, as the interpreter runs it.
 pub(crate) struct Part {
     pub source: Arc<Source>,
+    pub phase: Phase,
     pub sites: HashMap<Position, Vec<Arc<Site>>>,
     /// The names that it calls, each with its count of arguments.
     pub calls: BTreeSet<(String, usize)>,
@@ -84,6 +105,9 @@ pub(crate) struct Compiler {
     pub parts: Vec<Part>,
     /// The variables that a script starts with, as null.
     pub blanks: Vec<String>,
+    pub kept: Vec<Kept>,
+    /// The registers that hold a value for each row also within an [`Op::InTurn`].
+    pub lasting: Vec<Slot>,
     host: Arc<dyn Host>,
     learnt: Vec<Learnt>,
 }
@@ -95,23 +119,38 @@ struct Compiled {
     value: VariableId,
 }
 
+/// When a source runs.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Phase {
+    Start,
+    Row,
+    End,
+}
+
 /// What a source is.
-#[derive(Clone, Copy)]
-pub(crate) enum Form<'a> {
+#[derive(Clone, Copy, PartialEq)]
+enum Form {
     /// Statements, whose top-level variables last.
-    Script,
-    /// The value of the field with this name, if any.
-    Expression(Option<&'a str>),
+    Script(Phase),
+    Expression,
+}
+
+impl Form {
+    fn phase(self) -> Phase {
+        if let Self::Script(phase) = self { phase } else { Phase::Row }
+    }
 }
 
 impl Compiler {
     pub fn new(inputs: &Fields, host: &Arc<dyn Host>) -> Self {
         let mut compiler = Self {
             inputs: inputs.clone(),
-            frame: Frame { labels: SKIPPED + 1, ..Frame::default() },
+            frame: Frame { labels: SKIPPED + 1, inputs: 0..inputs.len(), ..Frame::default() },
             ops: Vec::new(),
             parts: Vec::new(),
             blanks: Vec::new(),
+            kept: Vec::new(),
+            lasting: Vec::new(),
             host: host.clone(),
             learnt: Vec::new(),
         };
@@ -158,32 +197,34 @@ impl Compiler {
         self.learnt[variable].ty
     }
 
-    /// Compiles a source after those before it, and gives the variable of an expression's value.
-    pub fn add(&mut self, text: &str, form: Form) -> Result<VariableId> {
-        let Compiled { frame, ops, part, value } = self.attempt(text, form)?;
-        self.frame = frame;
-        self.ops.extend(ops);
-        self.parts.push(part);
-        Ok(value)
+    /// Compiles the expression for `field` after the sources before it, and gives the variable of its value.
+    pub fn add(&mut self, text: &str, field: Option<&str>) -> Result<VariableId> {
+        self.expression(text, field).map(|compiled| self.accept(compiled))
     }
 
     /// The type of an expression, which is not kept.
     pub fn probe(&mut self, text: &str) -> Result<Ty> {
-        self.attempt(text, Form::Expression(None)).map(|compiled| self.type_of(compiled.value))
+        self.expression(text, None).map(|compiled| self.type_of(compiled.value))
     }
 
-    fn attempt(&mut self, text: &str, form: Form) -> Result<Compiled> {
-        if text.len() < SHALLOW { self.settle(text, form) } else { with_deep_stack(|| self.settle(text, form)) }
+    fn expression(&mut self, text: &str, field: Option<&str>) -> Result<Compiled> {
+        with_stack_for(text.len(), || self.settle(Source::parse(text, field)?, Form::Expression))
     }
 
-    fn settle(&mut self, text: &str, form: Form) -> Result<Compiled> {
-        let field = if let Form::Expression(field) = form { field } else { None };
-        let source = Arc::new(Source::parse(text, field)?);
+    fn accept(&mut self, Compiled { frame, ops, part, value }: Compiled) -> VariableId {
+        self.frame = frame;
+        self.ops.extend(ops);
+        self.parts.push(part);
+        value
+    }
+
+    fn settle(&mut self, source: Source, form: Form) -> Result<Compiled> {
+        let (source, phase) = (Arc::new(source), form.phase());
         self.learnt.truncate(self.frame.variables.len());
         let (mut patient, mut overloads) = (true, HashMap::new());
         loop {
-            let mut pass = Pass::new(&source, self.frame.clone(), &mut self.learnt, &mut overloads, patient);
-            let value = pass.source(form, &self.blanks);
+            let mut pass = Pass::new(&source, form, self.frame.clone(), &mut self.learnt, &mut overloads, patient);
+            let value = pass.source(&self.blanks);
             if pass.stale || pass.waited {
                 patient &= pass.stale;
                 continue;
@@ -192,7 +233,7 @@ impl Compiler {
             if let Some(error) = Error::all(pass.errors.into_iter().chain(planned.filter_map(Result::err))) {
                 return Err(error);
             }
-            let part = Part { source: source.clone(), sites: pass.sites, calls: pass.calls, delivery: None };
+            let part = Part { source: source.clone(), phase, sites: pass.sites, calls: pass.calls, delivery: None };
             return Ok(Compiled { frame: pass.frame, ops: pass.ops, part, value });
         }
     }
@@ -236,12 +277,37 @@ impl Frame {
 
     fn variable(&mut self) -> VariableId {
         let slot = self.slot();
-        self.variables.push(Variable { slot, field: None, read: false, assigned: false, constant: false });
+        self.variables.push(Variable {
+            slot,
+            field: None,
+            read: false,
+            assigned: false,
+            constant: false,
+            kept: false,
+            position: Position::NONE,
+        });
         self.variables.len() - 1
     }
 
     /// The variable that `name` stands for now.
     pub fn find(&self, name: &str) -> Option<VariableId> {
-        self.scope.iter().rev().find(|(known, _)| **known == *name).map(|(_, variable)| *variable)
+        find(&self.scope, name)
     }
+
+    /// The present place, as one where rows leave.
+    pub fn exit(&self, phase: Phase, position: Position) -> Exit {
+        Exit { position, phase, scope: self.scope.clone(), inputs: self.inputs.clone() }
+    }
+}
+
+impl Exit {
+    /// The variable that `name` stands for there. After the last row, a field that has not been set is none.
+    pub fn find(&self, name: &str, frame: &Frame) -> Option<VariableId> {
+        let is_unset = |variable: &VariableId| self.inputs.contains(variable) && !frame.variables[*variable].assigned;
+        find(&self.scope, name).filter(|variable| self.phase != Phase::End || !is_unset(variable))
+    }
+}
+
+fn find(scope: &[(Arc<str>, VariableId)], name: &str) -> Option<VariableId> {
+    scope.iter().rev().find(|(known, _)| **known == *name).map(|(_, variable)| *variable)
 }

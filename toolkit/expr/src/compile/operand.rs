@@ -34,7 +34,7 @@ impl Ty {
     }
 
     /// The type that holds the values of both.
-    fn join(self, other: Self) -> Self {
+    pub fn join(self, other: Self) -> Self {
         match (self, other) {
             (Self::Null, ty) | (ty, Self::Null) => ty,
             (Self::Of(a), Self::Of(b)) if widening_cost(a, b).is_some() => other,

@@ -7,7 +7,7 @@ use rhai::Position;
 use samovar_plugin_api::Error;
 use samovar_toolkit::values::Value;
 
-use super::{Frame, Learnt, VariableId};
+use super::{Form, Frame, Learnt, VariableId};
 use crate::code::{Label, Op, SKIPPED, Slot};
 use crate::library::Overload;
 use crate::library::site::Site;
@@ -30,6 +30,7 @@ pub(super) struct Way {
 /// One pass over one source.
 pub(super) struct Pass<'a> {
     pub source: &'a Arc<Source>,
+    pub form: Form,
     pub frame: Frame,
     pub learnt: &'a mut Vec<Learnt>,
     pub overloads: &'a mut HashMap<String, Vec<Arc<Overload>>>,
@@ -64,6 +65,7 @@ pub(super) struct Pass<'a> {
 impl<'a> Pass<'a> {
     pub fn new(
         source: &'a Arc<Source>,
+        form: Form,
         frame: Frame,
         learnt: &'a mut Vec<Learnt>,
         overloads: &'a mut HashMap<String, Vec<Arc<Overload>>>,
@@ -71,6 +73,7 @@ impl<'a> Pass<'a> {
     ) -> Self {
         Self {
             source,
+            form,
             frame,
             learnt,
             overloads,
@@ -103,7 +106,7 @@ impl<'a> Pass<'a> {
 
     /// Sends the script to the interpreter, because of `what`.
     pub fn uncovered(&mut self, what: &str, position: Position) {
-        let line = position.line().map(|line| format!(" in line {line}")).unwrap_or_default();
+        let line = self.source.line(position).map(|line| format!(" in {line}")).unwrap_or_default();
         self.frame.uncovered.get_or_insert_with(|| format!("{what}{line}"));
     }
 

@@ -5,23 +5,24 @@ use samovar_plugin_api::{Error, Field, Type};
 use samovar_toolkit::values::Value;
 
 use super::operand::Operand;
-use super::{Form, Pass, Ty, VariableId, Way};
+use super::phases::root;
+use super::{Form, Pass, Phase, Ty, VariableId, Way};
 use crate::code::Op;
 
 impl Pass<'_> {
     /// Compiles the whole source, and gives the variable of an expression's value.
-    pub(super) fn source(&mut self, form: Form, blanks: &[String]) -> VariableId {
+    pub(super) fn source(&mut self, blanks: &[String]) -> VariableId {
         let (statements, value) = (self.source.tree.statements(), self.variable());
-        self.block(|pass, label| match form {
-            Form::Script => {
+        self.block(|pass, label| match pass.form {
+            Form::Script(_) => {
                 pass.return_way = Way { label, into: None };
                 for name in blanks {
                     let blank = pass.declare_null(name);
                     (pass.frame.variables[blank].assigned, pass.frame.variables[blank].read) = (false, true);
                 }
-                statements.iter().for_each(|statement| pass.top_level(statement));
+                pass.script(statements);
             }
-            Form::Expression(_) => {
+            Form::Expression => {
                 pass.return_way = Way { label, into: Some(value) };
                 pass.ops.push(Op::Open(pass.frame.variables[value].slot));
                 pass.statements(statements, Some(value));
@@ -33,6 +34,18 @@ impl Pass<'_> {
         });
         self.ops.splice(0..0, std::mem::take(&mut self.prologue));
         value
+    }
+
+    /// Rows take turns only from the first statement that touches the state to the last. The rest works on columns.
+    fn script(&mut self, statements: &[Stmt]) {
+        let mut compiled: Vec<Vec<Op>> =
+            statements.iter().map(|statement| self.capture(|pass| pass.top_level(statement))).collect();
+        let touches = |ops: &Vec<Op>| ops.iter().any(|op| op.touches(&self.frame.state));
+        if let (Some(first), Some(last)) = (compiled.iter().position(touches), compiled.iter().rposition(touches)) {
+            let body = compiled.drain(first..=last).flatten().collect();
+            compiled.insert(first, vec![Op::InTurn(body)]);
+        }
+        self.ops.extend(compiled.into_iter().flatten());
     }
 
     /// A variable that is null in all rows from the start.
@@ -48,7 +61,8 @@ impl Pass<'_> {
             // Every row passes here, so the variable starts anew and may take another type.
             Stmt::Assignment(assignment)
                 if !self.returned
-                    && let (operator, BinaryExpr { lhs: Expr::Variable(name, _, position), rhs }) = &**assignment =>
+                    && let (operator, BinaryExpr { lhs: Expr::Variable(name, _, position), rhs }) = &**assignment
+                    && self.kept(&name.1).is_none() =>
             {
                 let Some(old) = self.find(&name.1, *position) else { return self.expression_into(rhs, None) };
                 let value = self.assigned_value(old, operator, rhs);
@@ -64,6 +78,7 @@ impl Pass<'_> {
             }
             Stmt::Var(declaration, flags, position) => {
                 let (name, value) = (declaration.0.as_str(), self.expression(&declaration.1));
+                self.check_name(name, declaration.0.pos);
                 // The rows that have returned keep what the name stood for, or else null.
                 let variable = match (self.returned, self.frame.find(name)) {
                     (false, _) => self.declare(name, value, *position),
@@ -73,7 +88,9 @@ impl Pass<'_> {
                         variable
                     }
                 };
-                self.frame.variables[variable].constant = flags.contains(ASTFlags::CONSTANT);
+                let variable = &mut self.frame.variables[variable];
+                variable.constant = flags.contains(ASTFlags::CONSTANT);
+                variable.kept = self.form.phase() == Phase::Start;
             }
             _ => self.statement(statement, None),
         }
@@ -82,6 +99,7 @@ impl Pass<'_> {
     pub(super) fn declare(&mut self, name: &str, value: Operand, position: Position) -> VariableId {
         let variable = self.variable();
         self.assign(variable, value, true, position);
+        self.frame.variables[variable].position = position;
         self.frame.scope.push((name.into(), variable));
         variable
     }
@@ -160,13 +178,15 @@ impl Pass<'_> {
     fn effect(&mut self, statement: &Stmt, position: Position) {
         match statement {
             Stmt::Noop(_) => {}
-            Stmt::Var(declaration, ..) => {
+            Stmt::Var(declaration, flags, _) => {
                 let value = self.expression(&declaration.1);
-                self.declare(declaration.0.as_str(), value, position);
+                let variable = self.declare(declaration.0.as_str(), value, position);
+                self.frame.variables[variable].constant = flags.contains(ASTFlags::CONSTANT);
             }
             Stmt::Assignment(assignment) => match &**assignment {
                 (operator, BinaryExpr { lhs: Expr::Variable(name, _, position), rhs }) => {
                     let Some(variable) = self.find(&name.1, *position) else { return self.expression_into(rhs, None) };
+                    self.check_change(&name.1, *position);
                     if variable < self.frozen {
                         self.uncovered("an assignment inside an argument", *position);
                     }
@@ -174,13 +194,20 @@ impl Pass<'_> {
                     self.assign(variable, value, false, *position);
                 }
                 (_, BinaryExpr { lhs, rhs }) => {
+                    if let Some((name, position)) = root(lhs) {
+                        self.check_change(name, position);
+                    }
                     self.uncovered("an assignment to a part of a value", position);
                     self.expression(rhs);
                     self.expression(lhs);
                 }
             },
             Stmt::Share(_) => self.uncovered("a closure", position),
-            _ => self.error(Error::new("a script cannot import or export modules"), position),
+            _ => self.error(
+                Error::new("a script cannot import or export modules")
+                    .with_help("list shared files in the step's `include`"),
+                position,
+            ),
         }
     }
 

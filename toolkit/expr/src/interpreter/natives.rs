@@ -8,13 +8,16 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use rhai::{ASTNode, Array, Dynamic, Engine, EvalAltResult, Expr, Position, Stmt};
+use rhai::{ASTNode, Array, Dynamic, Engine, EvalAltResult, Expr, ImmutableString, Map, Position, Stmt};
 use samovar_plugin_api::{Error, Host, Result, Type};
 use samovar_toolkit::values::Value;
 
-use super::SKIP;
 use super::dynamic::{describe, dynamic_of, text_of, value_of};
-use crate::heap::{Heap, Text, is_runaway};
+use super::meter::{Meter, Outcome, long_text};
+use super::rewrite::STORED;
+use super::verdict::Stop;
+use super::{PRINT, SKIP};
+use crate::heap::{Heap, MAX_TEXT, Text, is_runaway};
 use crate::library::lift::Task;
 use crate::library::site::{Site, choose, overloads};
 use crate::operators::{RANGE, widen, widening_cost};
@@ -26,8 +29,6 @@ use crate::register::Register;
 const MAX_BYTES: usize = 2 << 30;
 
 const ASSIGNING: [&str; 11] = ["+", "-", "*", "/", "%", "**", "&", "|", "^", "<<", ">>"];
-
-type Outcome = Result<Dynamic, Box<EvalAltResult>>;
 
 pub struct Calls {
     script: Arc<Interpreted>,
@@ -45,7 +46,12 @@ pub struct Calls {
     pub failure: Option<(Position, Error)>,
 }
 
-pub fn register(engine: &mut Engine, script: &Arc<Interpreted>, host: &Arc<dyn Host>) -> Arc<Mutex<Calls>> {
+pub(super) fn register(
+    engine: &mut Engine,
+    script: &Arc<Interpreted>,
+    host: &Arc<dyn Host>,
+    meter: &Arc<Meter>,
+) -> Arc<Mutex<Calls>> {
     let calls = Arc::new(Mutex::new(Calls {
         script: script.clone(),
         host: host.clone(),
@@ -83,11 +89,47 @@ pub fn register(engine: &mut Engine, script: &Arc<Interpreted>, host: &Arc<dyn H
     }
     add("..", RANGE, 2, |bounds, _| Dynamic::from(bound(bounds, 0)..bound(bounds, 1)));
     add("..=", RANGE, 2, |bounds, _| Dynamic::from(bound(bounds, 0)..=bound(bounds, 1)));
-    // Rhai has these built in, behind our `+=` for any values.
-    engine.register_fn("+=", Array::push).register_fn("+=", |items: &mut Array, more: Array| items.extend(more));
-    engine
-        .register_fn(SKIP, || -> Outcome { Err(EvalAltResult::ErrorTerminated(Dynamic::UNIT, Position::NONE).into()) });
+    // Rhai hands what this gives to the log.
+    add(PRINT, "to_string", 1, |_, text| if text.is_unit() { "".into() } else { text });
+    let skipped = || EvalAltResult::ErrorTerminated(Dynamic::from(Stop::Skipped), Position::NONE);
+    engine.register_fn(SKIP, move || -> Outcome { Err(skipped().into()) });
+    register_growth(engine, meter);
     calls
+}
+
+/// What makes values larger in place. Rhai has these too, but behind our operators for any values, and with no meter.
+fn register_growth(engine: &mut Engine, meter: &Arc<Meter>) {
+    let [stored, pushed, joined, padded] = std::array::from_fn(|_| meter.clone());
+    engine.register_fn(STORED, move |value: Dynamic| stored.store(&value, 1).map(|()| value));
+    engine.register_fn("+=", move |items: &mut Array, more: Dynamic| -> Outcome<()> {
+        pushed.store(&more, 1)?;
+        match more.try_cast_result::<Array>() {
+            Ok(more) => items.extend(more),
+            Err(item) => items.push(item),
+        }
+        Ok(())
+    });
+    engine.register_fn("+", move |mut items: Array, more: Array| -> Outcome<Array> {
+        more.iter().try_for_each(|item| joined.store(item, 1))?;
+        items.extend(more);
+        Ok(items)
+    });
+    engine.register_fn("pad", move |items: &mut Array, len: i64, item: Dynamic| {
+        let len = usize::try_from(len).unwrap_or_default().max(items.len());
+        padded.store(&item, (len - items.len()) as u64).map(|()| items.resize(len, item))
+    });
+    engine.register_fn("+=", |text: &mut ImmutableString, more: ImmutableString| {
+        if text.len() + more.len() > MAX_TEXT {
+            return Err(long_text());
+        }
+        *text += more;
+        Ok(())
+    });
+    engine.register_fn("contains", |entries: &mut Map, key: Dynamic| -> Outcome<bool> {
+        let mismatch =
+            |given: &str| EvalAltResult::ErrorMismatchDataType("string".into(), given.into(), Position::NONE);
+        Ok(entries.contains_key(key.into_immutable_string().map_err(mismatch)?.as_str()))
+    });
 }
 
 /// The names that a script calls, each with its count of arguments, and those that Rhai's own functions call.
@@ -122,14 +164,15 @@ impl Calls {
         if self.bytes > MAX_BYTES {
             return Err(EvalAltResult::ErrorTooManyOperations(position).into());
         }
-        self.compute(name, arguments, position).map_err(|error| {
-            if is_runaway(&error, self.bytes) {
-                return EvalAltResult::ErrorDataTooLarge(error.message.clone(), position).into();
-            }
-            let message = error.message.as_str().into();
-            self.failure = Some((position, error));
-            EvalAltResult::ErrorRuntime(message, position).into()
-        })
+        self.compute(name, arguments, position)
+            .map_err(|error| if is_runaway(&error, self.bytes) { long_text() } else { self.fail(error, position) })
+    }
+
+    /// Fails the row, unless a `catch` takes the error.
+    pub fn fail(&mut self, error: Error, position: Position) -> Box<EvalAltResult> {
+        let message = error.message.as_str().into();
+        self.failure = Some((position, error));
+        EvalAltResult::ErrorRuntime(message, position).into()
     }
 
     fn compute(&mut self, name: &str, arguments: &[&mut Dynamic], position: Position) -> Result<Dynamic> {

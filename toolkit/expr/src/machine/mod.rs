@@ -1,19 +1,24 @@
 //! Runs [compiled code](crate::code) on one chunk of rows.
 
+mod emitted;
 mod join;
 mod selection;
 mod store;
+mod turns;
 
 use std::sync::Arc;
 
-use samovar_plugin_api::{Error, Host};
+use samovar_plugin_api::{Error, Host, LogLevel, Type};
+use samovar_toolkit::values::Value;
 
 use crate::code::{Op, SKIPPED, Slot};
 use crate::heap::{Heap, Text, is_runaway};
 use crate::library::lift::{TEXT_BUDGET, Task};
 use crate::library::site::Site;
-use crate::operators::null_condition;
+use crate::operators::{null_condition, shown};
+use crate::program::Emit;
 use crate::register::{Lane, Register};
+use emitted::Emitted;
 pub(crate) use join::MOVE;
 use selection::{is_within, partition, rejoin};
 
@@ -40,6 +45,12 @@ pub(crate) struct Machine {
     /// The selected rows.
     pub rows: Vec<Lane>,
     pub failures: Vec<(Lane, Error)>,
+    pub emitted: Emitted,
+    /// Lines wait until the chunk is done, since it may be done anew, and so that they come in the order of the rows.
+    printed: Vec<(Lane, String)>,
+    emits: Arc<[Emit]>,
+    /// By register: whether it holds a value for each row also while rows take turns.
+    lasting: Vec<bool>,
     host: Arc<dyn Host>,
     text: Text,
     len: usize,
@@ -54,8 +65,20 @@ pub(crate) struct Machine {
 }
 
 impl Machine {
-    pub fn new(registers: Vec<Register>, labels: usize, host: Arc<dyn Host>) -> Self {
+    pub fn new(
+        registers: Vec<Register>,
+        labels: usize,
+        lasting: &[Slot],
+        emits: Arc<[Emit]>,
+        host: Arc<dyn Host>,
+    ) -> Self {
+        let mut is_lasting = vec![false; registers.len()];
+        lasting.iter().for_each(|slot| is_lasting[*slot] = true);
         Self {
+            emitted: Emitted::default(),
+            printed: Vec::new(),
+            emits,
+            lasting: is_lasting,
             holders: vec![Holders::Unknown; registers.len()],
             computed: vec![Vec::new(); registers.len()],
             registers,
@@ -79,12 +102,29 @@ impl Machine {
         self.rows.extend(0..len as Lane);
         self.failures.clear();
         self.waiting[SKIPPED].clear();
+        self.emitted.clear();
+        self.printed.clear();
         (self.len, self.operations, self.work) = (len, 0, 0);
         self.run(ops).inspect_err(|_| {
             self.waiting.iter_mut().for_each(Vec::clear);
             self.text = Text::default();
             self.heap.made = Vec::new();
-        })
+        })?;
+        self.printed.sort_by_key(|(lane, _)| *lane);
+        self.printed.iter().for_each(|(_, line)| self.host.log(LogLevel::Info, line));
+        self.failures.sort_by_key(|(lane, _)| *lane);
+        Ok(())
+    }
+
+    /// Makes a register hold one value for all rows.
+    pub fn hold(&mut self, slot: Slot, kind: Type, value: Value) -> samovar_plugin_api::Result<()> {
+        self.registers[slot].hold(kind, value, &mut self.text, &self.heap)?;
+        self.text.flush(&mut self.heap);
+        Ok(())
+    }
+
+    fn check_effort(&self) -> Result<(), Overrun> {
+        if self.operations > MAX_OPERATIONS || self.work > MAX_WORK { Err(Overrun) } else { Ok(()) }
     }
 
     fn run(&mut self, ops: &[Op]) -> Result<(), Overrun> {
@@ -122,13 +162,30 @@ impl Machine {
                 Op::Loop { body, once } => {
                     once.iter().for_each(|result| self.computed[*result].clear());
                     while !self.rows.is_empty() {
-                        if self.operations > MAX_OPERATIONS || self.work > MAX_WORK {
-                            return Err(Overrun);
-                        }
+                        self.check_effort()?;
                         self.run(body)?;
                     }
                 }
+                Op::Emit(number) => self.emit(*number, Self::run)?,
+                Op::Print(text) => self.print(*text)?,
+                Op::InTurn(body) => self.in_turn(body)?,
             }
+        }
+        Ok(())
+    }
+
+    fn emit<T>(&mut self, number: usize, run: impl Fn(&mut Self, &[Op]) -> Result<T, Overrun>) -> Result<(), Overrun> {
+        let emit = &self.emits.clone()[number];
+        run(self, &emit.conversions)?;
+        self.emitted.add(&emit.made, &self.registers, &self.rows)
+    }
+
+    fn print(&mut self, text: Slot) -> Result<(), Overrun> {
+        for &lane in &self.rows {
+            let line = shown(&self.registers[text].value(Type::String, lane.into(), &self.heap)).unwrap_or_default();
+            self.work += size_of::<(Lane, String)>() + line.len();
+            self.printed.push((lane, line));
+            self.check_effort()?;
         }
         Ok(())
     }
@@ -142,16 +199,21 @@ impl Machine {
         compute: impl FnOnce(&mut Task, &Arc<dyn Host>) -> Result<(), Overrun>,
     ) -> Result<(), Overrun> {
         let mut register = std::mem::take(&mut self.registers[result]);
-        let arguments: Vec<&Register> = arguments.iter().map(|argument| &self.registers[*argument]).collect();
+        // Rows that take turns make a call each, which must not allocate.
+        let (few, many): ([&Register; 4], Vec<&Register>);
+        let arguments = if arguments.len() <= 4 {
+            few = std::array::from_fn(|index| &self.registers[*arguments.get(index).unwrap_or(&result)]);
+            &few[..arguments.len()]
+        } else {
+            many = arguments.iter().map(|argument| &self.registers[*argument]).collect();
+            &many[..]
+        };
         let uniform = !volatile && arguments.iter().all(|argument| argument.uniform);
         register.uniform = uniform;
         register.nulls.clear();
         let (rows, mut failures) = (if uniform { &[0] } else { &self.rows[..] }, Vec::new());
         let (heap, text) = (&self.heap, &mut self.text);
-        compute(
-            &mut Task { arguments: &arguments, rows, heap, text, result: &mut register, failures: &mut failures },
-            &self.host,
-        )?;
+        compute(&mut Task { arguments, rows, heap, text, result: &mut register, failures: &mut failures }, &self.host)?;
         self.registers[result] = register;
         let runaway = failures.iter().any(|(_, error)| is_runaway(error, self.heap.made.len()));
         if runaway || self.text.bytes.len() > TEXT_BUDGET || self.heap.made.len() > MAX_MADE {

@@ -24,6 +24,26 @@ impl Machine {
             (false, _) => with_stored!(kind, T => scatter::<T>(target, value, &self.rows, self.len)),
         }
     }
+
+    /// The same for the row whose turn it is. The state, and what ends with the turn, holds just that row's value.
+    pub(super) fn set_in_turn(&mut self, target: Slot, value: Slot, kind: Type, lane: Lane) {
+        let lasting = self.lasting[target];
+        let Ok([target, value]) = self.registers.get_disjoint_mut([target, value]) else { return };
+        if lasting {
+            with_stored!(kind, T => scatter::<T>(target, value, &[lane], self.len));
+        } else {
+            with_stored!(kind, T => copy_one::<T>(target, value, lane.into()));
+        }
+    }
+}
+
+fn copy_one<T: Stored>(target: &mut Register, value: &Register, row: usize) {
+    target.uniform = true;
+    target.nulls.clear();
+    if value.is_null(row) {
+        target.nulls.push(true);
+    }
+    target.lanes::<T>(1)[0].clone_from(&T::of(value)[row & value.mask()]);
 }
 
 fn copy<T: Stored>(target: &mut Register, value: &Register, len: usize) {

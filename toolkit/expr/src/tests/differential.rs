@@ -7,6 +7,7 @@ use samovar_toolkit::values::Value;
 
 use super::Table;
 use super::random_script::Writer;
+use crate::Script;
 use crate::register::LANES;
 
 fn seeded(seed: u64) -> TestRng {
@@ -36,12 +37,13 @@ fn table(random: &mut TestRng, rows: usize) -> Table {
 }
 
 /// Gives how many rows came through scripts that were compiled.
-fn compare(seeds: std::ops::Range<u64>, rows: usize) -> usize {
+fn compare(write: fn(TestRng) -> Script, seeds: std::ops::Range<u64>, rows: usize) -> usize {
     let passed = seeds.map(|seed| {
-        let (script, table) = (Writer::script(seeded(seed)), table(&mut seeded(!seed), rows));
-        let compiled =
-            table.compile(&script).unwrap_or_else(|error| panic!("{}\n{script}", super::line(&error))).is_compiled();
-        let fates = table.both_ways(&script, || table.compile(&script)).unwrap();
+        let (script, table) = (write(seeded(seed)), table(&mut seeded(!seed), rows));
+        let (compile, about) = (|| script.compile(&mut table.planner()), script.script.clone().unwrap());
+        let compiled = compile().unwrap_or_else(|error| panic!("{}\n{about}", super::line(&error))).is_compiled();
+        // A text in the state may double with each row, which stops the run both ways.
+        let fates = table.both_ways(&about, compile).unwrap_or_default();
         fates.iter().filter(|fate| compiled && matches!(fate, Ok(Some(_)))).count()
     });
     passed.sum()
@@ -49,12 +51,22 @@ fn compare(seeds: std::ops::Range<u64>, rows: usize) -> usize {
 
 #[test]
 fn random_scripts_give_the_same_rows_and_errors() {
-    assert!(compare(0..150, 16) > 150 * 16 / 4);
+    assert!(compare(Writer::script, 0..150, 16) > 150 * 16 / 4);
 }
 
 #[test]
 fn nothing_is_left_over_from_one_chunk_to_the_next() {
-    assert!(compare(1000..1004, LANES + 200) > LANES / 2);
+    assert!(compare(Writer::script, 1000..1004, LANES + 200) > LANES / 2);
+}
+
+#[test]
+fn random_scripts_that_emit_or_keep_state_give_the_same_rows_and_errors() {
+    assert!(compare(Writer::script_with_state, 2000..2200, 16) > 200 * 16 / 5);
+}
+
+#[test]
+fn state_is_carried_from_one_chunk_to_the_next() {
+    assert!(compare(Writer::script_with_state, 3000..3006, LANES + 200) > LANES / 2);
 }
 
 fn edgy_integer() -> impl Strategy<Value = i64> {

@@ -7,7 +7,7 @@ use super::{Bare, Table, line, lines};
 use crate::source::MAX_NESTING;
 use crate::{Condition, Formula, Formulas, Script, ScriptOutput, quote, variable};
 
-fn orders() -> Table {
+pub(super) fn orders() -> Table {
     let text = |text: &str| Value::String(text.into());
     Table::default()
         .with("name", Type::String, [text("Ada"), text(""), Value::Null])
@@ -142,13 +142,19 @@ fn the_interpreter_runs_what_is_not_compiled_and_the_remark_says_why() {
 
 #[test]
 fn an_endless_loop_stops_the_run() {
-    for script in ["loop {}", r#"let s = "x"; loop { s += "0123456789".repeat(999); }"#] {
+    for script in ["loop {}", r#"let s = "x"; loop { s = s + "0123456789".repeat(999); }"#] {
         let error = orders().fates(orders().compile(script).unwrap()).unwrap_err();
         assert_eq!(error.message, "the script does not come to an end for a row");
     }
-    for script in [r#"let s = "x"; loop { s += s; }"#, "{ let a = [1]; loop { a += a; } }"] {
-        let error = orders().both_ways(script, || orders().compile(script)).unwrap_err();
-        assert_eq!(error.message, "a value grows past 10000 items or 64 MiB");
+    for (script, message) in [
+        (r#"let s = "x"; loop { s += s; }"#, "a text grows past 64 MiB"),
+        (r#"let s = "x"; loop { s = `${s}${s}`; }"#, "a text grows past 64 MiB"),
+        ("{ let a = [1]; loop { a += a; } }", "the script stores more than 10000000 items at a time"),
+        ("{ let a = [1]; a.pad(1 << 40, 0); }", "the script stores more than 10000000 items at a time"),
+        ("{ let a = [1]; loop { a = [a]; } }", "arrays or maps nest more than 300 deep"),
+        ("{ let m = #{}; loop { m.inner = m; } }", "arrays or maps nest more than 300 deep"),
+    ] {
+        assert_eq!(orders().fates(orders().compile(script).unwrap()).unwrap_err().message, message);
     }
     assert!(value(r#""x".repeat(99000000)"#).contains("grows past 64 MiB"));
 }
@@ -171,7 +177,7 @@ fn planning_finds_all_mistakes_at_once() {
     assert!(errors[3].starts_with("a condition must be true or false, and this is of type Integer at `count`"));
     assert!(errors[4].ends_with(r#"at `row["Unit Price"]`; did you mean `row["Unit price"]`?"#));
     assert!(errors[5].contains("at `matches`"));
-    assert!(refusals("name.pop()")[0].starts_with("there is no function `pop`"));
+    assert!(refusals("name.pop()")[0].starts_with("`pop` does not take these arguments"));
     assert!(refusals("let x = ;")[0].contains("at `;`"));
     assert!(refusals(r#"let x = if count > 0 { 1 } else { "none" };"#)[0].contains("cannot be told"));
     assert!(refusals(r#"import "other" as other;"#)[0].contains("cannot import"));
@@ -194,13 +200,14 @@ fn listed_outputs_are_converted_and_the_rest_stay_local() {
         format: Format { mask: mask.map(Into::into), ..Format::default() },
     };
     let script = Script {
-        script: r#"let local = param("city"); row["Home town"] = local; let price = row["Unit price"]; let n = name;"#
-            .into(),
         outputs: Some(vec![
             output("price", Some(Type::String), Some("0.00")),
             output("Home town", None, None),
             output("n", Some(Type::Integer), None),
         ]),
+        ..Script::new(
+            r#"let local = param("city"); row["Home town"] = local; let price = row["Unit price"]; let n = name;"#,
+        )
     };
     let rows = lines(orders().both_ways("", || script.compile(&mut orders().planner())).unwrap());
     assert!(rows[0].starts_with(r#"field `n`, value "Ada""#));

@@ -2,6 +2,7 @@
 
 mod differential;
 mod language;
+mod phases;
 mod random_script;
 
 use std::path::{Path, PathBuf};
@@ -9,7 +10,7 @@ use std::sync::Arc;
 
 use samovar_plugin_api::database::{Dialect, Session};
 use samovar_plugin_api::{
-    Batch, Error, Field, Host, Input, LogLevel, Origin, Output, Planner, Result, Staging, Start, Taken, Type,
+    Batch, Error, Field, Host, Input, Kind, LogLevel, Origin, Output, Planner, Result, Staging, Start, Taken, Type,
 };
 use samovar_toolkit::values::Value;
 
@@ -50,7 +51,8 @@ struct Table {
     batch: Batch,
 }
 
-/// What became of a row: the made fields as `name=value`, nothing if it was skipped, or its error.
+/// What became of a row: the made fields as `name=value`, with ` / ` between the rows that it gave; nothing if it was
+/// skipped; or its error. The rows of `end` count as those of one more row.
 type Fate = Result<Option<String>>;
 
 impl Table {
@@ -69,26 +71,39 @@ impl Table {
     }
 
     fn compile(&self, script: &str) -> Result<Program> {
-        Script { script: script.into(), outputs: None }.compile(&mut self.planner())
+        Script::new(script).compile(&mut self.planner())
     }
 
     fn fates(&self, program: Program) -> Result<Vec<Fate>> {
         let layout = program.layout().clone();
-        let work = (program.into_plan().start)(Start { host: Arc::new(Bare), wanted: vec![vec![true; layout.len()]] })?;
+        let plan = program.into_plan();
+        let work = (plan.start)(Start { host: Arc::new(Bare), wanted: vec![vec![true; layout.len()]] })?;
         let mut out = Output::default();
-        work.process(&self.batch, &mut out)?;
-        let mut fates = vec![Ok(None); self.batch.len];
-        let rows = out.rows.remove(0);
-        let kept: Vec<u32> =
-            if let Taken::Picked(kept) = &rows.taken { kept.to_vec() } else { (0..).take(fates.len()).collect() };
-        for (index, row) in kept.into_iter().enumerate() {
-            let made = layout.iter().zip(&rows.columns).filter(|(output, _)| output.origin == Origin::Made);
-            let cells = made.map(|(output, column)| {
-                let value = Value::at(column.as_ref().unwrap(), output.field.kind, index);
-                format!("{}={}", output.field.name, shown(&value).unwrap_or("()".into()))
-            });
-            fates[row as usize] = Ok(Some(cells.collect::<Vec<_>>().join(" ")));
+        if plan.outline.kind == Kind::Ordered {
+            work.process_in_order(&self.batch, work.prepare(&self.batch)?, &mut out)?;
+            work.finish(&mut out)?;
+        } else {
+            work.process(&self.batch, &mut out)?;
         }
+        let mut given = vec![Vec::new(); self.batch.len + out.rows.len() - 1];
+        for rows in out.rows {
+            let kept: Vec<usize> = match &rows.taken {
+                Taken::Same => (0..self.batch.len).collect(),
+                Taken::Picked(kept) => kept.iter().map(|row| *row as usize).collect(),
+                Taken::New(len) => vec![self.batch.len; *len],
+            };
+            assert!(kept.is_sorted());
+            for (index, row) in kept.into_iter().enumerate() {
+                let made = layout.iter().zip(&rows.columns).filter(|(output, _)| output.origin == Origin::Made);
+                let cells = made.map(|(output, column)| {
+                    let value = Value::at(column.as_ref().unwrap(), output.field.kind, index);
+                    format!("{}={}", output.field.name, shown(&value).unwrap_or("()".into()))
+                });
+                given[row].push(cells.collect::<Vec<_>>().join(" "));
+            }
+        }
+        assert!(out.rejects.iter().all(|reject| given[reject.row].is_empty()));
+        let mut fates: Vec<Fate> = given.iter().map(|rows| Ok((!rows.is_empty()).then(|| rows.join(" / ")))).collect();
         out.rejects.into_iter().for_each(|reject| fates[reject.row] = Err(reject.error));
         Ok(fates)
     }

@@ -4,6 +4,8 @@ use proptest::prelude::Rng;
 use proptest::test_runner::TestRng;
 use samovar_plugin_api::Type::{self, BigNumber, Binary, Boolean, Date, Integer, Number, String as Text, Timestamp};
 
+use crate::{Script, ScriptOutput};
+
 /// In a template, `@` and one of these letters is a hole for an expression of the type.
 const HOLES: [(char, Type); 8] = [
     ('s', Text),
@@ -70,14 +72,45 @@ pub struct Writer {
     random: TestRng,
     variables: Vec<(String, Type)>,
     names: usize,
+    emits: bool,
 }
 
 impl Writer {
     /// There is a field for each type, named by its letter, and the text `long name`.
-    pub fn script(random: TestRng) -> String {
-        let mut writer = Self { random, variables: HOLES.map(|(name, kind)| (name.into(), kind)).into(), names: 0 };
-        let statements: Vec<String> = (0..6).map(|_| writer.statement(3, false)).collect();
-        format!("{FUNCTIONS}{}", statements.join("\n"))
+    pub fn script(random: TestRng) -> Script {
+        Self::new(random).rows()
+    }
+
+    /// A script that keeps state of several types, and perhaps emits rows or gives its state as fields.
+    pub fn script_with_state(random: TestRng) -> Script {
+        let mut writer = Self::new(random);
+        let state =
+            [("count", Integer), ("total", Number), ("previous", Text), ("flag", Boolean), ("exact", BigNumber)];
+        let start = "const TOP = 5; let count = 0; let total = 0; let previous = \"more than twelve bytes\"; \
+                     let flag = false; let exact = to_big_number(\"1.5\"); total += 0.5;";
+        let (has_state, lists) = (writer.below(4) > 0, writer.below(4) == 0);
+        writer.emits = !has_state || writer.below(3) == 0;
+        if has_state {
+            // Each is listed twice, so that it is picked often.
+            writer.variables.extend(state.iter().chain(&state).map(|(name, kind)| (name.to_string(), *kind)));
+        }
+        let listed = state.iter().map(|(name, _)| ScriptOutput { name: name.to_string(), ..ScriptOutput::default() });
+        let end = "let summary = `${count} ${total} ${previous} ${flag} ${exact}`; emit();";
+        Script {
+            start: Some(start.into()),
+            end: (has_state && !lists).then(|| end.into()),
+            outputs: lists.then(|| listed.collect()),
+            ..writer.rows()
+        }
+    }
+
+    fn new(random: TestRng) -> Self {
+        Self { random, variables: HOLES.map(|(name, kind)| (name.into(), kind)).into(), names: 0, emits: false }
+    }
+
+    fn rows(&mut self) -> Script {
+        let statements: Vec<String> = (0..6).map(|_| self.statement(3, false)).collect();
+        Script::new(format!("{FUNCTIONS}{}", statements.join("\n")))
     }
 
     fn below(&mut self, count: usize) -> usize {
@@ -122,6 +155,9 @@ impl Writer {
     }
 
     fn statement(&mut self, depth: usize, in_loop: bool) -> String {
+        if self.emits && self.below(4) == 0 {
+            return "emit();".into();
+        }
         self.names += 1;
         let name = format!("v{}", self.names);
         let kind = [Integer, Integer, Integer, Text, Text, Number, Boolean, BigNumber, Timestamp][self.below(9)];
