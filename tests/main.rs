@@ -3,8 +3,10 @@
 mod calculations;
 mod commands;
 mod failures;
+mod functions;
 mod hops;
 mod javascript;
+mod libraries;
 mod messages;
 mod plugins;
 mod project;
@@ -12,6 +14,7 @@ mod readers;
 mod reference;
 mod relational;
 mod samples;
+mod scaffold;
 mod scripts;
 mod shell;
 mod transform;
