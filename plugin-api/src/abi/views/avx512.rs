@@ -199,7 +199,7 @@ fn utf8_faults(bytes: __m512i, before: __m512i) -> __m512i {
     let by_first_low = rows(const { rows_by_digit(1) }, one);
     let by_second_high = rows(const { rows_by_digit(2) }, _mm512_srli_epi16::<4>(bytes));
     let forbidden = _mm512_and_si512(_mm512_and_si512(by_first_high, by_first_low), by_second_high);
-    // The top bit is set two places after a byte from 0xE0 on, and three after one from 0xF0 on. It cancels the last row.
+    // The top bit is set two places after 0xE0 or more, and three after 0xF0 or more. It cancels the last row.
     let is_late = _mm512_or_si512(_mm512_subs_epu8(two, each(0xE0 - 0x80)), _mm512_subs_epu8(three, each(0xF0 - 0x80)));
     _mm512_xor_si512(forbidden, _mm512_and_si512(is_late, each(0x80)))
 }
