@@ -2,6 +2,7 @@
 
 mod calculations;
 mod commands;
+mod databases;
 mod failures;
 mod functions;
 mod hops;

@@ -19,6 +19,7 @@ pub fn built_in() -> Vec<Plugin> {
         samovar_javascript::plugin(),
         samovar_relational::plugin(),
         samovar_script::plugin(),
+        samovar_sqlite::plugin(),
         samovar_text::plugin(),
         samovar_transform::plugin(),
     ]

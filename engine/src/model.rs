@@ -108,9 +108,19 @@ pub enum Scalar {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
 pub struct Connection {
     /// Where the database is, such as `sqlite:sales.db`. It may hold variables.
     pub url: String,
+    /// Send a Boolean as the text `Y` or `N`, unless its column is a Boolean.
+    #[serde(default)]
+    pub booleans_as_letters: bool,
+    /// Send an empty String as null.
+    #[serde(default)]
+    pub empty_as_null: bool,
+    /// Round a Number whose field has a precision to that many decimals before it is sent, half to even.
+    #[serde(default)]
+    pub round_to_precision: bool,
 }
 
 /// What all steps have. The other keys of a step are the options of its type.

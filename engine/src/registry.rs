@@ -34,7 +34,7 @@ impl Registry {
     pub fn add_library(&mut self, Library { path, plugin }: &Library) -> Result<()> {
         let owner = format!("the plugin `{}` in {}", plugin.name, path.display());
         self.insert(plugin, owner.into()).map_err(|cause| library::cannot_load(path, cause))?;
-        self.libraries.extend(claims(plugin).into_iter().map(|(kind, name)| ((kind, name.clone()), path.clone())));
+        self.libraries.extend(claims(plugin).into_iter().map(|claim| (claim, path.clone())));
         Ok(())
     }
 
@@ -93,15 +93,12 @@ impl Registry {
 }
 
 /// The names by which pipelines reach the parts of a plugin.
-fn claims(plugin: &Plugin) -> Vec<(&'static str, &String)> {
+fn claims(plugin: &Plugin) -> Vec<Claim> {
     let mut claims = Vec::new();
     for descriptor in plugin.steps.iter().map(|step| step.descriptor()) {
-        claims.push(("step", &descriptor.name));
-        claims.extend(descriptor.kettle.iter().map(|id| ("Kettle step id", id)));
+        claims.push(("step", descriptor.name.clone()));
+        claims.extend(descriptor.kettle.iter().map(|id| ("Kettle step id", id.clone())));
     }
-    for dialect in plugin.drivers.iter().map(|driver| driver.dialect()) {
-        claims.push(("database driver", &dialect.scheme));
-        claims.extend(dialect.kettle.iter().map(|kind| ("Kettle connection type", kind)));
-    }
+    claims.extend(plugin.drivers.iter().flat_map(|driver| driver.schemes()).map(|scheme| ("database driver", scheme)));
     claims
 }

@@ -190,41 +190,81 @@ struct SamovarOutput {
 
 /* ---- Databases ---- */
 
+/* Takes the next rows of a result, which it may move. It clears `*more` if it wants no further ones. */
+typedef SamovarStatus (*SamovarSink)(void *context, SamovarBatch *batch, bool *more, SamovarReply *reply);
+
+enum { SAMOVAR_SAVEPOINT_SET, SAMOVAR_SAVEPOINT_RELEASE, SAMOVAR_SAVEPOINT_UNDO };
+
+/* Makes the call that a session is busy with fail soon. Any thread may use it, also once the session is released. */
+typedef struct SamovarInterrupter SamovarInterrupter;
+struct SamovarInterrupter {
+    size_t size;
+    void (*interrupt)(SamovarInterrupter *interrupter);
+    void (*release)(SamovarInterrupter *interrupter);
+};
+
 /*
- * A connection that a driver gives the host, or a session that the host gives a step. Its receiver releases it, and
- * calls it from one thread at a time. A table is {["schema"], "name"}.
+ * A session in a database: a driver's, which the host opens, or the host's, which a step borrows for a batch at a time.
+ * Its user calls it from one thread at a time. A call that fails may have done part of its work. If the values of a row
+ * are at fault, its error has "refusal": true, and "row" if that is known.
+ *
+ * A table is {["catalog"], ["schema"], "name"}, each spelt exactly. A statement is {"sql", ["binding"], ["parameters":
+ * [field]], ["results": [field]], ["limit": rows of each run]}, and its binding one of:
+ *   "none"                  It runs once, as it is written, and the batch may be null. This is the default.
+ *   "each-row"              It runs as if once for each row, whose values take the place of the marks `?`. The batches
+ *                           of a query end in one more column: an Integer, the index of the row that was given.
+ *   {"table": {"at": n}}    The batch is a table at byte n of the SQL, with the columns samovar_row (the index),
+ *                           samovar_0, samovar_1 and so on. Only for a dialect that has "update-join".
  */
 typedef struct SamovarSession SamovarSession;
 struct SamovarSession {
     size_t size;
-    /* Answers [field], or `null` if there is no such table. */
+    /* Answers {"columns": [{"field", "declared": its SQL type}]}, or `null` if there is no such table or view. */
     SamovarStatus (*describe)(SamovarSession *session, SamovarText table, SamovarReply *reply);
-    /* Runs one statement that gives no rows. */
-    SamovarStatus (*execute)(SamovarSession *session, SamovarText sql, uint64_t *changed, SamovarReply *reply);
-    /* Says where later calls of `load` go: column n of a batch to the table's column that [field] names at n. */
-    SamovarStatus (*load_into)(SamovarSession *session, SamovarText table, SamovarText columns, SamovarReply *reply);
-    /* Inserts rows. Those that the database refuses are rejected through `out`, which the caller supplies. */
-    SamovarStatus (*load)(SamovarSession *session, SamovarBatch *batch, SamovarOutput *out, SamovarReply *reply);
-    /* Both end the transaction, which begins with the first change. They are null in the host's sessions. */
+    /* Answers the [field] that a query would give. They are the "results" of later calls of `query`. */
+    SamovarStatus (*describe_query)(SamovarSession *session, SamovarText statement, SamovarReply *reply);
+    /* Gives the rows of a query to `sink` as they arrive. */
+    SamovarStatus (*query)(SamovarSession *session, SamovarText statement, SamovarBatch *given, SamovarSink sink,
+                           void *context, SamovarReply *reply);
+    /* Runs one statement, and sets `*count` to how many rows it matched or gave. */
+    SamovarStatus (*execute)(SamovarSession *session, SamovarText statement, SamovarBatch *given, uint64_t *count,
+                             SamovarReply *reply);
+    /* Inserts rows. `load` is {"table", "columns": [field], ["key": column]}. With a key, `sink` is given its generated
+     * values, as one Integer column. */
+    SamovarStatus (*load)(SamovarSession *session, SamovarText load, SamovarBatch *rows, SamovarSink sink,
+                          void *context, SamovarReply *reply);
+    /* Calls {"name": as SQL, "arguments": [["in" | "out" | "in-out", field]], ["result": field]} for each row. `sink` is
+     * given one batch: the result, and the arguments that come out. */
+    SamovarStatus (*call)(SamovarSession *session, SamovarText procedure, SamovarBatch *given, SamovarSink sink,
+                          void *context, SamovarReply *reply);
+    /* Adds a savepoint, or removes the newest and keeps or undoes the changes since. */
+    SamovarStatus (*savepoint)(SamovarSession *session, uint32_t action, SamovarReply *reply);
+    /* These three are null in the host's sessions. A transaction begins by itself. */
     SamovarStatus (*commit)(SamovarSession *session, SamovarReply *reply);
     SamovarStatus (*rollback)(SamovarSession *session, SamovarReply *reply);
+    /* It may be null, or return null. */
+    SamovarInterrupter *(*interrupter)(SamovarSession *session);
     void (*release)(SamovarSession *session);
 };
 
-/* A kind of database. It lasts for ever, and any threads may call it at once. A relative path starts at `folder`. */
+/*
+ * A kind of database. It lasts for ever, and any threads may call it at once. An address is {"scheme", "host", "port",
+ * "database", "user", "password", "options": [[name, value]], "folder": where relative paths start}.
+ */
 typedef struct SamovarDriver SamovarDriver;
 struct SamovarDriver {
     size_t size;
-    /* {"scheme", "kettle": [connection type], "quotes": [before, after], "column-types": [[type, SQL type]],
-     *  "truncate": the words before a table's name that empty it} */
-    SamovarText dialect;
-    /* Answers the URL for Kettle's <connection> element. It may be null. */
-    SamovarStatus (*url_from_kettle)(const SamovarDriver *driver, SamovarText element, SamovarReply *reply);
-    /* Answers the same text, with no secret in it, for all URLs that lead to one database as one user. */
-    SamovarStatus (*identity)(const SamovarDriver *driver, SamovarText url, SamovarText folder, SamovarReply *reply);
+    /* [scheme]: what its URLs start with, in lower case. A Kettle connection's scheme is its type. */
+    SamovarText schemes;
+    /* Checks the address without connecting, and answers how the database spells SQL: {"name", "quotes": [before,
+     * after], "folds", "column-types": [{"type", ["longest"], "sql"}], "truncate", ...}. What it leaves out is standard
+     * SQL. The rustdoc of `Dialect` has all the keys. */
+    SamovarStatus (*dialect)(const SamovarDriver *driver, SamovarText address, SamovarReply *reply);
+    /* Answers the same text, with no secret in it, for all addresses that lead to one database as one user. */
+    SamovarStatus (*identity)(const SamovarDriver *driver, SamovarText address, SamovarReply *reply);
     /* Sets `*session`. Unless `writable`, it neither creates nor changes anything. */
-    SamovarStatus (*connect)(const SamovarDriver *driver, SamovarText url, SamovarText folder, bool writable,
-                             SamovarSession **session, SamovarReply *reply);
+    SamovarStatus (*connect)(const SamovarDriver *driver, SamovarText address, bool writable, SamovarSession **session,
+                             SamovarReply *reply);
 };
 
 /* ---- The host ---- */
@@ -273,11 +313,13 @@ struct SamovarHost {
     /* Leaves a value for the next step whose outline shares `name`, and answers what the step before left, if any. */
     void (*remember)(const SamovarHost *host, SamovarText name, SamovarText value);
     SamovarStatus (*recall)(const SamovarHost *host, SamovarText name, SamovarReply *reply);
-    /* Answers the dialect of a named connection; see SamovarDriver. */
-    SamovarStatus (*dialect)(const SamovarHost *host, SamovarText connection, SamovarReply *reply);
-    /* Sets `*session` to the run's session on a named connection, which the caller releases. */
+    /* Answers {"identity", "dialect", "conventions"} for a named connection, without connecting. */
+    SamovarStatus (*profile)(const SamovarHost *host, SamovarText connection, SamovarReply *reply);
+    /* Sets `*session` to the run's session on a named connection. Other steps wait until the caller releases it. */
     SamovarStatus (*database)(const SamovarHost *host, SamovarText connection, SamovarSession **session,
                               SamovarReply *reply);
+    /* Whether another step waits for that session. */
+    bool (*database_awaited)(const SamovarHost *host, SamovarText connection);
 };
 
 /* ---- Steps ---- */

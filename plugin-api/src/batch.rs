@@ -19,6 +19,12 @@ pub struct Batch {
 }
 
 impl Batch {
+    /// Some of the rows, without a copy.
+    pub fn slice(&self, rows: std::ops::Range<usize>) -> Self {
+        let columns = self.columns.iter().map(|column| Some(column.as_ref()?.slice(rows.start, rows.len())));
+        Self { len: rows.len(), number: self.number, columns: columns.collect() }
+    }
+
     /// The column of the input field at `index`, which the plan must have asked for.
     pub fn column(&self, index: usize) -> Result<&ArrayRef> {
         let column = self.columns.get(index).and_then(Option::as_ref);

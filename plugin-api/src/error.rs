@@ -34,6 +34,10 @@ pub struct ErrorDetails {
     pub row: Option<usize>,
     /// Fields of the row at fault, each with its value as text unless that is null.
     pub values: Vec<(String, Option<String>)>,
+    /// A database refused the values of a row, and may take those of others.
+    pub refusal: bool,
+    /// It is no fault: planning is offline, and only a database or a file could tell. Checks that need the answer wait.
+    pub unanswered: bool,
     /// The piece of a script at fault.
     pub excerpt: Option<Excerpt>,
     /// Further errors that were found at the same time.
@@ -53,6 +57,16 @@ pub struct Excerpt {
 impl Error {
     pub fn new(message: impl fmt::Display) -> Self {
         Self(Box::new(ErrorDetails { message: message.to_string(), ..Default::default() }))
+    }
+
+    /// See [`ErrorDetails::refusal`].
+    pub fn refusal(message: impl fmt::Display) -> Self {
+        Self(Box::new(ErrorDetails { message: message.to_string(), refusal: true, ..Default::default() }))
+    }
+
+    /// See [`ErrorDetails::unanswered`].
+    pub fn unanswered(message: impl fmt::Display) -> Self {
+        Self(Box::new(ErrorDetails { message: message.to_string(), unanswered: true, ..Default::default() }))
     }
 
     /// A failed file operation, where `action` is a verb such as "read".
@@ -103,6 +117,11 @@ impl Error {
 
     pub fn with_key(mut self, key: impl Into<String>) -> Self {
         self.0.key = Some(key.into());
+        self
+    }
+
+    pub fn with_row(mut self, row: usize) -> Self {
+        self.0.row = Some(row);
         self
     }
 

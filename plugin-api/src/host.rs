@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::database::{Dialect, Session};
+use crate::database::{Profile, Session};
 use crate::{Batch, Result};
 
 /// How much a message matters. A run shows those up to its own level.
@@ -78,10 +78,14 @@ pub trait Host: Send + Sync {
     /// What the step before left under `name`.
     fn recall(&self, name: &str) -> Option<String>;
 
-    /// The dialect of a named connection. It connects to nothing.
-    fn dialect(&self, connection: &str) -> Result<Dialect>;
+    /// What is known of a named connection without connecting.
+    fn profile(&self, connection: &str) -> Result<Profile>;
 
-    /// The run's session on a named connection, in the transaction that all steps share. While planning it can only
-    /// describe tables.
+    /// Borrows the run's session on a named connection, in the transaction that all steps share. Other steps wait until
+    /// it is dropped, so hold it for one batch at most. While planning it can change nothing, and offline the error is
+    /// [`unanswered`](crate::ErrorDetails::unanswered).
     fn database(&self, connection: &str) -> Result<Box<dyn Session>>;
+
+    /// Whether another step waits for that session. A step that streams a result must then read it to its end.
+    fn database_awaited(&self, connection: &str) -> bool;
 }

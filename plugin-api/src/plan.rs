@@ -59,6 +59,9 @@ pub struct Outline {
     /// It changes something outside the run, so a preview does not run it, and an early stop does not starve it.
     #[serde(default)]
     pub side_effects: bool,
+    /// It takes no rows, and runs before the other steps are planned, since it may make the tables that they use.
+    #[serde(default)]
+    pub runs_first: bool,
     /// Steps that must have finished before it starts.
     #[serde(default)]
     pub waits_for: Vec<String>,
@@ -144,6 +147,7 @@ impl Plan {
             outputs: vec![NamedOutput { name: String::new(), layout }],
             reads: Vec::new(),
             side_effects: false,
+            runs_first: false,
             waits_for: Vec::new(),
             shares: Vec::new(),
             needs_files: Vec::new(),

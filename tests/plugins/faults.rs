@@ -106,7 +106,7 @@ fn null_pointers_and_bad_json() {
         ("null-process", "does not offer `process_in_order`"),
         ("null-rows", "null pointer for a SamovarRows"),
         ("descriptor-json", "descriptor is not valid"),
-        ("dialect-json", "dialect is not valid"),
+        ("schemes-json", "schemes is not valid"),
         ("schema-json", "schema is not valid"),
         ("examples-json", "examples is not valid"),
         ("outline-json", "outline is not valid"),

@@ -251,14 +251,14 @@ static void release(void *state) {
 
 /* ---- A driver whose session is too short ---- */
 
-static SamovarStatus identity(const SamovarDriver *driver, SamovarText url, SamovarText folder, SamovarReply *reply) {
-    (void)driver, (void)folder;
-    return reply->answer(reply, url);
+static SamovarStatus empty_object(const SamovarDriver *driver, SamovarText address, SamovarReply *reply) {
+    (void)driver, (void)address;
+    return reply->answer(reply, samovar_text("{}"));
 }
 
-static SamovarStatus open_session(const SamovarDriver *driver, SamovarText url, SamovarText folder, bool writable,
+static SamovarStatus open_session(const SamovarDriver *driver, SamovarText address, bool writable,
                                   SamovarSession **session, SamovarReply *reply) {
-    (void)driver, (void)url, (void)folder, (void)writable, (void)reply;
+    (void)driver, (void)address, (void)writable, (void)reply;
     static SamovarSession too_short = {.size = sizeof(SamovarSession) - sizeof(void *)};
     *session = &too_short;
     return SAMOVAR_OK;
@@ -305,9 +305,9 @@ const SamovarPlugin *samovar_plugin(uint32_t host_abi_version) {
     if (fault("null-step")) steps[0] = NULL;
     driver = (SamovarDriver){
         .size = size_unless("short-driver", sizeof driver),
-        .dialect = samovar_text(fault("dialect-json") ? "[]" :
-            "{\"scheme\": \"odd\", \"kettle\": [], \"quotes\": [\"[\", \"]\"], \"column-types\": [], \"truncate\": \"\"}"),
-        .identity = identity,
+        .schemes = samovar_text(fault("schemes-json") ? "{}" : "[\"odd\"]"),
+        .dialect = empty_object,
+        .identity = empty_object,
         .connect = open_session,
     };
     plugin = (SamovarPlugin){

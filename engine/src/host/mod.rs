@@ -1,8 +1,9 @@
 //! What a run offers its steps: variables, files, databases, memory and the log.
 
-mod databases;
+mod connections;
 mod files;
 mod memory;
+mod sessions;
 mod step;
 mod variables;
 
@@ -16,9 +17,10 @@ use parking_lot::Mutex;
 use samovar_plugin_api::{Error, LogLevel, Result};
 use tempfile::TempDir;
 
-use self::databases::Databases;
+use self::connections::Connections;
 use self::files::StagedFiles;
 use self::memory::Budget;
+use self::sessions::Sessions;
 pub use self::step::StepHost;
 use self::variables::Variables;
 use crate::model::PathsFrom;
@@ -54,7 +56,10 @@ pub struct Resources {
     pub threads: usize,
     pub variables: Variables,
     pub files: StagedFiles,
-    pub databases: Databases,
+    pub connections: Connections,
+    /// The sessions of planning, which can change nothing.
+    pub inspections: Sessions,
+    pub databases: Sessions,
     pub memory: Budget,
     /// Off while planning, when steps may change nothing.
     pub running: AtomicBool,
@@ -77,7 +82,9 @@ impl Resources {
             threads: settings.threads.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZero::get),
             variables: Variables::new(loaded, &settings.params)?,
             files: StagedFiles::default(),
-            databases: Databases::new(loaded.pipeline.connections.clone(), registry.clone(), folder.clone()),
+            connections: Connections::new(loaded.pipeline.connections.clone(), registry.clone(), folder.clone()),
+            inspections: Sessions::new(false),
+            databases: Sessions::new(true),
             memory: Budget::new(settings.memory),
             running: AtomicBool::new(false),
             printing: AtomicBool::new(false),
@@ -87,6 +94,12 @@ impl Resources {
             counter: AtomicUsize::new(0),
             settings,
         }))
+    }
+
+    /// From now on steps may change things. The sessions of planning end, since their locks could hold up the run.
+    pub fn begin(&self) {
+        self.inspections.close();
+        self.running.store(true, Relaxed);
     }
 
     pub fn cancelled(&self) -> bool {
@@ -131,6 +144,7 @@ impl Resources {
     /// Removes all temporary files now, even if a step still holds on to its host.
     pub fn clean_up(&self) {
         self.files.retain(&[]);
+        self.inspections.close();
         self.databases.close();
         self.temporary.lock().take();
     }

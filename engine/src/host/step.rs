@@ -5,10 +5,10 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
-use samovar_plugin_api::database::{Dialect, Session};
+use samovar_plugin_api::database::{Profile, Session};
 use samovar_plugin_api::{Batch, Error, Host, LogLevel, Result, Staging};
 
-use super::databases::Address;
+use super::connections::Resolved;
 use super::files::{STANDARD_OUTPUT, resolve};
 use super::{Owner, Resources};
 use crate::model::UnknownVariables;
@@ -54,8 +54,8 @@ impl StepHost {
         if self.is_running() { Ok(()) } else { Err(Error::new("the step tried to write a file while planning")) }
     }
 
-    fn address(&self, connection: &str) -> Result<Address> {
-        self.resources.databases.address(connection, &|name| self.variable(name))
+    fn resolve(&self, connection: &str) -> Result<Arc<Resolved>> {
+        self.resources.connections.resolve(connection, &|name| self.variable(name))
     }
 }
 
@@ -163,18 +163,22 @@ impl Host for StepHost {
         self.resources.remembered.lock().get(name).cloned()
     }
 
-    fn dialect(&self, connection: &str) -> Result<Dialect> {
-        Ok(self.address(connection)?.driver.dialect().clone())
+    fn profile(&self, connection: &str) -> Result<Profile> {
+        Ok(self.resolve(connection)?.profile.clone())
     }
 
     fn database(&self, connection: &str) -> Result<Box<dyn Session>> {
-        let (databases, address) = (&self.resources.databases, self.address(connection)?);
-        if self.resources.settings.offline {
-            Err(Error::new(format!("the connection `{connection}` is not opened offline")))
+        let (resources, resolved) = (&self.resources, self.resolve(connection)?);
+        if resources.settings.offline {
+            Err(Error::unanswered(format!("the connection `{connection}` is not opened offline")))
         } else if self.is_running() {
-            databases.lend(&address, self.kept.load(Relaxed).then_some(self.owner))
+            resources.databases.lend(&resolved, self.kept.load(Relaxed).then_some(self.owner))
         } else {
-            databases.inspect(&address)
+            resources.inspections.lend(&resolved, None)
         }
+    }
+
+    fn database_awaited(&self, connection: &str) -> bool {
+        self.resolve(connection).is_ok_and(|resolved| self.resources.databases.is_awaited(&resolved))
     }
 }

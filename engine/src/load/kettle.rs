@@ -124,8 +124,8 @@ pub fn load(root: &Element, registry: &Registry) -> Result<(Pipeline, Vec<String
         let name = name_of(element);
         let named = |step: &&Element| step.text("connection") == Some(name);
         let runs = |step: &&Element| pipeline.steps.get(name_of(step)).is_some_and(|step| !step.disabled);
-        match (connection_url(element, registry), root.all("step").filter(named).find(runs)) {
-            (Ok(url), _) => drop(pipeline.connections.insert(name.to_owned(), Connection { url })),
+        match (connection(element), root.all("step").filter(named).find(runs)) {
+            (Ok(connection), _) => drop(pipeline.connections.insert(name.to_owned(), connection)),
             (Err(error), Some(user)) => problems.extend(Problem::each(Some(name_of(user)), error)),
             (Err(error), None) => left_out.push(format!("a connection that no step uses: {error}")),
         }
@@ -303,9 +303,16 @@ fn outputs_of(pipeline: &Pipeline, hop: &Hop, sender: &Wired) -> Result<Vec<Stri
     outputs.into_iter().map(spell).collect()
 }
 
-fn connection_url(element: &Element, registry: &Registry) -> Result<String> {
-    let (name, kind) = (name_of(element), element.text("type").unwrap_or_default());
-    let driver = registry.drivers().iter().find(|driver| driver.dialect().kettle.iter().any(|known| known == kind));
-    let unknown = || Error::new(format!("the connection `{name}` is of the type {kind}, which is not supported"));
-    driver.ok_or_else(unknown)?.url_from_kettle(element)
+fn connection(element: &Element) -> Result<Connection> {
+    element.choice("access", &[("Native", ())])?;
+    element.choice("type", &[("SQLITE", ())])?;
+    let takes_booleans = |attribute: &Element| {
+        attribute.text("code") == Some("SUPPORTS_BOOLEAN_DATA_TYPE") && attribute.flag("attribute")
+    };
+    Ok(Connection {
+        url: format!("sqlite:{}?dates=milliseconds", element.required::<String>("database")?),
+        booleans_as_letters: !element.all("attributes/attribute").any(takes_booleans),
+        empty_as_null: true,
+        round_to_precision: true,
+    })
 }

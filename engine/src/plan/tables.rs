@@ -1,9 +1,10 @@
 //! The SQL that gives the target tables of a pipeline the columns that it writes.
 
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::Arc;
 
-use samovar_plugin_api::database::Table;
-use samovar_plugin_api::{Host, Result};
+use samovar_plugin_api::database::{Statement, Table, TableColumn};
+use samovar_plugin_api::{Batch, Field, Host, Result};
+use samovar_sql::{Database, KnownTable};
 
 use super::Planned;
 use super::graph::Instance;
@@ -21,7 +22,9 @@ pub struct TableChange {
 impl Planned {
     /// The changes that the tables need. With `execute` they are also made: all, or none.
     pub fn table_changes(&self, execute: bool) -> Result<Vec<TableChange>, Report> {
-        self.resources.running.store(execute, Relaxed);
+        if execute {
+            self.resources.begin();
+        }
         let mut changes = Vec::new();
         for instance in &self.graph.instances {
             let step = &self.steps[instance.step].name;
@@ -44,15 +47,22 @@ impl Planned {
 
 /// The statements for one table, given the `earlier` ones, which may be for the same.
 fn statements(instance: &Instance, table: &Table, earlier: &[TableChange], execute: bool) -> Result<Vec<String>> {
-    let mut session = instance.host.database(&table.connection)?;
-    let mut existing = session.describe(&table.name)?;
+    let database = Database::new(&(instance.host.clone() as Arc<dyn Host>), &table.connection)?;
+    let mut session = database.session()?;
+    let mut existing = database.find_table(&mut *session, &table.name)?;
     let same = |other: &&Table| (&other.connection, &other.name) == (&table.connection, &table.name);
     for other in earlier.iter().map(|change| &change.table).filter(same) {
-        existing.get_or_insert_default().0.extend(other.columns.iter().cloned());
+        let name = database.likeliest_name(&table.name);
+        let planned = || KnownTable { sql: database.dialect().table(&name), name, columns: Vec::new() };
+        let column = |field: &Field| TableColumn {
+            field: field.clone().renamed(database.likeliest_column(&field.name)),
+            ..TableColumn::default()
+        };
+        existing.get_or_insert_with(planned).columns.extend(other.columns.iter().map(column));
     }
-    let statements = instance.host.dialect(&table.connection)?.ddl(&table.name, &table.columns, existing.as_ref());
+    let statements = database.ddl(table, existing.as_ref())?;
     if execute {
-        statements.iter().try_for_each(|statement| session.execute(statement).map(drop))?;
+        statements.iter().try_for_each(|sql| session.execute(&Statement::plain(sql), &Batch::default()).map(drop))?;
     }
     Ok(statements)
 }

@@ -97,7 +97,7 @@ pub fn run(graph: &Graph, resources: &Resources, metrics: &Metrics) -> Result<Ve
         failed: AtomicBool::new(false),
         problems: Mutex::default(),
     };
-    resources.running.store(true, Relaxed);
+    resources.begin();
     let scheduler = Scheduler::new(&run);
     on_threads(resources.threads, &|| scheduler.work());
 

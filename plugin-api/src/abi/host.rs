@@ -8,7 +8,7 @@ use super::columns::{BatchTable, Maker, give_batch, take_batch};
 use super::database::{ForeignSession, SessionTable, lend_session};
 use super::pointers::{Handle, Text};
 use super::reply::{Answer, Reply, Status, ask, quietly, serve};
-use crate::database::{Dialect, Session};
+use crate::database::{Profile, Session};
 use crate::{Batch, Host, LogLevel, Result, Staging};
 
 /// In the order of the header's codes.
@@ -37,8 +37,9 @@ pub struct HostTable<S = ()> {
     pub next_batch: extern "C" fn(Handle<Self>, usize, &mut Handle<BatchTable>, Reply) -> Status,
     pub remember: extern "C" fn(Handle<Self>, Text, Text),
     pub recall: extern "C" fn(Handle<Self>, Text, Reply) -> Status,
-    pub dialect: extern "C" fn(Handle<Self>, Text, Reply) -> Status,
+    pub profile: extern "C" fn(Handle<Self>, Text, Reply) -> Status,
     pub database: extern "C" fn(Handle<Self>, Text, &mut Handle<SessionTable>, Reply) -> Status,
+    pub database_awaited: extern "C" fn(Handle<Self>, Text) -> bool,
     state: S,
 }
 
@@ -68,8 +69,9 @@ impl HostRef {
             next_batch,
             remember,
             recall,
-            dialect,
+            profile,
             database,
+            database_awaited,
             state,
         };
         Self(Handle::from_raw(Arc::into_raw(Arc::new(table))).erased())
@@ -164,8 +166,12 @@ extern "C" fn recall(host: Served, name: Text, reply: Reply) -> Status {
     serve(reply, || Ok(host.state.recall(&name.string())))
 }
 
-extern "C" fn dialect(host: Served, connection: Text, reply: Reply) -> Status {
-    serve(reply, || Answer::json(&host.state.dialect(&connection.string())?))
+extern "C" fn profile(host: Served, connection: Text, reply: Reply) -> Status {
+    serve(reply, || Answer::json(&host.state.profile(&connection.string())?))
+}
+
+extern "C" fn database_awaited(host: Served, connection: Text) -> bool {
+    quietly(|| host.state.database_awaited(&connection.string()))
 }
 
 extern "C" fn database(host: Served, connection: Text, session: &mut Handle<SessionTable>, reply: Reply) -> Status {
@@ -251,12 +257,16 @@ impl Host for HostRef {
         ask(|reply| (self.0.recall)(self.0, Text::of(name), reply)).ok()?.string()
     }
 
-    fn dialect(&self, connection: &str) -> Result<Dialect> {
-        ask(|reply| (self.0.dialect)(self.0, Text::of(connection), reply))?.parse("dialect")
+    fn profile(&self, connection: &str) -> Result<Profile> {
+        ask(|reply| (self.0.profile)(self.0, Text::of(connection), reply))?.parse("profile")
     }
 
     fn database(&self, connection: &str) -> Result<Box<dyn Session>> {
         let open = |session: &mut _, reply| (self.0.database)(self.0, Text::of(connection), session, reply);
-        Ok(Box::new(ForeignSession::open(open)?))
+        Ok(Box::new(ForeignSession::open(Maker::Host, open)?))
+    }
+
+    fn database_awaited(&self, connection: &str) -> bool {
+        (self.0.database_awaited)(self.0, Text::of(connection))
     }
 }

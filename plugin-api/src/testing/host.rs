@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use parking_lot::Mutex;
 use tempfile::TempDir;
 
-use crate::database::{Dialect, Session};
+use crate::database::{Profile, Session};
 use crate::{Batch, Error, Host, LogLevel, Result, Staging};
 
 pub struct TestHost {
@@ -130,7 +130,11 @@ impl Host for TestHost {
         self.remembered.lock().get(name).cloned()
     }
 
-    fn dialect(&self, connection: &str) -> Result<Dialect> {
+    fn database_awaited(&self, _connection: &str) -> bool {
+        false
+    }
+
+    fn profile(&self, connection: &str) -> Result<Profile> {
         Err(no_database(connection))
     }
 

@@ -1,10 +1,9 @@
-//! Database steps, and the SQLite driver.
+//! The steps that read and write databases. They work with every driver, through the host's sessions.
 
-mod sqlite;
 mod table_output;
 
 use samovar_plugin_api::Plugin;
 
 pub fn plugin() -> Plugin {
-    Plugin::new("database").step::<table_output::TableOutput>().driver(sqlite::Sqlite::default())
+    Plugin::new("database").step::<table_output::TableOutput>()
 }

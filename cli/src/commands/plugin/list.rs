@@ -43,8 +43,8 @@ fn entry(Found { path, source, state }: Found) -> (String, Vec<String>) {
 
 /// A line for the plugin's steps and one for its drivers, if it has any.
 pub fn offers(plugin: &Plugin) -> Vec<String> {
-    let steps: Vec<&str> = plugin.steps.iter().map(|step| step.descriptor().name.as_str()).collect();
-    let drivers: Vec<&str> = plugin.drivers.iter().map(|driver| driver.dialect().scheme.as_str()).collect();
+    let steps: Vec<String> = plugin.steps.iter().map(|step| step.descriptor().name.clone()).collect();
+    let drivers: Vec<String> = plugin.drivers.iter().flat_map(|driver| driver.schemes()).collect();
     let offered = [("steps", steps), ("drivers", drivers)].into_iter().filter(|(_, names)| !names.is_empty());
     offered.map(|(kind, names)| format!("{kind}: {}", names.join(", "))).collect()
 }

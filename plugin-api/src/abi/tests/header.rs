@@ -11,7 +11,7 @@ use arrow_array::ffi::FFI_ArrowSchema;
 
 use crate::abi::array::ArrowArray;
 use crate::abi::columns::{BatchTable, ColumnSlot, type_of};
-use crate::abi::database::{DriverTable, SessionTable};
+use crate::abi::database::{DriverTable, InterrupterTable, SAVEPOINT_ACTIONS, SessionTable};
 use crate::abi::host::{HostTable, LOG_LEVELS};
 use crate::abi::output::{self, LocatorTable, OutputTable, RowsTable};
 use crate::abi::planner::PlannerTable;
@@ -73,7 +73,7 @@ fn c_functions(header: &str) -> Functions {
     let code: String = abi.split("/*").map(|piece| piece.split_once("*/").map_or("", |(_, code)| code)).collect();
     let plain = |declared: &str| match declared.split_whitespace().next().unwrap() {
         _ if declared.contains('*') => "*".to_owned(),
-        "SamovarTask" => "*".to_owned(),
+        "SamovarTask" | "SamovarSink" => "*".to_owned(),
         "SamovarType" => "uint32_t".to_owned(),
         other => other.to_owned(),
     };
@@ -109,10 +109,13 @@ fn compare(header: &str) -> Result<(), String> {
         "SamovarRows" RowsTable: size output taken picked new_rows columns;
         "SamovarLocator" LocatorTable: size locate release;
         "SamovarOutput" OutputTable: size emit reject reject_value locate_with want_no_more;
-        "SamovarSession" SessionTable: size describe execute load_into load commit rollback release;
-        "SamovarDriver" DriverTable: size dialect url_from_kettle identity connect;
+        "SamovarSession" SessionTable: size describe describe_query query execute load call savepoint commit rollback
+            interrupter release;
+        "SamovarInterrupter" InterrupterTable: size interrupt release;
+        "SamovarDriver" DriverTable: size schemes dialect identity connect;
         "SamovarHost" HostTable: size retain release log variable copy path stage_file readable temporary_path
-            reserve_memory release_memory threads parallel cancelled next_batch remember recall dialect database;
+            reserve_memory release_memory threads parallel cancelled next_batch remember recall profile database
+            database_awaited;
         "SamovarPlanner" PlannerTable: size host config inputs option read make;
         "SamovarStep" StepTable: size descriptor schema examples from_kettle plan start split read process prepare
             process_in_order release_prepared advance receive finish commit abort release;
@@ -132,6 +135,9 @@ fn compare(header: &str) -> Result<(), String> {
     for code in 0..Type::ALL.len() as u32 {
         facts
             .push(format!("SAMOVAR_{} == {code}", type_of(code).unwrap().name().replace("Big", "Big_")).to_uppercase());
+    }
+    for (code, action) in SAVEPOINT_ACTIONS.into_iter().enumerate() {
+        facts.push(format!("SAMOVAR_SAVEPOINT_{action:?} == {code} && {code} == {}", action as u32).to_uppercase());
     }
     for (code, level) in LOG_LEVELS.into_iter().enumerate() {
         facts.push(format!("SAMOVAR_LOG_{level:?} == {code} && {code} == {}", level as u32).to_uppercase());

@@ -8,9 +8,8 @@ use parking_lot::Mutex;
 
 use crate::abi::host::HostRef;
 use crate::abi::round_trip;
-use crate::database::{Connection, Dialect, Driver, Session, TableName};
-use crate::kettle::Element;
-use crate::{Batch, Error, Field, Fields, Host, LogLevel, Plugin, Reject, Result, Staging, Type};
+use crate::database::*;
+use crate::{Batch, Error, Field, Fields, Host, LogLevel, Plugin, Result, Staging, Type};
 
 #[derive(Clone, Default)]
 pub struct Recorder(Arc<Mutex<Vec<String>>>);
@@ -34,9 +33,9 @@ pub fn numbers() -> Batch {
     Batch { len: 3, number: 7, columns: vec![Some(column)] }
 }
 
-fn dialect() -> Dialect {
-    let (column_types, truncate) = (vec![(Type::Integer, "INT".into())], "TRUNCATE".into());
-    Dialect { scheme: "toy".into(), kettle: vec!["TOY".into()], quotes: ('[', ']'), column_types, truncate }
+fn profile() -> Profile {
+    let dialect = Dialect { quotes: ('[', ']'), ..Dialect::default() };
+    Profile { identity: "toy".into(), dialect, ..Profile::default() }
 }
 
 impl Host for Recorder {
@@ -85,24 +84,45 @@ impl Host for Recorder {
     fn recall(&self, name: &str) -> Option<String> {
         Some(name.to_uppercase())
     }
-    fn dialect(&self, _connection: &str) -> Result<Dialect> {
-        Ok(dialect())
+    fn profile(&self, _connection: &str) -> Result<Profile> {
+        Ok(profile())
+    }
+    fn database_awaited(&self, connection: &str) -> bool {
+        connection == "busy"
     }
     fn database(&self, _connection: &str) -> Result<Box<dyn Session>> {
         Ok(Box::new(self.clone()))
     }
 }
 
+fn id() -> Field {
+    Field::new("id", Type::Integer)
+}
+
 impl Session for Recorder {
-    fn describe(&mut self, table: &TableName) -> Result<Option<Fields>> {
-        Ok((table.name == "known").then(|| Fields(vec![Field::new("id", Type::Integer)])))
+    fn describe(&mut self, table: &TableName) -> Result<Option<Description>> {
+        let columns = vec![TableColumn { field: id(), declared: "INT".into() }];
+        Ok((table.name == "known").then_some(Description { columns }))
     }
-    fn execute(&mut self, sql: &str) -> Result<u64> {
-        Ok(sql.len() as u64)
+    fn describe_query(&mut self, statement: &Statement) -> Result<Fields> {
+        Ok(statement.parameters.clone())
     }
-    fn load(&mut self, table: &TableName, columns: &Fields, batch: &Batch) -> Result<Vec<Reject>> {
-        assert_eq!(batch.columns, numbers().columns);
-        Ok(vec![Reject { row: 1, error: Error::new(&table.name).with_field(&columns[0].name) }])
+    fn query(&mut self, _statement: &Statement, given: &Batch, sink: Sink) -> Result<()> {
+        while sink(given.clone())? {}
+        Ok(())
+    }
+    fn execute(&mut self, statement: &Statement, given: &Batch) -> Result<u64> {
+        Ok((statement.sql.len() + given.len) as u64)
+    }
+    fn load(&mut self, load: &Load, rows: &Batch) -> Result<Vec<i64>> {
+        assert_eq!(rows.columns, numbers().columns);
+        load.key.as_ref().map(|_| vec![7, 8, 9]).ok_or(Error::refusal(&load.table).with_row(1))
+    }
+    fn call(&mut self, _procedure: &Procedure, given: &Batch) -> Result<Batch> {
+        Ok(given.clone())
+    }
+    fn savepoint(&mut self, action: Savepoint) -> Result<()> {
+        Err(Error::new(format!("{action:?}")))
     }
 }
 
@@ -114,34 +134,50 @@ impl Connection for Recorder {
         self.note("rollback");
         Ok(())
     }
+    fn interrupter(&self) -> Interrupter {
+        let recorder = self.clone();
+        Box::new(move || recorder.note("interrupt"))
+    }
 }
 
-struct Toy(Dialect, Recorder);
+struct Toy(Recorder);
 
 impl Driver for Toy {
-    fn dialect(&self) -> &Dialect {
-        &self.0
+    fn schemes(&self) -> Vec<String> {
+        vec!["toy".into()]
     }
-    fn url_from_kettle(&self, connection: &Element) -> Result<String> {
-        Ok(format!("toy:{}", connection.text))
+    fn dialect(&self, _address: &Address) -> Result<Dialect> {
+        Ok(profile().dialect)
     }
-    fn identity(&self, url: &str, folder: &Path) -> Result<String> {
-        Ok(format!("{url} in {}", folder.display()))
+    fn identity(&self, address: &Address) -> Result<String> {
+        Ok(address.database.clone())
     }
-    fn connect(&self, url: &str, folder: &Path, writable: bool) -> Result<Box<dyn Connection>> {
-        self.1.note(format!("connect {url} {} {writable}", folder.display()));
-        Ok(Box::new(self.1.clone()))
+    fn connect(&self, address: &Address, writable: bool) -> Result<Box<dyn Connection>> {
+        self.0.note(format!("connect {} {writable}", address.password.as_ref().unwrap().reveal()));
+        Ok(Box::new(self.0.clone()))
     }
 }
 
 fn use_session(session: &mut dyn Session) {
-    let table = |name: &str| TableName { schema: None, name: name.into() };
-    assert_eq!(session.describe(&table("other")), Ok(None));
-    let columns = session.describe(&table("known")).unwrap().unwrap();
-    assert_eq!(session.execute("DELETE"), Ok(6));
-    for name in ["first", "first", "second"] {
-        let rejects = session.load(&table(name), &columns, &numbers()).unwrap();
-        assert_eq!((rejects.len(), rejects[0].row, &rejects[0].error), (1, 1, &Error::new(name).with_field("id")));
+    assert_eq!(session.describe(&TableName::new("other")), Ok(None));
+    assert_eq!(session.describe(&TableName::new("known")).unwrap().unwrap().columns[0].field, id());
+    let statement = Statement::on_table("DELETE", "", Fields(vec![id()]));
+    assert_eq!(session.describe_query(&statement), Ok(statement.parameters.clone()));
+    assert_eq!(session.execute(&statement, &numbers()), Ok(9));
+    let mut batches = Vec::new();
+    let mut take_two = |batch: Batch| {
+        batches.push(batch.columns);
+        Ok(batches.len() < 2)
+    };
+    session.query(&statement, &numbers(), &mut take_two).unwrap();
+    assert_eq!(batches, [numbers().columns, numbers().columns]);
+    assert_eq!(session.query(&statement, &numbers(), &mut |_| Err(Error::new("full"))), Err(Error::new("full")));
+    let load = Load { table: TableName::new("t"), ..Load::default() };
+    assert_eq!(session.load(&load, &numbers()), Err(Error::refusal("t").with_row(1)));
+    assert_eq!(session.load(&Load { key: Some("id".into()), ..load }, &numbers()), Ok(vec![7, 8, 9]));
+    assert_eq!(session.call(&Procedure::default(), &numbers()).unwrap().columns, numbers().columns);
+    for action in [Savepoint::Set, Savepoint::Release, Savepoint::Undo] {
+        assert_eq!(session.savepoint(action), Err(Error::new(format!("{action:?}"))));
     }
 }
 
@@ -157,7 +193,8 @@ fn every_call_reaches_the_host() {
     assert_eq!(host.stage_file(Path::new("out"), staging), Ok("out/true-false".into()));
     assert_eq!((host.readable(Path::new("a")), host.temporary_path()), ("a.staged".into(), Ok("temporary".into())));
     assert_eq!((host.reserve(9), host.reserve(10)), (true, false));
-    assert_eq!((host.recall("n"), host.dialect("db")), (Some("N".into()), Ok(dialect())));
+    assert_eq!((host.recall("n"), host.profile("db")), (Some("N".into()), Ok(profile())));
+    assert_eq!((host.database_awaited("busy"), host.database_awaited("db")), (true, false));
     assert_eq!(host.next_batch(1).unwrap().unwrap().columns, numbers().columns);
     assert!(host.next_batch(2).unwrap().is_none());
     use_session(host.database("db").unwrap().as_mut());
@@ -176,14 +213,17 @@ fn every_call_reaches_the_host() {
 #[test]
 fn every_call_reaches_a_driver() {
     let recorder = Recorder::default();
-    let plugin = round_trip(Plugin::new("toy").driver(Toy(dialect(), recorder.clone()))).unwrap();
+    let plugin = round_trip(Plugin::new("toy").driver(Toy(recorder.clone()))).unwrap();
     let driver = &plugin.drivers[0];
 
-    assert_eq!(driver.dialect(), &dialect());
-    assert_eq!(driver.url_from_kettle(&Element { text: "x".into(), ..Element::default() }).unwrap(), "toy:x");
-    assert_eq!(driver.identity("toy:x", Path::new("here")).unwrap(), "toy:x in here");
-    let mut connection = driver.connect("toy:x", Path::new("here"), true).unwrap();
+    let address = Address { database: "x".into(), password: Some(Secret::new("word")), ..Address::default() };
+    assert_eq!((driver.schemes(), driver.dialect(&address)), (vec!["toy".into()], Ok(profile().dialect)));
+    assert_eq!(driver.identity(&address).unwrap(), "x");
+    let mut connection = driver.connect(&address, true).unwrap();
     use_session(connection.as_mut());
     assert_eq!((connection.commit(), connection.rollback()), (Err(Error::new("disk full")), Ok(())));
-    assert_eq!(recorder.calls(), ["connect toy:x here true", "rollback"]);
+    let interrupt = connection.interrupter();
+    drop(connection);
+    interrupt();
+    assert_eq!(recorder.calls(), ["connect word true", "rollback", "interrupt"]);
 }

@@ -2,13 +2,9 @@
 
 use std::sync::Arc;
 
-use samovar_plugin_api::arrow::array::cast::AsArray;
-use samovar_plugin_api::arrow::array::types::Float64Type;
-use samovar_plugin_api::arrow::array::{ArrayRef, BooleanArray};
-use samovar_plugin_api::arrow::buffer::BooleanBuffer;
-use samovar_plugin_api::database::{Dialect, Session, Table};
-use samovar_plugin_api::{Batch, Column, Error, Host, LogLevel, Ordered, Output, Result, Rows, Type};
-use samovar_toolkit::rounding::{self, Mode};
+use samovar_plugin_api::database::{self, Statement, Table, fill};
+use samovar_plugin_api::{Batch, Column, Error, Host, LogLevel, Ordered, Output, Result, Rows};
+use samovar_sql::{Database, Sending, in_pieces};
 
 use super::{TableOutput, check_table};
 
@@ -20,34 +16,34 @@ pub struct Load {
     pub config: TableOutput,
     pub table: Table,
     pub sources: Vec<Column>,
-    pub dialect: Dialect,
+    pub database: Database,
     /// The name under which the steps that write this table take turns.
     pub turn: String,
 }
 
 pub struct Loading {
     host: Arc<dyn Host>,
-    session: Box<dyn Session>,
+    load: database::Load,
+    sendings: Vec<Sending>,
     ignored: usize,
     first_ignored: Option<Error>,
 }
 
 impl Load {
     pub fn start(self, host: Arc<dyn Host>) -> Result<(Self, Loading)> {
-        let Table { connection, name, columns } = &self.table;
-        let mut session = host.database(connection)?;
-        match session.describe(name)? {
-            None if self.config.create => {
-                for statement in self.dialect.ddl(name, columns, None) {
-                    session.execute(&statement)?;
-                }
+        let (database, name) = (&self.database, &self.table.name);
+        let mut session = database.session()?;
+        if self.config.create && database.find_table(&mut *session, name)?.is_none() {
+            for sql in database.ddl(&self.table, None)? {
+                session.execute(&Statement::plain(sql), &Batch::default())?;
             }
-            existing => check_table(&self.table, existing.as_ref())?,
         }
+        let table = check_table(database, &self.table, database.find_table(&mut *session, name)?)?;
         // A table is emptied once in a run, or one step would delete what another has just stored.
         match (host.recall(&self.turn).as_deref(), self.config.truncate) {
             (None, true) => {
-                session.execute(&self.dialect.truncate_table(name))?;
+                let truncate = fill(&database.dialect().truncate, &[("table", &table.sql)]);
+                session.execute(&Statement::plain(truncate), &Batch::default())?;
                 host.remember(&self.turn, EMPTIED);
             }
             (None, false) => host.remember(&self.turn, ADDED_TO),
@@ -57,39 +53,30 @@ impl Load {
             }
             (Some(_), _) => {}
         }
-        Ok((self, Loading { host, session, ignored: 0, first_ignored: None }))
-    }
-
-    fn stored(&self, source: &Column, column: &ArrayRef) -> Result<ArrayRef> {
-        Ok(match (source.field.kind, source.field.format.precision) {
-            (Type::String, _) if self.config.empty_as_null => {
-                let views = column.as_string_view().views();
-                let empty = BooleanBuffer::collect_bool(views.len(), |row| views[row] as u32 == 0);
-                match empty.count_set_bits() {
-                    0 => column.clone(),
-                    _ => arrow_select::nullif::nullif(column, &BooleanArray::new(empty, None))?,
-                }
-            }
-            (Type::Number, Some(decimals)) if self.config.round_to_precision => {
-                let round = |value| rounding::number(value, decimals.into(), Mode::HalfEven);
-                Arc::new(column.as_primitive::<Float64Type>().unary::<_, Float64Type>(round))
-            }
-            _ => column.clone(),
-        })
+        let sending =
+            |source: &Column| database.sending(&source.field, database.find_column(&table, &source.field.name));
+        let sendings: Vec<Sending> = self.sources.iter().map(sending).collect();
+        let columns = sendings.iter().map(|sending| sending.field.clone()).collect();
+        let load = database::Load { table: table.name, columns, key: None };
+        Ok((self, Loading { host, load, sendings, ignored: 0, first_ignored: None }))
     }
 }
 
 impl Ordered for Load {
     type State = Loading;
-    type Prepared = Batch;
+    type Prepared = ();
 
-    fn prepare(&self, batch: &Batch) -> Result<Batch> {
-        let columns = self.sources.iter().map(|source| self.stored(source, batch.column(source.index)?).map(Some));
-        Ok(Batch { columns: columns.collect::<Result<_>>()?, ..*batch })
+    fn prepare(&self, _batch: &Batch) -> Result<()> {
+        Ok(())
     }
 
-    fn process(&self, state: &mut Loading, _batch: &Batch, stored: Batch, out: &mut Output) -> Result<()> {
-        let mut rejects = state.session.load(&self.table.name, &self.table.columns, &stored)?;
+    fn process(&self, state: &mut Loading, batch: &Batch, (): (), out: &mut Output) -> Result<()> {
+        let sent = |(source, sending): (&Column, &Sending)| sending.column(batch.column(source.index)?).map(Some);
+        let columns = self.sources.iter().zip(&state.sendings).map(sent).collect::<Result<_>>()?;
+        let sent = Batch { columns, ..*batch };
+        let mut rejects = in_pieces(&mut *self.database.session()?, batch.len, |session, rows| {
+            session.load(&state.load, &sent.slice(rows)).map(drop)
+        })?;
         if self.config.ignore_errors {
             rejects.dedup_by_key(|reject| reject.row);
             state.ignored += rejects.len();

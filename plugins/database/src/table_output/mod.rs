@@ -5,8 +5,9 @@ mod load;
 use samovar_plugin_api::database::{Table, TableName};
 use samovar_plugin_api::kettle::{Element, Wiring};
 use samovar_plugin_api::{
-    Category, Column, Error, Example, Field, Fields, MAIN, Plan, Planner, Result, Step, Template, closest,
+    Category, Column, Error, Example, Field, MAIN, Plan, Planner, Result, Step, Template, closest,
 };
+use samovar_sql::{Database, KnownTable};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -37,12 +38,6 @@ pub struct TableOutput {
     /// Pass on the rows that the database refuses, with a warning, in place of rejecting them.
     #[serde(default)]
     ignore_errors: bool,
-    /// Store an empty String as null.
-    #[serde(default)]
-    empty_as_null: bool,
-    /// Round each Number whose field has a precision to that many decimals, half to even.
-    #[serde(default)]
-    round_to_precision: bool,
 }
 
 /// A column, and the field that fills it.
@@ -88,32 +83,34 @@ impl Step for TableOutput {
             create: false,
             truncate: step.flag("truncate"),
             ignore_errors: step.flag("ignore_errors"),
-            empty_as_null: true,
-            round_to_precision: true,
         })
     }
 
     fn plan(self, planner: &mut Planner) -> Result<Plan> {
-        let dialect = planner.host().dialect(&self.connection).map_err(|error| error.with_key("connection"));
+        let database = Database::new(planner.host(), &self.connection).map_err(|error| error.with_key("connection"));
         let sources = self.sources(planner);
-        let (sources, dialect) = (planner.note(sources).unwrap_or_default(), dialect?);
+        let (sources, database) = (planner.note(sources).unwrap_or_default(), database?);
         let schema = self.schema.as_ref().map(|schema| planner.text(schema)).transpose()?;
-        let name = TableName { schema: schema.filter(|schema| !schema.is_empty()), name: planner.text(&self.table)? };
+        let name = TableName {
+            schema: schema.filter(|schema| !schema.is_empty()),
+            name: planner.text(&self.table)?,
+            catalog: None,
+        };
         let columns = sources.iter().map(|source| source.field.clone()).collect();
-        let table = Table { connection: self.connection.clone(), name, columns };
+        let table = Table { connection: self.connection.clone(), name, columns, ..Table::default() };
 
         // What the table lacks does not fail the plan, since `samovar sql` needs one in order to supply it.
-        let existing = planner.host().database(&self.connection).and_then(|mut session| session.describe(&table.name));
+        let existing = database.session().and_then(|mut session| database.find_table(&mut *session, &table.name));
         if let Ok(Some(existing)) = &existing {
-            planner.note(check_spelling(&table, existing));
+            planner.note(check_spelling(&database, &table, existing));
         }
         let lacks = existing.and_then(|existing| match existing {
             None if self.create => Ok(()),
-            existing => check_table(&table, existing.as_ref()),
+            existing => check_table(&database, &table, existing).map(drop),
         });
 
-        let turn = format!("table {} {}", self.connection, dialect.table(&table.name)).to_lowercase();
-        let load = Load { config: self, table: table.clone(), sources, dialect, turn: turn.clone() };
+        let turn = database.turn(&table.name);
+        let load = Load { config: self, table: table.clone(), sources, database, turn: turn.clone() };
         let plan = Plan::ordered(planner.carried(), |start| load.start(start.host)).writing_table(table).sharing(turn);
         Ok(lacks.err().into_iter().flat_map(Error::split).fold(plan, |plan, lack| match &lack.help {
             Some(help) => plan.with_remark(format!("{lack}: {help}")),
@@ -140,8 +137,8 @@ impl TableOutput {
     }
 }
 
-fn missing_from<'a>(these: &'a Fields, those: &'a Fields) -> impl Iterator<Item = &'a Field> {
-    those.iter().filter(|field| these.position(&field.name).is_none())
+fn missing<'a>(database: &Database, table: &'a Table, existing: &KnownTable) -> impl Iterator<Item = &'a Field> {
+    table.columns.iter().filter(move |field| database.find_column(existing, &field.name).is_none())
 }
 
 fn no_such_column(table: &Table, column: &Field) -> Error {
@@ -149,9 +146,10 @@ fn no_such_column(table: &Table, column: &Field) -> Error {
 }
 
 /// Fails if a missing column looks like a misspelling of one that nothing fills.
-fn check_spelling(table: &Table, existing: &Fields) -> Result<()> {
-    let misspelt = missing_from(existing, &table.columns).filter_map(|column| {
-        let meant = closest(&column.name, missing_from(&table.columns, existing).map(|field| field.name.as_str()))?;
+fn check_spelling(database: &Database, table: &Table, existing: &KnownTable) -> Result<()> {
+    let misspelt = missing(database, table, existing).filter_map(|column| {
+        let names = existing.columns.iter().map(|column| column.field.name.as_str());
+        let meant = closest(&column.name, names.filter(|name| table.columns.position(name).is_none()))?;
         let help = format!("did you mean `{meant}`? `columns` says which field goes to which column");
         Some(no_such_column(table, column).with_help(help))
     });
@@ -159,12 +157,12 @@ fn check_spelling(table: &Table, existing: &Fields) -> Result<()> {
 }
 
 /// Fails unless the table exists and has all the columns.
-fn check_table(table: &Table, existing: Option<&Fields>) -> Result<()> {
+fn check_table(database: &Database, table: &Table, existing: Option<KnownTable>) -> Result<KnownTable> {
     let Some(existing) = existing else {
         let cause = format!("the connection `{}` has no table `{}`", table.connection, table.name.name);
         return Err(Error::new(cause).with_help("create it with `samovar sql FILE --execute`, or set `create = true`"));
     };
     let help = "add it with `samovar sql FILE --execute`, or list the `columns` to fill";
-    let missing = missing_from(existing, &table.columns).map(|column| no_such_column(table, column).with_help(help));
-    Error::all(missing).map_or(Ok(()), Err)
+    let missing = missing(database, table, &existing).map(|column| no_such_column(table, column).with_help(help));
+    Error::all(missing).map_or(Ok(existing), Err)
 }

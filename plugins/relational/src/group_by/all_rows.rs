@@ -12,7 +12,6 @@ use crate::aggregate::{Accumulator, Planned};
 use crate::backlog::Backlog;
 use crate::fail_on;
 use crate::key::Key;
-use crate::rows::slice;
 use crate::runs::{Kept, OpenRun, RunFolder};
 
 /// `aggregates` says of each whether it is a running one.
@@ -78,7 +77,7 @@ impl Merging for AllRows {
         }
 
         let (len, members) = (members.len(), UInt32Array::from(members));
-        let leaving = slice(&batch, 0..len);
+        let leaving = batch.slice(0..len);
         let mut rows = Rows { columns: leaving.columns.clone(), ..Rows::new(len) };
         for (output, column) in aggregates.iter().enumerate() {
             if let Some(column) = column {
@@ -96,7 +95,7 @@ impl Merging for AllRows {
         }
         out.emit(rows);
 
-        self.batch = (len < batch.len).then(|| slice(&batch, len..batch.len));
+        self.batch = (len < batch.len).then(|| batch.slice(len..batch.len));
         if self.next.0 < sizes.len() {
             self.groups.push_front(groups);
         } else {

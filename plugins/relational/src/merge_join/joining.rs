@@ -13,7 +13,6 @@ use samovar_plugin_api::{Batch, Host, Merging, Need, Output, Result, Rows, Split
 
 use super::side::Side;
 use crate::backlog::Backlog;
-use crate::rows::slice;
 
 const ROWS: usize = Split::ROWS as usize;
 
@@ -111,7 +110,7 @@ impl Joining {
         let (left, right, mut batch) = (&mut self.left, &mut self.right, Batch::default());
         if right.key() == Some(&gathered.key) {
             let end = right.end_of(&gathered.key);
-            gathered.add(slice(&right.batch, right.row..end))?;
+            gathered.add(right.batch.slice(right.row..end))?;
             right.row = end;
         } else if left.key() != Some(&gathered.key) {
             return Ok(batch);

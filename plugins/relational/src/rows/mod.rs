@@ -9,12 +9,10 @@ mod pack;
 mod tests;
 mod unpack;
 
-use std::ops::Range;
-
 pub use pack::Packer;
+use samovar_plugin_api::Rows;
 use samovar_plugin_api::arrow::array::ArrayRef;
 use samovar_plugin_api::arrow::schema::DataType;
-use samovar_plugin_api::{Batch, Rows};
 use samovar_toolkit::keys::{INLINE, append_some, first_block, low_bytes};
 pub use unpack::{Unpacker, unpack, unpack_keys};
 
@@ -144,9 +142,4 @@ pub fn types_of(arrays: &[ArrayRef]) -> Vec<DataType> {
 /// `len` new rows, with each array at its position among the output's fields.
 pub fn new_rows(len: usize, columns: impl IntoIterator<Item = (usize, ArrayRef)>) -> Rows {
     columns.into_iter().fold(Rows::new(len), |rows, (index, column)| rows.with(index, column))
-}
-
-pub fn slice(batch: &Batch, rows: Range<usize>) -> Batch {
-    let columns = batch.columns.iter().map(|column| column.as_ref().map(|column| column.slice(rows.start, rows.len())));
-    Batch { len: rows.len(), number: batch.number, columns: columns.collect() }
 }

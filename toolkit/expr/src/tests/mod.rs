@@ -8,7 +8,7 @@ mod random_script;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use samovar_plugin_api::database::{Dialect, Session};
+use samovar_plugin_api::database::{Profile, Session};
 use samovar_plugin_api::{
     Batch, Error, Field, Host, Input, Kind, LogLevel, Origin, Output, Planner, Result, Staging, Start, Taken, Type,
 };
@@ -41,7 +41,9 @@ impl Host for Bare {
     fn next_batch(&self, _: usize) -> Result<Option<Batch>> { Ok(None) }
     fn remember(&self, _: &str, _: &str) {}
     fn recall(&self, _: &str) -> Option<String> { None }
-    fn dialect(&self, _: &str) -> Result<Dialect> { lacking() }
+    fn database_awaited(&self, _connection: &str) -> bool { false }
+
+    fn profile(&self, _: &str) -> Result<Profile> { lacking() }
     fn database(&self, _: &str) -> Result<Box<dyn Session>> { lacking() }
 }
 

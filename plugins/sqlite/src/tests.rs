@@ -1,11 +1,13 @@
+use std::path::Path;
 use std::sync::Arc;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use rusqlite::types::Value;
-use samovar_plugin_api::arrow::array::{ArrayRef, BooleanArray, Float64Array, Int64Array, StringViewArray};
-use samovar_plugin_api::database::TableName;
+use samovar_plugin_api::arrow::array::{ArrayRef, Float64Array, Int64Array, StringViewArray};
+use samovar_plugin_api::database::{Load, Statement, TableName};
 use samovar_plugin_api::{Batch, Field, Reject};
+use samovar_sql::in_pieces;
 use samovar_toolkit::columns;
 use tempfile::TempDir;
 
@@ -17,18 +19,30 @@ struct Scratch {
     folder: TempDir,
 }
 
+fn address(folder: &Path, options: &str) -> Address {
+    let options = options.split_once('=').map(|(name, value)| (name.into(), value.into())).into_iter().collect();
+    Address { database: "x.db".into(), options, folder: folder.into(), ..Address::default() }
+}
+
+fn execute(connection: &mut Box<dyn Connection>, sql: &str) -> Result<u64> {
+    connection.execute(&Statement::plain(sql), &Batch::default())
+}
+
 impl Scratch {
     fn new(options: &str, column: &str) -> Self {
         let folder = TempDir::new().unwrap();
-        let mut connection = Sqlite::default().connect(&format!("sqlite:x.db?{options}"), folder.path(), true).unwrap();
-        connection.execute(&format!("CREATE TABLE t (a {column})")).unwrap();
+        let mut connection = Sqlite.connect(&address(folder.path(), options), true).unwrap();
+        execute(&mut connection, &format!("CREATE TABLE t (a {column})")).unwrap();
         Self { connection, folder }
     }
 
     fn try_load(&mut self, kind: Type, column: ArrayRef) -> Result<Vec<Reject>> {
-        let batch = Batch { len: column.len(), number: 0, columns: vec![Some(column)] };
-        let table = TableName { schema: None, name: "t".into() };
-        self.connection.load(&table, &[Field::new("a", kind)].into_iter().collect(), &batch)
+        let load =
+            Load { table: TableName::new("t"), columns: [Field::new("a", kind)].into_iter().collect(), key: None };
+        in_pieces(&mut *self.connection, column.len(), |session, rows| {
+            let columns = vec![Some(column.slice(rows.start, rows.len()))];
+            session.load(&load, &Batch { len: rows.len(), number: 0, columns }).map(drop)
+        })
     }
 
     /// The rows that were refused.
@@ -80,12 +94,11 @@ fn numbers_that_sqlite_would_change_are_refused() {
 }
 
 #[test]
-fn the_url_can_ask_for_milliseconds_and_letters() {
-    let mut scratch = Scratch::new("dates=milliseconds&booleans=letters", "");
-    scratch.load(Type::Boolean, Arc::new(BooleanArray::from(vec![Some(true), None])));
+fn the_url_can_ask_for_milliseconds() {
+    let mut scratch = Scratch::new("dates=milliseconds", "");
     scratch.load(Type::Date, columns::dates(vec![-5]));
     assert_eq!(scratch.load(Type::Timestamp, columns::timestamps(vec![7_000_000, 7_000_001])), [1]);
-    assert_eq!(scratch.committed(), [Value::Text("Y".into()), Value::Null, Value::Integer(-5), Value::Integer(7)]);
+    assert_eq!(scratch.committed(), [Value::Integer(-5), Value::Integer(7)]);
 }
 
 #[test]
@@ -94,9 +107,9 @@ fn a_rollback_removes_the_file_only_if_the_transaction_made_it() {
     scratch.connection.rollback().unwrap();
     assert_eq!(std::fs::read_dir(scratch.folder.path()).unwrap().count(), 0);
 
-    scratch.connection.execute("CREATE TABLE t AS SELECT 1 AS a").unwrap();
+    execute(&mut scratch.connection, "CREATE TABLE t AS SELECT 1 AS a").unwrap();
     scratch.connection.commit().unwrap();
-    assert_eq!(scratch.connection.execute("DELETE FROM t").unwrap(), 1);
+    assert_eq!(execute(&mut scratch.connection, "DELETE FROM t").unwrap(), 1);
     scratch.connection.rollback().unwrap();
     assert_eq!(scratch.committed(), [Value::Integer(1)]);
 }
@@ -104,15 +117,36 @@ fn a_rollback_removes_the_file_only_if_the_transaction_made_it() {
 #[test]
 fn a_busy_database_says_so() {
     let scratch = Scratch::new("", "");
-    let mut second = Sqlite::default().connect("sqlite:./x.db?wait=0", scratch.folder.path(), true).unwrap();
-    assert!(second.execute("CREATE TABLE u (a)").unwrap_err().message.contains("is busy"));
+    let mut second = Sqlite.connect(&address(scratch.folder.path(), "wait=0"), true).unwrap();
+    assert!(execute(&mut second, "CREATE TABLE u (a)").unwrap_err().message.contains("is busy"));
 }
 
 #[test]
 fn a_wrong_option_gets_a_suggestion() {
-    let help = |url| Sqlite::default().identity(url, Path::new(".")).unwrap_err().help.clone().unwrap();
-    assert_eq!(help("sqlite:x.db?date=text"), "did you mean `dates`?");
-    assert_eq!(help("sqlite:x.db?dates=millisecond"), "did you mean `milliseconds`?");
+    let help = |option| Sqlite.identity(&address(Path::new("."), option)).unwrap_err().help.clone().unwrap();
+    assert_eq!(help("date=text"), "did you mean `dates`?");
+    assert_eq!(help("dates=millisecond"), "did you mean `milliseconds`?");
+}
+
+#[test]
+fn a_query_has_the_declared_types_and_else_those_of_its_values() {
+    let mut scratch = Scratch::new("", "DECIMAL(9,2), b DATETIME, c BOOLEAN");
+    execute(&mut scratch.connection, "INSERT INTO t VALUES (1, '1970-01-02 00:00Z', 'Y'), (2.5, '', 0)").unwrap();
+    let mut statement = Statement::plain("SELECT a, b, c, a * 2, 7, NULL FROM t");
+    statement.results = scratch.connection.describe_query(&statement).unwrap();
+    let kinds: Vec<Type> = statement.results.iter().map(|field| field.kind).collect();
+    assert_eq!(kinds, [Type::Number, Type::Date, Type::Boolean, Type::Number, Type::Integer, Type::String]);
+    let mut dates = Vec::new();
+    let mut keep = |batch: Batch| {
+        dates.push(batch.column(1)?.clone());
+        Ok(true)
+    };
+    scratch.connection.query(&statement, &Batch::default(), &mut keep).unwrap();
+    assert_eq!(dates, [columns::dates(vec![Some(86_400_000), None])]);
+
+    execute(&mut scratch.connection, "UPDATE t SET a = 'n/a'").unwrap();
+    let error = scratch.connection.query(&statement, &Batch::default(), &mut |_| Ok(true)).unwrap_err();
+    assert_eq!((error.field.as_deref(), error.value.as_deref()), (Some("a"), Some("n/a")));
 }
 
 proptest! {

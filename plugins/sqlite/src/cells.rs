@@ -4,10 +4,10 @@ use bigdecimal::BigDecimal;
 use samovar_plugin_api::arrow::array::cast::AsArray;
 use samovar_plugin_api::arrow::array::types::{Decimal128Type, Float64Type, Int64Type, TimestampMillisecondType};
 use samovar_plugin_api::arrow::array::{ArrayRef, BinaryViewArray, Float64Array, Int64Array, StringViewArray};
-use samovar_plugin_api::{Error, Field, Format, Reject, Result, Type};
+use samovar_plugin_api::{Batch, Error, Field, Fields, Format, Result, Type};
 use samovar_toolkit::values::Formatter;
 
-use super::url::Url;
+use crate::settings::Settings;
 
 /// The kind of value to which a column converts what it is given, where it can.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,18 +57,22 @@ pub enum Cells {
 }
 
 impl Cells {
-    pub fn new(
-        field: &Field,
-        column: &ArrayRef,
-        affinity: Affinity,
-        url: &Url,
-        rejects: &mut Vec<Reject>,
-    ) -> Result<Self> {
+    /// The columns of `batch`, or the refusal of a row.
+    pub fn all(
+        fields: &Fields,
+        batch: &Batch,
+        affinity: impl Fn(&Field) -> Affinity,
+        settings: &Settings,
+    ) -> Result<Vec<Self>> {
+        let cells = |(index, field)| Self::new(field, batch.column(index)?, affinity(field), settings);
+        fields.iter().enumerate().map(cells).collect()
+    }
+
+    fn new(field: &Field, column: &ArrayRef, affinity: Affinity, settings: &Settings) -> Result<Self> {
         const ROUNDED: &str = "the table's column would round this number";
         const USE_TEXT: &str = "a TEXT column keeps all digits";
-        let mut refuse = |row, value: &dyn std::fmt::Display, cause: &str, help: &str| {
-            let error = Error::new(cause).with_field(&field.name).with_value(value).with_help(help);
-            rejects.push(Reject { row, error });
+        let refuse = |row, value: &dyn std::fmt::Display, cause: &str, help: &str| {
+            Err::<(), _>(Error::refusal(cause).with_field(&field.name).with_value(value).with_help(help).with_row(row))
         };
         Ok(match field.kind {
             Type::String => Self::Texts(column.as_string_view().clone()),
@@ -77,35 +81,32 @@ impl Cells {
                 let integers = column.as_primitive::<Int64Type>();
                 if affinity == Affinity::Real {
                     let rounded = |value: i64| value as f64 as i128 != i128::from(value);
-                    those(integers, rounded).for_each(|(row, value)| refuse(row, &value, ROUNDED, USE_TEXT));
+                    those(integers, rounded).try_for_each(|(row, value)| refuse(row, &value, ROUNDED, USE_TEXT))?;
                 }
                 Self::Integers(integers.clone())
             }
             Type::Number => {
                 let numbers = column.as_primitive::<Float64Type>();
                 for (row, value) in those(numbers, f64::is_nan) {
-                    refuse(row, &value, "SQLite would store NaN as null", "replace it in an earlier step");
+                    refuse(row, &value, "SQLite would store NaN as null", "replace it in an earlier step")?;
                 }
                 Self::Reals(numbers.clone())
             }
             Type::BigNumber => {
                 let decimals = column.as_string_view();
                 let rounded = |decimal| !affinity.keeps(decimal);
-                those(decimals, rounded).for_each(|(row, value)| refuse(row, &value, ROUNDED, USE_TEXT));
+                those(decimals, rounded).try_for_each(|(row, value)| refuse(row, &value, ROUNDED, USE_TEXT))?;
                 Self::Texts(decimals.clone())
             }
-            Type::Boolean if url.booleans_as_letters => {
-                Self::Texts(column.as_boolean().iter().map(|on| on.map(|on| if on { "Y" } else { "N" })).collect())
-            }
             Type::Boolean => Self::Integers(column.as_boolean().iter().map(|on| on.map(i64::from)).collect()),
-            Type::Date if url.dates_as_milliseconds => {
+            Type::Date if settings.dates_as_milliseconds => {
                 Self::Integers(column.as_primitive::<TimestampMillisecondType>().reinterpret_cast())
             }
-            Type::Timestamp if url.dates_as_milliseconds => {
+            Type::Timestamp if settings.dates_as_milliseconds => {
                 let nanoseconds = column.as_primitive::<Decimal128Type>();
                 for (row, value) in those(nanoseconds, |value| value % 1_000_000 != 0) {
                     let cause = "the connection stores milliseconds, which would cut this count of nanoseconds";
-                    refuse(row, &value, cause, "convert the field to a Date, or store dates as text");
+                    refuse(row, &value, cause, "convert the field to a Date, or store dates as text")?;
                 }
                 Self::Integers(nanoseconds.unary(|value| (value / 1_000_000) as i64))
             }
