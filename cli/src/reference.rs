@@ -153,6 +153,7 @@ fn example_text(step_type: &str, example: &Example) -> String {
     let config = format!("type = \"{step_type}\"\n{}", example.config);
     let mut text = format!("\n**Example.** {}\n\n```toml\n{}\n```\n", example.about, config.trim_end());
     text.extend(example.files.iter().map(|(name, content)| block(format!("With the file `{name}`"), content)));
+    text.extend(example.sql.iter().map(|script| block("With this in the database `db`".to_owned(), script)));
     text.extend(example.inputs.iter().map(|(key, input)| block(format!("With these rows in `{key}`"), &rows(input))));
     text.extend(example.output.iter().map(|output| block("It gives".to_owned(), &rows(output))));
     text.extend(example.writes.iter().map(|(name, content)| block(format!("It writes `{name}`"), content)));

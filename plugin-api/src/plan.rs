@@ -59,9 +59,12 @@ pub struct Outline {
     /// It changes something outside the run, so a preview does not run it, and an early stop does not starve it.
     #[serde(default)]
     pub side_effects: bool,
-    /// It takes no rows, and runs before the other steps are planned, since it may make the tables that they use.
+    /// It reads no rows, and does its work when it starts, which is before any other step does.
     #[serde(default)]
     pub runs_first: bool,
+    /// It runs first and may create or alter tables, so a run plans the other steps only after it has started.
+    #[serde(default)]
+    pub defines_tables: bool,
     /// Steps that must have finished before it starts.
     #[serde(default)]
     pub waits_for: Vec<String>,
@@ -148,6 +151,7 @@ impl Plan {
             reads: Vec::new(),
             side_effects: false,
             runs_first: false,
+            defines_tables: false,
             waits_for: Vec::new(),
             shares: Vec::new(),
             needs_files: Vec::new(),
@@ -174,6 +178,12 @@ impl Plan {
     pub fn with_side_effects(mut self) -> Self {
         self.outline.side_effects = true;
         self
+    }
+
+    /// See [`Outline::runs_first`] and [`Outline::defines_tables`].
+    pub fn running_first(mut self, defines_tables: bool) -> Self {
+        (self.outline.runs_first, self.outline.defines_tables) = (true, defines_tables);
+        self.with_side_effects()
     }
 
     /// See [`Outline::shares`].

@@ -23,7 +23,8 @@ pub trait Step: Serialize + DeserializeOwned + JsonSchema + 'static {
     const TYPE: &'static str;
     /// The group in which it is listed.
     const CATEGORY: Category;
-    /// The Kettle step ids that it stands in for.
+    /// The Kettle step ids that it stands in for. An id may go on with flags that must be on or off, as in `Sequence with
+    /// use_database without use_counter`. It then takes those steps from the type that has the bare id.
     const KETTLE: &'static [&'static str] = &[];
     /// What it does with the hops in `from`. A source says [`MainInput::None`].
     const MAIN_INPUT: MainInput = MainInput::Required;
@@ -85,6 +86,8 @@ pub struct Example {
     pub inputs: Vec<(String, String)>,
     /// Files beside the pipeline, by name.
     pub files: Vec<(String, String)>,
+    /// An SQL script that is first run on the SQLite connection `db`.
+    pub sql: Option<String>,
     /// The rows of the main output, each value under its field's format.
     pub output: Option<String>,
     /// Files that the run writes, by name.
@@ -112,6 +115,11 @@ impl Example {
     pub fn given_file(mut self, name: &str, content: &str) -> Self {
         self.files.push((name.to_owned(), content.to_owned()));
         self
+    }
+
+    /// An SQL script that prepares the tables of the SQLite connection `db`.
+    pub fn given_sql(self, script: &str) -> Self {
+        Self { sql: Some(dedent(script)), ..self }
     }
 
     /// The rows of the main output.

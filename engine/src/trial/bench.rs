@@ -6,10 +6,10 @@ use std::num::NonZero;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use samovar_plugin_api::database::Driver;
+use samovar_plugin_api::database::{Address, Driver, Statement};
 use samovar_plugin_api::kettle::{Element, Mapped};
 use samovar_plugin_api::{
-    Category, Descriptor, Error, Example, Host, Input, MainInput, Plan, Planner, Plugin, Result, StepType,
+    Batch, Category, Descriptor, Error, Example, Host, Input, MainInput, Plan, Planner, Plugin, Result, StepType,
 };
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -21,6 +21,8 @@ use crate::{Goal, Loaded, Planned, Registry, Settings};
 
 /// The name of the step on trial in its pipeline.
 pub const STEP: &str = "example";
+/// The file of the connection `db`, from the pipeline's folder.
+const DATABASE: &str = "../example.db";
 
 /// How one run goes.
 #[derive(Clone)]
@@ -76,7 +78,7 @@ impl Bench {
         let (rows, rejects) = (Sink { reaction: setup.reaction, ..Sink::default() }, Sink::default());
 
         let mut steps = vec![self.step.clone()];
-        let mut pipeline = "[connections.db]\nurl = 'sqlite:../example.db'\n".to_owned();
+        let mut pipeline = format!("[connections.db]\nurl = 'sqlite:{DATABASE}'\n");
         let mut add = |name: &str, from: Option<String>, plan: Planning| {
             let main_input = if from.is_some() { MainInput::Required } else { MainInput::None };
             pipeline += &format!("[steps.{name}]\ntype = '{name}'\n");
@@ -144,7 +146,22 @@ impl Bench {
             let written = fs::create_dir_all(path.parent().unwrap_or(&path)).and_then(|()| fs::write(&path, content));
             written.map_err(|cause| Error::io("write", &path, &cause))?;
         }
+        if let Some(script) = &example.sql {
+            self.prepare_database(script).map_err(|error| Error::new(format!("the example's SQL fails: {error}")))?;
+        }
         self.files()
+    }
+
+    fn prepare_database(&self, script: &str) -> Result<()> {
+        let driver = self.drivers.iter().find(|driver| driver.schemes().iter().any(|scheme| scheme == "sqlite"));
+        let driver = driver.ok_or_else(|| Error::new("there is no driver for SQLite"))?;
+        let (scheme, database, folder) = ("sqlite".into(), DATABASE.into(), self.folder.clone());
+        let address = Address { scheme, database, folder, ..Address::default() };
+        let mut connection = driver.connect(&address, true)?;
+        for sql in samovar_sql::text::statements(script, driver.dialect(&address)?.syntax) {
+            connection.execute(&Statement::plain(sql), &Batch::default())?;
+        }
+        connection.commit()
     }
 
     fn files(&self) -> Result<Files> {
