@@ -271,6 +271,15 @@ struct SamovarDriver {
 
 enum { SAMOVAR_LOG_ERROR, SAMOVAR_LOG_WARNING, SAMOVAR_LOG_INFO, SAMOVAR_LOG_DETAIL, SAMOVAR_LOG_DEBUG };
 
+/* How far up the chain of callers a variable is set. */
+enum {
+    SAMOVAR_SCOPE_CURRENT,     /* the file that holds the step */
+    SAMOVAR_SCOPE_PARENT,      /* up to the job that runs that file */
+    SAMOVAR_SCOPE_GRANDPARENT, /* up to the job that runs that job */
+    SAMOVAR_SCOPE_ROOT,        /* up to the file that was started first */
+    SAMOVAR_SCOPE_PROCESS      /* also the files that start later and take no variables from their callers */
+};
+
 typedef SamovarStatus (*SamovarTask)(void *context, size_t index, SamovarReply *reply);
 
 /*
@@ -320,6 +329,34 @@ struct SamovarHost {
                               SamovarReply *reply);
     /* Whether another step waits for that session. */
     bool (*database_awaited)(const SamovarHost *host, SamovarText connection);
+    /*
+     * Runs hand each other rows and files. Rows are a [field] in the JSON and a batch beside it, which is null if there
+     * are none; a call that sets `*rows` leaves it to the caller to release. A file is {"path", ["role", "comment"]}.
+     */
+    /* Answers {"rows": [field], "files": [file], "arguments": [text]}: what the caller gave this run. */
+    SamovarStatus (*handed)(const SamovarHost *host, SamovarBatch **rows, SamovarReply *reply);
+    /* Add to the run's outcome. The first rows, even none, take the place of those that the run was handed. */
+    SamovarStatus (*hand_on_rows)(const SamovarHost *host, SamovarText fields, SamovarBatch *rows, SamovarReply *reply);
+    SamovarStatus (*hand_on_file)(const SamovarHost *host, SamovarText file, SamovarReply *reply);
+    SamovarStatus (*set_variable)(const SamovarHost *host, SamovarText name, SamovarText value, uint32_t scope,
+                                  SamovarReply *reply);
+    /*
+     * Runs another file to its end, so the caller must hold no session. Of `child`, only "file" is needed:
+     *
+     *   "file"            a path, or a folder and a name in the run's repository
+     *   "kind"            "transformation" (the default) or "job"
+     *   "params"          [[name, value]]. Other names than its parameters' become variables, unless "only-declared"
+     *   "unlisted"        what its other parameters take: the caller's "variable", or what the caller was "given"
+     *   "pass-variables"  true to give it a copy of the caller's variables
+     *   "handed"          as `handed` answers, with the rows in `given`
+     *   "log-level", "log-file", "append-log", "keep-log"
+     *
+     * It answers {"success", "errors", "exit-status", "lines": {"read", "written", "input", "output", "rejected",
+     * "updated", "deleted"}, "rows", "files", "failure": error, "log"}, also if the child fails. The call itself fails
+     * only if the caller must stop too.
+     */
+    SamovarStatus (*run_child)(const SamovarHost *host, SamovarText child, SamovarBatch *given, SamovarBatch **rows,
+                               SamovarReply *reply);
 };
 
 /* ---- Steps ---- */

@@ -40,6 +40,8 @@ pub struct ErrorDetails {
     pub unanswered: bool,
     /// The piece of a script at fault.
     pub excerpt: Option<Excerpt>,
+    /// The files that were run on the way to it, each with the step at fault. The innermost comes first.
+    pub trail: Vec<String>,
     /// Further errors that were found at the same time.
     pub others: Vec<Error>,
 }

@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::database::{Profile, Session};
+use crate::job::{Child, Handed, Outcome, ResultFile, ResultRows, Scope};
 use crate::{Batch, Result};
 
 /// How much a message matters. A run shows those up to its own level.
@@ -88,4 +89,20 @@ pub trait Host: Send + Sync {
 
     /// Whether another step waits for that session. A step that streams a result must then read it to its end.
     fn database_awaited(&self, connection: &str) -> bool;
+
+    /// What the caller gave this run. It is known while planning, too.
+    fn handed(&self) -> Result<Handed>;
+
+    /// Adds rows to the run's outcome. The first call drops those that the run was handed, even if it adds none.
+    fn hand_on_rows(&self, rows: &ResultRows) -> Result<()>;
+
+    /// Adds a file to the run's outcome.
+    fn hand_on_file(&self, file: &ResultFile) -> Result<()>;
+
+    /// Sets a variable in this file and in its callers. Steps of the same transformation cannot rely on the value.
+    fn set_variable(&self, name: &str, value: &str, scope: Scope) -> Result<()>;
+
+    /// Runs another file to its end, so the step must hold no session. A child that cannot be read or that fails gives
+    /// an outcome that says so. An error means that the caller must stop too, as when the user has stopped the run.
+    fn run_child(&self, child: &Child) -> Result<Outcome>;
 }

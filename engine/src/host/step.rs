@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 use samovar_plugin_api::database::{Profile, Session};
+use samovar_plugin_api::job::{Child, Handed, Outcome, ResultFile, ResultRows, Scope};
 use samovar_plugin_api::{Batch, Error, Host, LogLevel, Result, Staging};
 
 use super::connections::Resolved;
@@ -176,6 +177,26 @@ impl Host for StepHost {
         } else {
             resources.inspections.lend(&resolved, None)
         }
+    }
+
+    fn handed(&self) -> Result<Handed> {
+        Ok(Handed::default())
+    }
+
+    fn hand_on_rows(&self, _rows: &ResultRows) -> Result<()> {
+        Ok(())
+    }
+
+    fn hand_on_file(&self, _file: &ResultFile) -> Result<()> {
+        Ok(())
+    }
+
+    fn set_variable(&self, _name: &str, _value: &str, _scope: Scope) -> Result<()> {
+        Err(Error::new("variables cannot be set"))
+    }
+
+    fn run_child(&self, _child: &Child) -> Result<Outcome> {
+        Err(Error::new("other files cannot be run"))
     }
 
     fn database_awaited(&self, connection: &str) -> bool {

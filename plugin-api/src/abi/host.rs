@@ -4,16 +4,22 @@ use std::ffi::c_void;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::columns::{BatchTable, Maker, give_batch, take_batch};
+use serde::Serialize;
+
+use super::columns::{BatchTable, Maker, give_batch, lend_batch, take_batch};
 use super::database::{ForeignSession, SessionTable, lend_session};
-use super::pointers::{Handle, Text};
+use super::pointers::{Handle, Text, json};
 use super::reply::{Answer, Reply, Status, ask, quietly, serve};
 use crate::database::{Profile, Session};
-use crate::{Batch, Host, LogLevel, Result, Staging};
+use crate::job::{Child, Handed, Outcome, ResultFile, ResultRows, Scope};
+use crate::{Batch, Error, Host, LogLevel, Result, Staging};
 
 /// In the order of the header's codes.
 pub const LOG_LEVELS: [LogLevel; 5] =
     [LogLevel::Error, LogLevel::Warning, LogLevel::Info, LogLevel::Detail, LogLevel::Debug];
+
+/// In the order of the header's codes.
+pub const SCOPES: [Scope; 5] = [Scope::Current, Scope::Parent, Scope::Grandparent, Scope::Root, Scope::Process];
 
 type Task = extern "C" fn(Handle<c_void>, usize, Reply) -> Status;
 
@@ -40,6 +46,11 @@ pub struct HostTable<S = ()> {
     pub profile: extern "C" fn(Handle<Self>, Text, Reply) -> Status,
     pub database: extern "C" fn(Handle<Self>, Text, &mut Handle<SessionTable>, Reply) -> Status,
     pub database_awaited: extern "C" fn(Handle<Self>, Text) -> bool,
+    pub handed: extern "C" fn(Handle<Self>, &mut Handle<BatchTable>, Reply) -> Status,
+    pub hand_on_rows: extern "C" fn(Handle<Self>, Text, Handle<BatchTable>, Reply) -> Status,
+    pub hand_on_file: extern "C" fn(Handle<Self>, Text, Reply) -> Status,
+    pub set_variable: extern "C" fn(Handle<Self>, Text, Text, u32, Reply) -> Status,
+    pub run_child: extern "C" fn(Handle<Self>, Text, Handle<BatchTable>, &mut Handle<BatchTable>, Reply) -> Status,
     state: S,
 }
 
@@ -72,6 +83,11 @@ impl HostRef {
             profile,
             database,
             database_awaited,
+            handed,
+            hand_on_rows,
+            hand_on_file,
+            set_variable,
+            run_child,
             state,
         };
         Self(Handle::from_raw(Arc::into_raw(Arc::new(table))).erased())
@@ -178,6 +194,63 @@ extern "C" fn database(host: Served, connection: Text, session: &mut Handle<Sess
     serve(reply, || host.state.database(&connection.string()).map(|lent| *session = lend_session(lent)))
 }
 
+extern "C" fn handed(host: Served, rows: &mut Handle<BatchTable>, reply: Reply) -> Status {
+    serve(reply, || host.state.handed().and_then(|handed| answer_with_rows(&handed, &handed.rows, rows)))
+}
+
+extern "C" fn hand_on_rows(host: Served, fields: Text, rows: Handle<BatchTable>, reply: Reply) -> Status {
+    serve(reply, || host.state.hand_on_rows(&ResultRows { fields: fields.parse("fields")?, batch: lent_rows(rows)? }))
+}
+
+extern "C" fn hand_on_file(host: Served, file: Text, reply: Reply) -> Status {
+    serve(reply, || host.state.hand_on_file(&file.parse("file")?))
+}
+
+extern "C" fn set_variable(host: Served, name: Text, value: Text, scope: u32, reply: Reply) -> Status {
+    serve(reply, || {
+        let unknown = || Error::new(format!("the plugin names the scope {scope}, which does not exist"));
+        host.state.set_variable(&name.string(), &value.string(), *SCOPES.get(scope as usize).ok_or_else(unknown)?)
+    })
+}
+
+extern "C" fn run_child(
+    host: Served,
+    child: Text,
+    given: Handle<BatchTable>,
+    rows: &mut Handle<BatchTable>,
+    reply: Reply,
+) -> Status {
+    serve(reply, || {
+        let mut child: Child = child.parse("child")?;
+        child.handed.rows.batch = lent_rows(given)?;
+        host.state.run_child(&child).and_then(|outcome| answer_with_rows(&outcome, &outcome.rows, rows))
+    })
+}
+
+fn lent_rows(rows: Handle<BatchTable>) -> Result<Batch> {
+    if rows.is_null() { Ok(Batch::default()) } else { take_batch(rows, Maker::Plugin) }
+}
+
+fn answer_with_rows(answer: &impl Serialize, rows: &ResultRows, slot: &mut Handle<BatchTable>) -> Result<Answer> {
+    let answer = Answer::json(answer)?;
+    *slot = if rows.batch.len == 0 { Handle::NULL } else { give_batch(&rows.batch)? };
+    Ok(answer)
+}
+
+/// Makes a call that may also give a batch.
+fn ask_rows(call: impl FnOnce(&mut Handle<BatchTable>, Reply) -> Status) -> Result<(Answer, Option<Batch>)> {
+    let mut table = Handle::NULL;
+    let answer = ask(|reply| call(&mut table, reply))?;
+    if table.is_null() {
+        return Ok((answer, None));
+    }
+    let batch = take_batch(table, Maker::Host);
+    if let Some(release) = table.release {
+        release(table);
+    }
+    Ok((answer, Some(batch?)))
+}
+
 fn ask_path(call: impl FnOnce(Reply) -> Status) -> Result<PathBuf> {
     Ok(ask(call)?.text().path())
 }
@@ -237,16 +310,7 @@ impl Host for HostRef {
     }
 
     fn next_batch(&self, input: usize) -> Result<Option<Batch>> {
-        let mut table = Handle::NULL;
-        ask(|reply| (self.0.next_batch)(self.0, input, &mut table, reply))?;
-        if table.is_null() {
-            return Ok(None);
-        }
-        let batch = take_batch(table, Maker::Host);
-        if let Some(release) = table.release {
-            release(table);
-        }
-        batch.map(Some)
+        Ok(ask_rows(|batch, reply| (self.0.next_batch)(self.0, input, batch, reply))?.1)
     }
 
     fn remember(&self, name: &str, value: &str) {
@@ -268,5 +332,36 @@ impl Host for HostRef {
 
     fn database_awaited(&self, connection: &str) -> bool {
         (self.0.database_awaited)(self.0, Text::of(connection))
+    }
+
+    fn handed(&self) -> Result<Handed> {
+        let (answer, rows) = ask_rows(|rows, reply| (self.0.handed)(self.0, rows, reply))?;
+        let mut handed: Handed = answer.parse("rows and files")?;
+        handed.rows.batch = rows.unwrap_or_default();
+        Ok(handed)
+    }
+
+    fn hand_on_rows(&self, rows: &ResultRows) -> Result<()> {
+        let fields = json(&rows.fields)?;
+        let hand_on = |rows| ask(|reply| (self.0.hand_on_rows)(self.0, Text::of(&fields), rows, reply));
+        lend_batch(&rows.batch, hand_on).map(drop)
+    }
+
+    fn hand_on_file(&self, file: &ResultFile) -> Result<()> {
+        let file = json(file)?;
+        ask(|reply| (self.0.hand_on_file)(self.0, Text::of(&file), reply)).map(drop)
+    }
+
+    fn set_variable(&self, name: &str, value: &str, scope: Scope) -> Result<()> {
+        ask(|reply| (self.0.set_variable)(self.0, Text::of(name), Text::of(value), scope as u32, reply)).map(drop)
+    }
+
+    fn run_child(&self, child: &Child) -> Result<Outcome> {
+        let request = json(child)?;
+        let run = |given| ask_rows(|rows, reply| (self.0.run_child)(self.0, Text::of(&request), given, rows, reply));
+        let (answer, rows) = lend_batch(&child.handed.rows.batch, run)?;
+        let mut outcome: Outcome = answer.parse("outcome")?;
+        outcome.rows.batch = rows.unwrap_or_default();
+        Ok(outcome)
     }
 }

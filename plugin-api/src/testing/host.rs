@@ -1,4 +1,4 @@
-//! The run that a tested step sees: a temporary folder, a log in memory, and no database.
+//! The run that a tested step sees: a temporary folder, a log in memory, and no database or caller.
 
 use std::collections::{HashMap, VecDeque};
 use std::fs;
@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 use tempfile::TempDir;
 
 use crate::database::{Profile, Session};
+use crate::job::{Child, Handed, Outcome, ResultFile, ResultRows, Scope};
 use crate::{Batch, Error, Host, LogLevel, Result, Staging};
 
 pub struct TestHost {
@@ -132,6 +133,26 @@ impl Host for TestHost {
 
     fn database_awaited(&self, _connection: &str) -> bool {
         false
+    }
+
+    fn handed(&self) -> Result<Handed> {
+        Ok(Handed::default())
+    }
+
+    fn hand_on_rows(&self, _rows: &ResultRows) -> Result<()> {
+        Ok(())
+    }
+
+    fn hand_on_file(&self, _file: &ResultFile) -> Result<()> {
+        Ok(())
+    }
+
+    fn set_variable(&self, _name: &str, _value: &str, _scope: Scope) -> Result<()> {
+        Ok(())
+    }
+
+    fn run_child(&self, child: &Child) -> Result<Outcome> {
+        Err(Error::new(format!("a step's test cannot run {}", child.file)).with_help("test the step in a pipeline"))
     }
 
     fn profile(&self, connection: &str) -> Result<Profile> {

@@ -12,7 +12,7 @@ use arrow_array::ffi::FFI_ArrowSchema;
 use crate::abi::array::ArrowArray;
 use crate::abi::columns::{BatchTable, ColumnSlot, type_of};
 use crate::abi::database::{DriverTable, InterrupterTable, SAVEPOINT_ACTIONS, SessionTable};
-use crate::abi::host::{HostTable, LOG_LEVELS};
+use crate::abi::host::{HostTable, LOG_LEVELS, SCOPES};
 use crate::abi::output::{self, LocatorTable, OutputTable, RowsTable};
 use crate::abi::planner::PlannerTable;
 use crate::abi::pointers::{List, Text};
@@ -115,7 +115,7 @@ fn compare(header: &str) -> Result<(), String> {
         "SamovarDriver" DriverTable: size schemes dialect identity connect;
         "SamovarHost" HostTable: size retain release log variable copy path stage_file readable temporary_path
             reserve_memory release_memory threads parallel cancelled next_batch remember recall profile database
-            database_awaited;
+            database_awaited handed hand_on_rows hand_on_file set_variable run_child;
         "SamovarPlanner" PlannerTable: size host config inputs option read make;
         "SamovarStep" StepTable: size descriptor schema examples from_kettle plan start split read process prepare
             process_in_order release_prepared advance receive finish commit abort release;
@@ -141,6 +141,9 @@ fn compare(header: &str) -> Result<(), String> {
     }
     for (code, level) in LOG_LEVELS.into_iter().enumerate() {
         facts.push(format!("SAMOVAR_LOG_{level:?} == {code} && {code} == {}", level as u32).to_uppercase());
+    }
+    for (code, scope) in SCOPES.into_iter().enumerate() {
+        facts.push(format!("SAMOVAR_SCOPE_{scope:?} == {code} && {code} == {}", scope as u32).to_uppercase());
     }
     // These are the members that C spells otherwise: a list is two, a pointer and a count.
     let counts = [

@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 use crate::abi::host::HostRef;
 use crate::abi::round_trip;
 use crate::database::*;
+use crate::job::*;
 use crate::{Batch, Error, Field, Fields, Host, LogLevel, Plugin, Result, Staging, Type};
 
 #[derive(Clone, Default)]
@@ -92,6 +93,22 @@ impl Host for Recorder {
     }
     fn database(&self, _connection: &str) -> Result<Box<dyn Session>> {
         Ok(Box::new(self.clone()))
+    }
+    fn handed(&self) -> Result<Handed> {
+        let rows = ResultRows { fields: Fields(vec![id()]), batch: numbers() };
+        Ok(Handed { rows, files: Vec::new(), arguments: vec!["first".into()] })
+    }
+    fn hand_on_rows(&self, rows: &ResultRows) -> Result<()> {
+        Err(Error::new(format!("{} of {}", rows.batch.len, rows.fields[0].name)))
+    }
+    fn hand_on_file(&self, file: &ResultFile) -> Result<()> {
+        Err(Error::new(file.path.display()))
+    }
+    fn set_variable(&self, name: &str, value: &str, scope: Scope) -> Result<()> {
+        Err(Error::new(format!("{name}={value} in {scope:?}")))
+    }
+    fn run_child(&self, child: &Child) -> Result<Outcome> {
+        Ok(Outcome { rows: child.handed.rows.clone(), ..Outcome::failed(Error::new(&child.file)) })
     }
 }
 
@@ -198,6 +215,14 @@ fn every_call_reaches_the_host() {
     assert_eq!(host.next_batch(1).unwrap().unwrap().columns, numbers().columns);
     assert!(host.next_batch(2).unwrap().is_none());
     use_session(host.database("db").unwrap().as_mut());
+
+    let handed = host.handed().unwrap();
+    assert_eq!((&handed.rows.batch.columns, &handed.arguments[..]), (&numbers().columns, &["first".to_owned()][..]));
+    assert_eq!(host.hand_on_rows(&handed.rows), Err(Error::new("3 of id")));
+    assert_eq!(host.hand_on_file(&ResultFile { path: "a".into(), ..ResultFile::default() }), Err(Error::new("a")));
+    assert_eq!(host.set_variable("n", "1", Scope::Grandparent), Err(Error::new("n=1 in Grandparent")));
+    let outcome = host.run_child(&Child { file: "child".into(), handed, ..Child::default() }).unwrap();
+    assert_eq!((outcome.failure, outcome.rows.batch.columns), (Some(Error::new("child")), numbers().columns));
 
     let failed = host.parallel(5, &|index| if index < 2 { Ok(()) } else { panic!("task {index}") });
     assert_eq!(failed.unwrap_err().message, "the plugin panicked: task 2");

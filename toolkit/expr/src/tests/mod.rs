@@ -8,6 +8,7 @@ mod random_script;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use samovar_plugin_api::job;
 use samovar_plugin_api::database::{Profile, Session};
 use samovar_plugin_api::{
     Batch, Error, Field, Host, Input, Kind, LogLevel, Origin, Output, Planner, Result, Staging, Start, Taken, Type,
@@ -26,6 +27,11 @@ fn lacking<T>() -> Result<T> {
 
 #[rustfmt::skip]
 impl Host for Bare {
+    fn handed(&self) -> Result<job::Handed> { lacking() }
+    fn hand_on_rows(&self, _: &job::ResultRows) -> Result<()> { lacking() }
+    fn hand_on_file(&self, _: &job::ResultFile) -> Result<()> { lacking() }
+    fn set_variable(&self, _: &str, _: &str, _: job::Scope) -> Result<()> { lacking() }
+    fn run_child(&self, _: &job::Child) -> Result<job::Outcome> { lacking() }
     fn log(&self, _: LogLevel, _: &str) {}
     fn variable(&self, name: &str) -> Option<String> { (name == "city").then(|| "Bergen".into()) }
     fn copy(&self) -> (usize, usize) { (0, 1) }
