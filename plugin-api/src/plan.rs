@@ -89,7 +89,7 @@ pub struct Outline {
 pub struct Start {
     pub host: Arc<dyn Host>,
     /// For each output and each of its fields, whether anything needs the column. The list of a further output that
-    /// nothing takes is empty, and no other is.
+    /// nothing takes is empty, and no other is. If a hop takes the rejected rows, they count as one more output.
     pub wanted: Vec<Vec<bool>>,
 }
 

@@ -57,8 +57,9 @@ impl Run<'_> {
             port if port.needed.is_empty() => vec![false],
             port => port.needed.clone(),
         };
-        let start =
-            Start { host: instance.host.clone(), wanted: instance.outputs.iter().enumerate().map(wanted).collect() };
+        let rejects = instance.errors.as_ref().map(|_| vec![true]);
+        let wanted = instance.outputs.iter().enumerate().map(wanted).chain(rejects).collect();
+        let start = Start { host: instance.host.clone(), wanted };
         let starter = instance.starter.lock().take().ok_or_else(|| Error::new("the step was started twice"))?;
         *self.instances[id].work.lock() = Some(starter(start)?.into());
         Ok(())

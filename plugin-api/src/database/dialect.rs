@@ -27,6 +27,10 @@ pub struct Dialect {
     pub add_column: String,
     /// The same, for giving a column a wider type and keeping all else about it. Without it, none is widened.
     pub widen_column: Option<String>,
+    /// With `{index}`, `{columns}` and `{table}`, whose parts are `{schema}`, with its dot if there is one, and `{name}`.
+    pub create_index: String,
+    /// How an index lists a `{column}` of texts of any length. Without it, a new column of an index has a set length.
+    pub indexed_text: Option<String>,
     /// Empties `{table}` within the transaction.
     pub truncate: String,
     /// Sets `{set}` in `{table}`, whose alias is `t`, from the rows of `{given}`, whose alias is `g`, that meet `{where}`.
@@ -56,6 +60,8 @@ impl Default for Dialect {
             counted_key_skips_zero: false,
             add_column: "ALTER TABLE {table} ADD COLUMN {column} {type}".into(),
             widen_column: None,
+            create_index: "CREATE INDEX {index} ON {table} ({columns})".into(),
+            indexed_text: None,
             truncate: "DELETE FROM {table}".into(),
             update_join: None,
             delete_join: None,

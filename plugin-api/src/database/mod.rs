@@ -133,4 +133,6 @@ pub struct Table {
     pub key: Option<(String, bool)>,
     /// The columns by which the step finds rows, which a new table gets an index on.
     pub index: Vec<String>,
+    /// The host creates it before the run, if it is missing.
+    pub create: bool,
 }

@@ -42,6 +42,8 @@ fn dialect() -> Dialect {
         column_types: Type::ALL.map(|kind| ColumnType::new(kind, column_type(kind))).into(),
         counted_key: "INTEGER PRIMARY KEY AUTOINCREMENT".into(),
         counted_key_skips_zero: true,
+        create_index: "CREATE INDEX {schema}{index} ON {name} ({columns})".into(),
+        indexed_text: Some("{column}".into()),
         ..Dialect::default()
     }
 }
