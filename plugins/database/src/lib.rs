@@ -1,9 +1,13 @@
 //! The steps that read and write databases. They work with every driver, through the host's sessions.
 
+pub mod keyed;
+mod user_sql;
+mod table_input;
 mod table_output;
 
 use samovar_plugin_api::Plugin;
 
 pub fn plugin() -> Plugin {
-    Plugin::new("database").step::<table_output::TableOutput>()
+    Plugin::new("database")
+        .step::<table_input::TableInput>().step::<table_output::TableOutput>()
 }

@@ -1,0 +1,14 @@
+//! Finds, updates and deletes the rows of a table for a whole batch of keys.
+//!
+//! A [`Keyed`] is a table with a list of [`Condition`]s. It joins the table with the batch where the dialect can, and
+//! otherwise has the driver run one statement for each row.
+
+mod condition;
+mod find;
+mod rows;
+mod table;
+
+pub use self::condition::{Comparator, Condition};
+pub use self::find::{Firsts, Query, gather};
+pub use self::rows::{Identity, batch_of, compact, pick};
+pub use self::table::Keyed;
