@@ -2,6 +2,7 @@
 //! give and applies a connection's conventions to values. Drivers use the public modules.
 
 pub mod results;
+pub mod script;
 pub mod text;
 pub mod tls;
 
