@@ -6,12 +6,19 @@ use samovar_plugin_api::{Error, Result};
 use serde_json::Value;
 
 use crate::model::{Param, Scalar};
+use crate::secrets::withholding::withhold;
 use crate::{Loaded, Registry, Settings, plan, save};
 
 const FILE_NAME: &str = "Internal.Transformation.Filename.Name";
 
+pub struct Converted {
+    pub toml: String,
+    /// For each password that was left out, the environment variable that is to hold it.
+    pub withheld: Vec<String>,
+}
+
 /// The TOML spelling of a pipeline. It touches no database, and steps whose fields are unknown stay as they are.
-pub fn convert(loaded: &Loaded, registry: &Arc<Registry>) -> Result<String> {
+pub fn convert(loaded: &Loaded, registry: &Arc<Registry>) -> Result<Converted> {
     let mut pipeline = loaded.pipeline.clone();
     let settings = Settings { offline: true, ..Settings::default() };
     for (name, equivalent) in plan::equivalents(loaded, registry, settings)? {
@@ -24,12 +31,13 @@ pub fn convert(loaded: &Loaded, registry: &Arc<Registry>) -> Result<String> {
         step.config.retain(|key, _| inputs.contains(key));
         step.config.extend(config);
     }
+    let withheld = withhold(&mut pipeline.connections, &mut pipeline.params);
     let toml = save::to_toml(&pipeline, registry)?;
     if !toml.contains(FILE_NAME) || pipeline.params.contains_key(FILE_NAME) {
-        return Ok(toml);
+        return Ok(Converted { toml, withheld });
     }
     // The new file has another name, which must not change the results.
     let old_name = loaded.document.path.file_name().unwrap_or_default().to_string_lossy();
     pipeline.params.insert(FILE_NAME.to_owned(), Param::Default(Scalar::Text(old_name.into_owned())));
-    save::to_toml(&pipeline, registry)
+    Ok(Converted { toml: save::to_toml(&pipeline, registry)?, withheld })
 }

@@ -7,6 +7,7 @@ pub mod model;
 pub mod schema;
 
 mod convert;
+mod environment;
 mod host;
 mod load;
 mod metrics;
@@ -15,10 +16,13 @@ mod registry;
 mod report;
 mod run;
 mod save;
+mod secrets;
 mod stream;
+mod template;
 mod trial;
 
-pub use convert::convert;
+pub use convert::{Converted, convert};
+pub use environment::Environment;
 pub use host::{Log, Settings};
 pub use load::Loaded;
 pub use metrics::{Metrics, StepFigures};
@@ -26,4 +30,11 @@ pub use plan::{Goal, Planned, StepSummary, TableChange};
 pub use registry::{Library, Registry};
 pub use report::{Document, Problem, Report, printable};
 pub use run::Collected;
+pub use secrets::blank_secrets;
 pub use trial::{Bench, Trial};
+
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config { rng_seed, failure_persistence: None, ..Default::default() }
+}

@@ -1,10 +1,14 @@
 //! A pipeline as it was written. TOML and Kettle files both load into this, and it is the TOML format.
 
+pub(crate) mod connection;
+
 use indexmap::IndexMap;
 use samovar_plugin_api::Setting;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+
+pub use self::connection::{Connection, Outside, Sensitive};
 
 /// The version of the TOML format that this build reads and writes.
 pub const FORMAT: u32 = 1;
@@ -28,11 +32,15 @@ pub struct Pipeline {
     pub paths_from: PathsFrom,
     /// What becomes of a `${NAME}` that has no value.
     pub unknown_variables: UnknownVariables,
+    /// Also take variables from kettle.properties, as the weakest of all.
+    pub kettle_properties: bool,
     /// When streams that meet with different fields are refused.
     pub layout_check: LayoutCheck,
     /// Variables that `-p NAME=VALUE` sets for one run.
     pub params: IndexMap<String, Param>,
     /// Databases, by the names that steps know them by.
+    #[serde(deserialize_with = "connection::either_spelling")]
+    #[schemars(with = "IndexMap<String, connection::Spelling>")]
     pub connections: IndexMap<String, Connection>,
     /// The steps, by name.
     pub steps: IndexMap<String, Step>,
@@ -86,41 +94,23 @@ pub enum Param {
 }
 
 impl Param {
-    pub fn default_text(&self) -> Option<String> {
-        let default = match self {
-            Self::Default(default) => default,
-            Self::Described { default, .. } => default.as_ref()?,
-        };
-        Some(match default {
-            Scalar::Text(text) => text.clone(),
-            Scalar::Number(number) => number.to_string(),
-            Scalar::Flag(flag) => flag.to_string(),
-        })
+    pub fn default(&self) -> Option<&Scalar> {
+        match self {
+            Self::Default(default) => Some(default),
+            Self::Described { default, .. } => default.as_ref(),
+        }
     }
 }
 
+/// The value of a variable.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(untagged)]
+#[serde(untagged, expecting = "expected a value, `{ env = \"NAME\" }` or `{ file = \"PATH\" }`")]
 pub enum Scalar {
     Text(String),
     Number(serde_json::Number),
     Flag(bool),
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub struct Connection {
-    /// Where the database is, such as `sqlite:sales.db`. It may hold variables.
-    pub url: String,
-    /// Send a Boolean as the text `Y` or `N`, unless its column is a Boolean.
-    #[serde(default)]
-    pub booleans_as_letters: bool,
-    /// Send an empty String as null.
-    #[serde(default)]
-    pub empty_as_null: bool,
-    /// Round a Number whose field has a precision to that many decimals before it is sent, half to even.
-    #[serde(default)]
-    pub round_to_precision: bool,
+    /// Its text is blanked out wherever it would be shown.
+    Secret(Outside),
 }
 
 /// What all steps have. The other keys of a step are the options of its type.

@@ -114,7 +114,8 @@ impl Report {
         group = group.elements(library.map(|path| Level::NOTE.with_name("plugin").message(path)));
         let rejecter = problem.step.as_ref().filter(|_| problem.rejected && toml.is_some());
         let aside = rejecter.map(|step| format!("to set such rows aside, add a step with `from = \"{step}.errors\"`"));
-        group.elements(error.help.iter().chain(&aside).map(|help| Level::HELP.message(printable(help))))
+        let in_lines = |help: &String| help.split('\n').map(printable).collect::<Vec<_>>().join("\n");
+        group.elements(error.help.iter().chain(&aside).map(|help| Level::HELP.message(in_lines(help))))
     }
 }
 

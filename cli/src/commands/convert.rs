@@ -3,7 +3,7 @@ use std::io::{ErrorKind, Write, stdout};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use samovar_engine::{Loaded, Registry, printable};
+use samovar_engine::{Converted, Loaded, Registry, printable};
 use samovar_plugin_api::Error;
 
 use crate::fault::{Fault, say};
@@ -22,8 +22,9 @@ pub fn execute(args: Args, registry: &Arc<Registry>) -> Result<(), Fault> {
     if loaded.document.toml.is_some() {
         return Err(Fault::Usage(Error::new(format!("{} is TOML already", args.file.display()))));
     }
-    let toml = samovar_engine::convert(&loaded, registry)?;
+    let Converted { toml, withheld } = samovar_engine::convert(&loaded, registry)?;
     loaded.left_out.iter().for_each(|part| say(&printable(&format!("warning: left out {part}"))));
+    withheld.iter().for_each(|note| say(&printable(&format!("warning: {note}"))));
 
     let beside = args.file.with_extension("toml");
     let target = match &args.out {

@@ -18,13 +18,15 @@ use samovar_plugin_api::{Error, LogLevel, Result};
 use tempfile::TempDir;
 
 use self::connections::Connections;
+pub use self::connections::jdbc_habit;
 use self::files::StagedFiles;
 use self::memory::Budget;
 use self::sessions::Sessions;
 pub use self::step::StepHost;
 use self::variables::Variables;
+pub use self::variables::built_in as built_in_variables;
 use crate::model::PathsFrom;
-use crate::{Loaded, Registry};
+use crate::{Environment, Loaded, Registry};
 
 /// Takes a run's messages: the level, the step's name and the text.
 pub type Log = Arc<dyn Fn(LogLevel, &str, &str) + Send + Sync>;
@@ -34,6 +36,8 @@ pub type Log = Arc<dyn Fn(LogLevel, &str, &str) + Send + Sync>;
 pub struct Settings {
     /// Values of parameters and variables.
     pub params: Vec<(String, String)>,
+    /// The variables and connections of the project's file.
+    pub environment: Arc<Environment>,
     /// By default, as many as the machine has cores.
     pub threads: Option<NonZero<usize>>,
     /// The memory budget in bytes. By default, half of what the machine or container has.
@@ -78,11 +82,14 @@ impl Resources {
             PathsFrom::Pipeline => loaded.document.path.parent().unwrap_or(Path::new("")).to_owned(),
             PathsFrom::WorkingDirectory => PathBuf::new(),
         };
+        let (own, environment) = (&loaded.pipeline.connections, &settings.environment);
+        let variables = Variables::new(loaded, &folder, environment, &settings.params)?;
+        let connections = Connections::new(own, &folder, environment, &variables, registry.clone());
         Ok(Arc::new(Self {
             threads: settings.threads.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZero::get),
-            variables: Variables::new(loaded, &settings.params)?,
+            variables,
             files: StagedFiles::default(),
-            connections: Connections::new(loaded.pipeline.connections.clone(), registry.clone(), folder.clone()),
+            connections,
             inspections: Sessions::new(false),
             databases: Sessions::new(true),
             memory: Budget::new(settings.memory),

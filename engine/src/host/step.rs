@@ -12,7 +12,6 @@ use samovar_plugin_api::{Batch, Error, Host, LogLevel, Result, Staging};
 use super::connections::Resolved;
 use super::files::{STANDARD_OUTPUT, resolve};
 use super::{Owner, Resources};
-use crate::model::UnknownVariables;
 use crate::run::{Queue, guarded};
 
 pub struct StepHost {
@@ -55,15 +54,20 @@ impl StepHost {
         if self.is_running() { Ok(()) } else { Err(Error::new("the step tried to write a file while planning")) }
     }
 
+    /// A connection outside the run's transaction.
+    pub fn connect_apart(&self, connection: &str) -> Result<Box<dyn samovar_plugin_api::database::Connection>> {
+        self.resolve(connection)?.connect(true)
+    }
+
     fn resolve(&self, connection: &str) -> Result<Arc<Resolved>> {
-        self.resources.connections.resolve(connection, &|name| self.variable(name))
+        self.resources.connections.resolve(connection, &self.resources.variables)
     }
 }
 
 impl Host for StepHost {
     fn log(&self, level: LogLevel, message: &str) {
         if let Some(log) = &self.resources.settings.log {
-            log(level, &self.step, message);
+            log(level, &self.step, &crate::blank_secrets(message));
         }
     }
 
@@ -74,7 +78,7 @@ impl Host for StepHost {
             "Internal.Step.CopyNr" => Some(self.copy.0.to_string()),
             _ => variables.get(name),
         };
-        if value.is_none() && variables.unknown == UnknownVariables::Refuse && !self.is_running() {
+        if value.is_none() && variables.requires(name) && !self.is_running() {
             let mut missing = self.missing.lock();
             if !missing.iter().any(|known| known == name) {
                 missing.push(name.to_owned());

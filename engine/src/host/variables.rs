@@ -1,43 +1,66 @@
-//! A run's variables: those that are always set, the parameters' defaults, and the values given for the run.
+//! A run's variables. From the weakest: those of kettle.properties, those that are always set, the parameters' defaults,
+//! the environment's, and the values given for the run.
 
 use std::collections::{HashMap, HashSet};
+use std::path::Path;
 
 use parking_lot::Mutex;
 use samovar_plugin_api::{Error, Result};
 
-use crate::Loaded;
-use crate::model::UnknownVariables;
+use crate::load::properties;
+use crate::model::{Scalar, UnknownVariables};
+use crate::secrets::{self, encrypted, spotting};
+use crate::{Environment, Loaded};
+
+/// A shorter value is not taken for a password because of its variable's name, which may be `USE_PASSWORD`.
+const MIN_GUESSED_SECRET: usize = 6;
 
 pub struct Variables {
-    values: HashMap<String, String>,
-    pub unknown: UnknownVariables,
+    /// A secret that cannot be read is an error only for what needs it.
+    values: HashMap<String, Result<String>>,
+    unknown: UnknownVariables,
     declared: Vec<String>,
     /// Given for the run, not declared, and not asked for so far.
     unused: Mutex<HashSet<String>>,
 }
 
 impl Variables {
-    pub fn new(loaded: &Loaded, given: &[(String, String)]) -> Result<Self> {
+    /// `folder` is where the pipeline's relative paths start.
+    pub fn new(loaded: &Loaded, folder: &Path, environment: &Environment, given: &[(String, String)]) -> Result<Self> {
         let params = &loaded.pipeline.params;
-        let mut values = built_in(loaded)?;
-        values.extend(params.iter().filter_map(|(name, param)| Some((name.clone(), param.default_text()?))));
+        let mut plain = if loaded.pipeline.kettle_properties { properties::of_kettle()? } else { Default::default() };
+        plain.extend(built_in(&loaded.document.path, &loaded.name())?);
+        let mut values: HashMap<_, _> = plain.into_iter().map(|(name, value)| (name, Ok(value))).collect();
+        let defaults = params.iter().filter_map(|(name, param)| Some((name, param.default()?, folder)));
+        let shared = environment.variables.iter().map(|(name, value)| (name, value, environment.folder.as_path()));
+        values.extend(defaults.chain(shared).map(|(name, value, folder)| (name.clone(), text_of(value, folder))));
         for (name, value) in given {
             // An empty value leaves a parameter its default, as scripts that pass on an unset variable expect.
             if !(value.is_empty() && params.contains_key(name) && values.contains_key(name)) {
-                values.insert(name.clone(), value.clone());
+                values.insert(name.clone(), Ok(value.clone()));
             }
         }
-        let unused = given.iter().map(|(name, _)| name).filter(|name| !params.contains_key(*name)).cloned().collect();
-        let declared = params.keys().cloned().collect();
+        values.iter().filter_map(|(name, value)| Some((name, value.as_ref().ok()?))).for_each(remember_if_secret);
+
+        let declared: Vec<String> = params.keys().chain(environment.variables.keys()).cloned().collect();
+        let unused = given.iter().map(|(name, _)| name).filter(|name| !declared.contains(name)).cloned().collect();
         Ok(Self { values, unknown: loaded.pipeline.unknown_variables, declared, unused: Mutex::new(unused) })
     }
 
     pub fn get(&self, name: &str) -> Option<String> {
         self.unused.lock().remove(name);
-        self.values.get(name).cloned()
+        self.values.get(name)?.as_ref().ok().cloned()
+    }
+
+    /// Whether it is an error that `name` has no value.
+    pub fn requires(&self, name: &str) -> bool {
+        self.unknown == UnknownVariables::Refuse || self.values.contains_key(name)
     }
 
     pub fn missing(&self, name: &str) -> Error {
+        if let Some(Err(cause)) = self.values.get(name) {
+            return Error::new(format!("the variable `{name}` has no value: {cause}"));
+        }
         let error = Error::new(format!("the variable `{name}` has no value"));
         let others = self.declared.iter().map(String::as_str).filter(|known| *known != name);
         match samovar_plugin_api::closest(name, others) {
@@ -62,8 +85,32 @@ impl Variables {
     }
 }
 
-fn built_in(loaded: &Loaded) -> Result<HashMap<String, String>> {
-    let path = &loaded.document.path;
+fn text_of(value: &Scalar, folder: &Path) -> Result<String> {
+    Ok(match value {
+        Scalar::Text(text) => text.clone(),
+        Scalar::Number(number) => number.to_string(),
+        Scalar::Flag(flag) => flag.to_string(),
+        Scalar::Secret(outside) => {
+            let secret = outside.read(folder)?;
+            secrets::remember(&secret);
+            // Values are searched for variables in their turn, and a secret holds none, however it looks.
+            secret.replace("$[", "$[24][").replace("${", "$[24]{").replace("%%", "$[25,25]")
+        }
+    })
+}
+
+fn remember_if_secret((name, value): (&String, &String)) {
+    let is_literal = crate::template::sole_variable(value).is_none();
+    if value.starts_with(encrypted::PREFIX)
+        || is_literal && value.len() >= MIN_GUESSED_SECRET && spotting::names_a_secret(name)
+    {
+        secrets::remember(value);
+    }
+    secrets::remember_in_url(value);
+}
+
+/// The variables that are always set, for the pipeline `name` in the file `path`.
+pub fn built_in(path: &Path, name: &str) -> Result<HashMap<String, String>> {
     let path = std::path::absolute(path).map_err(|cause| Error::io("find", path, &cause))?;
     let folder = path.parent().unwrap_or(&path).to_string_lossy();
     // Paths undo this escape, and no other is needed for that.
@@ -71,7 +118,7 @@ fn built_in(loaded: &Loaded) -> Result<HashMap<String, String>> {
     let text = |path: Option<std::path::PathBuf>| path.unwrap_or_default().to_string_lossy().into_owned();
     let start = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis();
     let variables = [
-        ("Internal.Transformation.Name", loaded.name()),
+        ("Internal.Transformation.Name", name.to_owned()),
         ("Internal.Transformation.Filename.Name", text(path.file_name().map(Into::into))),
         ("Internal.Transformation.Filename.Directory", folder_url.clone()),
         ("Internal.Entry.Current.Directory", folder_url),

@@ -1,15 +1,17 @@
 //! Reads a Kettle transformation. Each step type maps its own settings; this maps the hops and all that is around them.
 
 use std::collections::HashMap;
+use std::path::Path;
 
 use samovar_plugin_api::kettle::{Element, Wiring, unsupported};
 use samovar_plugin_api::{Error, MainInput, Result, Setting};
 use serde_json::Value;
 
+use super::kettle_connections;
 use crate::Registry;
 use crate::model::{
-    Connection, Distribute, ERRORS, ErrorFields, ErrorOutput, LayoutCheck, NOTHING, Names, Note, Param, PathsFrom,
-    Pipeline, Scalar, Step, UnknownVariables,
+    Distribute, ERRORS, ErrorFields, ErrorOutput, LayoutCheck, NOTHING, Names, Note, Param, PathsFrom, Pipeline,
+    Scalar, Step, UnknownVariables,
 };
 use crate::report::Problem;
 
@@ -68,7 +70,7 @@ struct Wired<'a> {
 }
 
 /// The pipeline, and a note on each thing that it leaves out.
-pub fn load(root: &Element, registry: &Registry) -> Result<(Pipeline, Vec<String>), Vec<Problem>> {
+pub fn load(root: &Element, path: &Path, registry: &Registry) -> Result<(Pipeline, Vec<String>), Vec<Problem>> {
     if root.tag != "transformation" {
         let error = Error::new(format!("this is no Kettle transformation: it starts with <{}>", root.tag));
         return Err(Problem::each(None, error).collect());
@@ -120,15 +122,12 @@ pub fn load(root: &Element, registry: &Registry) -> Result<(Pipeline, Vec<String
             problems.extend(connected.err().into_iter().flat_map(|error| Problem::each(Some(&name), error)));
         }
     }
-    for element in root.all("connection") {
-        let name = name_of(element);
-        let named = |step: &&Element| step.text("connection") == Some(name);
-        let runs = |step: &&Element| pipeline.steps.get(name_of(step)).is_some_and(|step| !step.disabled);
-        match (connection(element), root.all("step").filter(named).find(runs)) {
-            (Ok(connection), _) => drop(pipeline.connections.insert(name.to_owned(), connection)),
-            (Err(error), Some(user)) => problems.extend(Problem::each(Some(name_of(user)), error)),
-            (Err(error), None) => left_out.push(format!("a connection that no step uses: {error}")),
+    match kettle_connections::load(root, path, "info/shared_objects_file") {
+        Ok((connections, unused)) => {
+            pipeline.connections = connections;
+            left_out.extend(unused);
         }
+        Err(error) => problems.extend(Problem::each(None, error)),
     }
     if problems.is_empty() { Ok((pipeline, left_out)) } else { Err(problems) }
 }
@@ -159,6 +158,7 @@ fn surroundings(root: &Element) -> Pipeline {
         description: (!descriptions.is_empty()).then(|| descriptions.join("\n\n")),
         paths_from: PathsFrom::WorkingDirectory,
         unknown_variables: UnknownVariables::Keep,
+        kettle_properties: true,
         layout_check: LayoutCheck::OnArrival,
         params: root.all("info/parameters/parameter").map(param).collect(),
         notes: root.all("notepads/notepad").map(note).collect(),
@@ -301,18 +301,4 @@ fn outputs_of(pipeline: &Pipeline, hop: &Hop, sender: &Wired) -> Result<Vec<Stri
         text => Ok(text),
     };
     outputs.into_iter().map(spell).collect()
-}
-
-fn connection(element: &Element) -> Result<Connection> {
-    element.choice("access", &[("Native", ())])?;
-    element.choice("type", &[("SQLITE", ())])?;
-    let takes_booleans = |attribute: &Element| {
-        attribute.text("code") == Some("SUPPORTS_BOOLEAN_DATA_TYPE") && attribute.flag("attribute")
-    };
-    Ok(Connection {
-        url: format!("sqlite:{}?dates=milliseconds", element.required::<String>("database")?),
-        booleans_as_letters: !element.all("attributes/attribute").any(takes_booleans),
-        empty_as_null: true,
-        round_to_precision: true,
-    })
 }

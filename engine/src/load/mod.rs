@@ -1,6 +1,8 @@
 //! Reads a pipeline's file, TOML or Kettle's XML, into the one model.
 
 mod kettle;
+mod kettle_connections;
+pub(crate) mod properties;
 pub(crate) mod spans;
 mod toml;
 mod xml;
@@ -34,7 +36,7 @@ impl Loaded {
             "toml" => Self::from_toml(path, read(path).map_err(|error| document.fault(error))?, registry),
             "ktr" | "xml" => {
                 let root = read(path).and_then(|text| xml::parse(&text)).map_err(|error| document.fault(error))?;
-                match kettle::load(&root, registry) {
+                match kettle::load(&root, path, registry) {
                     Ok((pipeline, left_out)) => Ok(Self { pipeline, document, left_out }),
                     Err(problems) => Err(document.report(problems)),
                 }
@@ -61,13 +63,22 @@ impl Loaded {
     }
 }
 
-fn read(path: &Path) -> Result<String> {
+pub(crate) fn read(path: &Path) -> Result<String> {
+    String::from_utf8(read_bytes(path)?).map_err(not_utf8)
+}
+
+fn read_bytes(path: &Path) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     let read = File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
     if read.map_err(|cause| Error::io("read", path, &cause))? as u64 > MAX_FILE_BYTES {
         return Err(Error::new(format!("the file is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20)));
     }
-    String::from_utf8(bytes).map_err(not_utf8)
+    Ok(bytes)
+}
+
+/// What Java wrote without saying in which encoding.
+pub(crate) fn utf8_or_latin1(bytes: Vec<u8>) -> String {
+    String::from_utf8(bytes).unwrap_or_else(|latin1| latin1.as_bytes().iter().copied().map(char::from).collect())
 }
 
 fn not_utf8(cause: std::string::FromUtf8Error) -> Error {

@@ -9,7 +9,10 @@ use crate::report::Problem;
 /// The option that the error names, else where the step spells its field or value, else the step's heading.
 pub fn of(document: &Document<&str>, problem: &Problem) -> Option<Range<usize>> {
     let error = &problem.error;
-    let Some(step) = &problem.step else { return at_path(document.as_item(), error.key.as_deref()?) };
+    let is_of_connection = error.key.as_ref().is_some_and(|key| key.starts_with("connections."));
+    let Some(step) = problem.step.as_ref().filter(|_| !is_of_connection) else {
+        return at_path(document.as_item(), error.key.as_deref()?);
+    };
     let (key, table) = document.get("steps")?.as_table_like()?.get_key_value(step)?;
     let named = error.key.as_deref().and_then(|path| at_path(table, path));
     let spelt = || [&error.field, &error.value].into_iter().flatten().find_map(|text| text_in_item(table, text));
