@@ -2,7 +2,7 @@ use std::io::{Write, stdout};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use samovar_engine::{Goal, Loaded, Planned, Registry, printable};
+use samovar_engine::{Goal, Loaded, Planned, Registry, TableChange, printable};
 
 use crate::fault::{Fault, say};
 use crate::options::Params;
@@ -13,7 +13,7 @@ pub struct Args {
     file: PathBuf,
     #[command(flatten)]
     params: Params,
-    /// Also run the statements. They create tables and add columns, and never drop or change one
+    /// Also run the statements. They create tables, add columns and widen them, and never drop or narrow one
     #[arg(long)]
     execute: bool,
 }
@@ -26,11 +26,13 @@ pub fn execute(args: Args, registry: &Arc<Registry>) -> Result<(), Fault> {
         say("the pipeline writes no table");
     }
     let mut out = stdout().lock();
-    for change in changes {
-        let (step, table, connection) = (&change.step, &change.table.name.name, &change.table.connection);
-        let state = if change.statements.is_empty() { " needs no change" } else { "" };
-        writeln!(out, "-- {}", printable(&format!("{step}: the table {table} of the connection {connection}{state}")))?;
-        change.statements.iter().try_for_each(|statement| writeln!(out, "{statement};"))?;
+    // A line break in a name would end the comment, so it is escaped.
+    let comment = |text: &str| format!("-- {}", printable(text));
+    for TableChange { steps, connection, table, changes } in changes {
+        let state = if changes.statements.is_empty() && changes.notes.is_empty() { " needs no change" } else { "" };
+        let heading = format!("{}: the table {table} of the connection {connection}{state}", steps.join(", "));
+        [heading].iter().chain(&changes.notes).try_for_each(|text| writeln!(out, "{}", comment(text)))?;
+        changes.statements.iter().try_for_each(|statement| writeln!(out, "{statement};"))?;
     }
     Ok(())
 }

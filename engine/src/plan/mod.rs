@@ -105,6 +105,7 @@ impl Planned {
 
     /// Moves the rows, and returns those that the goal collects. A run that fails leaves earlier outputs as they were.
     pub fn run(self) -> Result<Vec<Collected>, Report> {
+        self.ready_tables()?;
         let outcome = crate::run::run(&self.graph, &self.resources, &self.metrics);
         outcome.map_err(|problems| self.document.report(self.libraries.named_in(problems)))
     }

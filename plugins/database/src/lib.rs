@@ -4,6 +4,7 @@ pub mod keyed;
 mod user_sql;
 mod table_input;
 mod table_output;
+mod writing;
 
 use samovar_plugin_api::Plugin;
 

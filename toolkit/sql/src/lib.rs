@@ -16,6 +16,7 @@ use std::sync::Arc;
 use samovar_plugin_api::database::{Dialect, Profile, Session};
 use samovar_plugin_api::{Host, Result};
 
+pub use crate::ddl::Changes;
 pub use crate::names::KnownTable;
 pub use crate::pieces::in_pieces;
 pub use crate::values::{Receiving, Sending};

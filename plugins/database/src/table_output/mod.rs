@@ -1,43 +1,63 @@
 //! Table output: inserts rows into a table.
 
+mod emptying;
+mod kettle;
 mod load;
+mod routing;
 
 use samovar_plugin_api::database::{Table, TableName};
 use samovar_plugin_api::kettle::{Element, Wiring};
-use samovar_plugin_api::{
-    Category, Column, Error, Example, Field, MAIN, Plan, Planner, Result, Step, Template, closest,
-};
-use samovar_sql::{Database, KnownTable};
+use samovar_plugin_api::{Category, Error, Example, Field, MAIN, Plan, Planner, Result, Step, Template, Type};
+use samovar_sql::Database;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use self::load::Load;
+use self::emptying::Emptying;
+use self::load::{Load, Source};
+use self::routing::Routing;
+use crate::writing::writing;
 
 /// Inserts rows into a database table, and passes them on.
 ///
 /// The rows are committed when the whole run has succeeded. A row that the database refuses is rejected.
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub struct TableOutput {
     /// The name of one of the pipeline's connections.
     connection: String,
     /// The table's name.
-    table: Template,
+    #[serde(default)]
+    table: Option<Template>,
     /// The schema that holds the table.
     #[serde(default)]
     schema: Option<Template>,
     /// The columns to fill. Without any, every field goes to the column of its name.
     #[serde(default)]
     columns: Vec<Mapping>,
-    /// Create the table if it is missing, as `samovar sql` would.
+    /// Create the table if it is missing, as `samovar sql` would. On MySQL it stays if the run fails.
     #[serde(default)]
     create: bool,
-    /// Delete the table's rows first, even if no row comes.
+    /// Delete the rows that the table had before the run, even if no row comes.
     #[serde(default)]
     truncate: bool,
     /// Pass on the rows that the database refuses, with a warning, in place of rejecting them.
     #[serde(default)]
     ignore_errors: bool,
+    /// A new field for the key that the database gives each row.
+    #[serde(default)]
+    key_field: Option<String>,
+    /// The column of that key, if it is not the table's first.
+    #[serde(default)]
+    key_column: Option<String>,
+    /// In place of `table`: the field that names each row's table.
+    #[serde(default)]
+    table_field: Option<String>,
+    /// Store that field too, where there are no `columns`.
+    #[serde(default)]
+    store_table_field: bool,
+    /// Send each row to a table for its month or day, such as `sales_202401`.
+    #[serde(default)]
+    partition: Option<Partition>,
 }
 
 /// A column, and the field that fills it.
@@ -49,120 +69,148 @@ struct Mapping {
     /// The field, if its name is not the column's.
     #[serde(default)]
     field: Option<String>,
+    /// Store a Date or a Timestamp without its time of day.
+    #[serde(default)]
+    date_only: bool,
+}
+
+/// How rows are spread over tables.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+struct Partition {
+    /// The field with each row's date.
+    field: String,
+    /// What each table holds.
+    by: Period,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+enum Period {
+    /// Its name ends in `_yyyyMM`.
+    Month,
+    /// Its name ends in `_yyyyMMdd`.
+    Day,
 }
 
 impl Step for TableOutput {
     const TYPE: &'static str = "table-output";
     const CATEGORY: Category = Category::Output;
-    const KETTLE: &'static [&'static str] = &["TableOutput"];
+    const KETTLE: &'static [&'static str] = &["TableOutput", kettle::BULK_LOADER];
 
     fn examples() -> Vec<Example> {
-        let config = r#"
+        let replace = r#"
             connection = "db"
             table = "cities"
             create = true
             truncate = true
             columns = [{ name = "city" }, { name = "population", field = "people" }]
         "#;
-        let rows = "city|people: Integer\nBergen|291940";
-        let about = "Replace the rows of a table, which is created the first time.";
-        vec![Example::new(about, config).given(rows).gives("city|people\nBergen|291940")]
+        let keys = r#"
+            connection = "db"
+            table = "authors"
+            key-field = "author_id"
+        "#;
+        vec![
+            Example::new("Replace the rows of a table, which is created the first time.", replace)
+                .given("city|people: Integer\nBergen|291940")
+                .gives("city|people\nBergen|291940"),
+            Example::new("Pass on the key that each row is given.", keys)
+                .given_sql("CREATE TABLE authors (id INTEGER PRIMARY KEY, name TEXT)")
+                .given("name\nIlse\nKemi")
+                .gives("name|author_id\nIlse|1\nKemi|2"),
+        ]
     }
 
     fn from_kettle(step: &Element, _wiring: &mut Wiring) -> Result<Self> {
-        step.refuse(&["return_keys", "tablename_in_field", "partitioning_enabled"])?;
-        let mapping = |field: &Element| {
-            let name: String = field.required("column_name")?;
-            Ok(Mapping { field: field.optional("stream_name").filter(|field| *field != name), name })
-        };
-        Ok(Self {
-            connection: step.required("connection")?,
-            table: step.required("table")?,
-            schema: step.optional("schema"),
-            columns: if step.flag("specify_fields") { step.each("fields/field", mapping)? } else { Vec::new() },
-            create: false,
-            truncate: step.flag("truncate"),
-            ignore_errors: step.flag("ignore_errors"),
-        })
+        kettle::read(step)
     }
 
     fn plan(self, planner: &mut Planner) -> Result<Plan> {
         let database = Database::new(planner.host(), &self.connection).map_err(|error| error.with_key("connection"));
-        let sources = self.sources(planner);
-        let (sources, database) = (planner.note(sources).unwrap_or_default(), database?);
-        let schema = self.schema.as_ref().map(|schema| planner.text(schema)).transpose()?;
-        let name = TableName {
-            schema: schema.filter(|schema| !schema.is_empty()),
-            name: planner.text(&self.table)?,
-            catalog: None,
+        let (sources, routing) = (self.sources(planner), self.routing(planner));
+        let (database, (sources, routing)) = Error::both(database, Error::both(sources, routing))?;
+        let text = |text: &Option<Template>| text.as_ref().map(|text| planner.text(text)).transpose();
+        let schema = text(&self.schema)?.filter(|schema| !schema.is_empty());
+        let mut table = Table {
+            connection: self.connection,
+            name: TableName { catalog: None, schema, name: text(&self.table)?.unwrap_or_default() },
+            columns: sources.iter().map(|source| source.field.clone()).collect(),
+            create: self.create,
+            ..Table::default()
         };
-        let columns = sources.iter().map(|source| source.field.clone()).collect();
-        let table = Table { connection: self.connection.clone(), name, columns, ..Table::default() };
-
-        // What the table lacks does not fail the plan, since `samovar sql` needs one in order to supply it.
-        let existing = database.session().and_then(|mut session| database.find_table(&mut *session, &table.name));
-        if let Ok(Some(existing)) = &existing {
-            planner.note(check_spelling(&database, &table, existing));
+        let mut layout = planner.carried();
+        let key_field = self.key_field.as_ref().map(|name| layout.make(Field::new(name, Type::Integer)));
+        let (is_routed, ignore_errors) = (routing.is_some(), self.ignore_errors);
+        let load = Load {
+            database: database.clone(),
+            table: table.clone(),
+            sources,
+            routing,
+            key: key_field.map(|field| (field, self.key_column.clone())),
+            ignore_errors,
+        };
+        let plan = Plan::ordered(layout, |start| load.start(&start));
+        if is_routed {
+            return Ok(plan.with_side_effects());
         }
-        let lacks = existing.and_then(|existing| match existing {
-            None if self.create => Ok(()),
-            existing => check_table(&database, &table, existing).map(drop),
-        });
 
-        let turn = database.turn(&table.name);
-        let load = Load { config: self, table: table.clone(), sources, database, turn: turn.clone() };
-        let plan = Plan::ordered(planner.carried(), |start| load.start(start.host)).writing_table(table).sharing(turn);
-        Ok(lacks.err().into_iter().flat_map(Error::split).fold(plan, |plan, lack| match &lack.help {
-            Some(help) => plan.with_remark(format!("{lack}: {help}")),
-            None => plan.with_remark(lack.to_string()),
-        }))
+        let found = database.session().and_then(|mut session| database.find_table(&mut *session, &table.name));
+        let existing = found.as_ref().ok().and_then(Option::as_ref);
+        if let Some(field) = self.key_field {
+            let first = || Some(database.dialect().quote(&existing?.columns.first()?.field.name));
+            let column = self.key_column.or_else(first).unwrap_or(field);
+            table.key = Some((column.clone(), table.columns.position(&column).is_none()));
+        }
+        if self.truncate {
+            Emptying::ask(
+                &database,
+                &existing.map_or_else(|| database.likeliest_name(&table.name), |it| it.name.clone()),
+            );
+        }
+        Ok(writing(plan, planner, &database, table, found))
     }
 }
 
 impl TableOutput {
     /// The fields to store, each under the name of its column.
-    fn sources(&self, planner: &mut Planner) -> Result<Vec<Column>> {
+    fn sources(&self, planner: &mut Planner) -> Result<Vec<Source>> {
         if self.columns.is_empty() {
-            let all: Vec<Column> = (0..planner.fields().len()).map(|index| planner.read_at(MAIN, index)).collect();
+            let left_out = self.table_field.as_ref().filter(|_| !self.store_table_field);
+            let left_out = left_out.and_then(|name| planner.fields().position(name));
+            let stored = (0..planner.fields().len()).filter(|index| Some(*index) != left_out);
+            let all: Vec<Source> = stored.map(|index| Source::new(planner.read_at(MAIN, index), false)).collect();
             return if all.is_empty() { Err(Error::new("the incoming rows have no fields to store")) } else { Ok(all) };
         }
-        planner.each(self.columns.iter().enumerate(), |planner, (position, Mapping { name, field })| {
+        planner.each(self.columns.iter().enumerate(), |planner, (position, Mapping { name, field, date_only })| {
             let key = format!("columns[{position}]");
             if self.columns[..position].iter().any(|earlier| earlier.name.eq_ignore_ascii_case(name)) {
                 return Err(Error::new(format!("the column `{name}` is listed twice")).with_key(key));
             }
-            let source = planner.read(field.as_ref().unwrap_or(name)).map_err(|error| error.with_key(key))?;
-            Ok(Column { field: source.field.renamed(name), ..source })
+            let mut source = planner.read(field.as_ref().unwrap_or(name)).map_err(|error| error.with_key(key))?;
+            source.field.name = name.clone();
+            Ok(Source::new(source, *date_only))
         })
     }
-}
 
-fn missing<'a>(database: &Database, table: &'a Table, existing: &KnownTable) -> impl Iterator<Item = &'a Field> {
-    table.columns.iter().filter(move |field| database.find_column(existing, &field.name).is_none())
-}
-
-fn no_such_column(table: &Table, column: &Field) -> Error {
-    Error::new(format!("the table `{}` has no column `{}`", table.name.name, column.name))
-}
-
-/// Fails if a missing column looks like a misspelling of one that nothing fills.
-fn check_spelling(database: &Database, table: &Table, existing: &KnownTable) -> Result<()> {
-    let misspelt = missing(database, table, existing).filter_map(|column| {
-        let names = existing.columns.iter().map(|column| column.field.name.as_str());
-        let meant = closest(&column.name, names.filter(|name| table.columns.position(name).is_none()))?;
-        let help = format!("did you mean `{meant}`? `columns` says which field goes to which column");
-        Some(no_such_column(table, column).with_help(help))
-    });
-    Error::all(misspelt).map_or(Ok(()), Err)
-}
-
-/// Fails unless the table exists and has all the columns.
-fn check_table(database: &Database, table: &Table, existing: Option<KnownTable>) -> Result<KnownTable> {
-    let Some(existing) = existing else {
-        let cause = format!("the connection `{}` has no table `{}`", table.connection, table.name.name);
-        return Err(Error::new(cause).with_help("create it with `samovar sql FILE --execute`, or set `create = true`"));
-    };
-    let help = "add it with `samovar sql FILE --execute`, or list the `columns` to fill";
-    let missing = missing(database, table, &existing).map(|column| no_such_column(table, column).with_help(help));
-    Error::all(missing).map_or(Ok(existing), Err)
+    /// How each row's table is found, unless there is only one.
+    fn routing(&self, planner: &mut Planner) -> Result<Option<Routing>> {
+        let routing = match (&self.table, &self.table_field, &self.partition) {
+            (Some(_), None, None) => return Ok(None),
+            (None, Some(field), None) => Routing::by_name(planner, field).map_err(|it| it.with_key("table-field"))?,
+            (Some(_), None, Some(partition)) => {
+                Routing::by_date(planner, partition).map_err(|error| error.with_key("partition"))?
+            }
+            (None, None, _) => return Err(Error::new("the step needs a `table`")),
+            (_, Some(_), _) => {
+                return Err(
+                    Error::new("`table-field` goes with neither `table` nor `partition`").with_key("table-field")
+                );
+            }
+        };
+        match [("create", self.create), ("truncate", self.truncate)].into_iter().find(|(_, is_set)| *is_set) {
+            Some((key, _)) => Err(Error::new(format!("`{key}` needs one table for all rows")).with_key(key)),
+            None => Ok(Some(routing)),
+        }
+    }
 }
