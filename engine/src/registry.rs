@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use samovar_plugin_api::database::Driver;
+use samovar_plugin_api::kettle::Element;
 use samovar_plugin_api::{Error, Plugin, Result, StepType};
 
 pub use library::Library;
@@ -83,7 +84,20 @@ impl Registry {
         self.libraries.get(&("database driver", scheme.to_owned())).map(PathBuf::as_path)
     }
 
-    pub fn kettle_step(&self, id: &str) -> Option<&Arc<dyn StepType>> {
+    /// The type that stands in for a Kettle step: one that claims its id with its flags, or else the bare id.
+    pub fn step_for(&self, element: &Element) -> Option<&Arc<dyn StepType>> {
+        let id = element.text("type")?;
+        let fits = |claim: &String| {
+            let Some((_, flags)) = claim.split_once(' ').filter(|(known, _)| known.eq_ignore_ascii_case(id)) else {
+                return false;
+            };
+            let words: Vec<&str> = flags.split_whitespace().collect();
+            words.chunks(2).all(|pair| matches!(pair, [word, flag] if element.flag(flag) == (*word == "with")))
+        };
+        self.steps().find(|step| step.descriptor().kettle.iter().any(fits)).or_else(|| self.kettle_step(id))
+    }
+
+    fn kettle_step(&self, id: &str) -> Option<&Arc<dyn StepType>> {
         self.steps().find(|step| step.descriptor().kettle.iter().any(|known| known.eq_ignore_ascii_case(id)))
     }
 

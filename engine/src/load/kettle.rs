@@ -108,7 +108,7 @@ pub fn load(root: &Element, path: &Path, registry: &Registry) -> Result<(Pipelin
             }
             // A step that was put on the canvas and never set up gets no rows, and harms no run.
             Err(error) if runs && !(stands_alone && needs_rows(element, registry)) => {
-                let step_type = element.text("type").and_then(|id| registry.kettle_step(id));
+                let step_type = registry.step_for(element);
                 let library = step_type.and_then(|to| registry.library(&to.descriptor().name)).map(Into::into);
                 let named = |problem| Problem { library: library.clone(), ..problem };
                 problems.extend(Problem::each(Some(name), error).map(named))
@@ -137,8 +137,7 @@ fn name_of(element: &Element) -> &str {
 }
 
 fn needs_rows(step: &Element, registry: &Registry) -> bool {
-    let step_type = step.text("type").and_then(|id| registry.kettle_step(id));
-    step_type.is_some_and(|step_type| step_type.descriptor().main_input == MainInput::Required)
+    registry.step_for(step).is_some_and(|step_type| step_type.descriptor().main_input == MainInput::Required)
 }
 
 /// All but the steps and the connections.
@@ -194,7 +193,7 @@ fn map_step<'a>(
     registry: &Registry,
 ) -> Result<(Step, Wired<'a>)> {
     let id = element.text("type").unwrap_or_default();
-    let step_type = registry.kettle_step(id).ok_or_else(|| {
+    let step_type = registry.step_for(element).ok_or_else(|| {
         Error::new(format!("the Kettle step type `{id}` is not supported"))
             .with_help("`samovar steps` lists those that are, and a plugin can add one")
     })?;

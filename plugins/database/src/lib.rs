@@ -3,6 +3,11 @@
 pub mod keyed;
 mod user_sql;
 mod table_input;
+mod database_join;
+mod execute_sql;
+mod database_sequence;
+mod exists;
+mod call_procedure;
 mod table_output;
 mod writing;
 
@@ -10,5 +15,12 @@ use samovar_plugin_api::Plugin;
 
 pub fn plugin() -> Plugin {
     Plugin::new("database")
+        .step::<call_procedure::CallProcedure>()
+        .step::<exists::ColumnExists>()
+        .step::<exists::TableExists>()
+        .step::<database_sequence::DatabaseSequence>()
+        .step::<execute_sql::ExecuteRowSql>()
+        .step::<execute_sql::ExecuteSql>()
+        .step::<database_join::DatabaseJoin>()
         .step::<table_input::TableInput>().step::<table_output::TableOutput>()
 }

@@ -3,7 +3,8 @@
 use samovar_plugin_api::arrow::array::ArrayRef;
 use samovar_plugin_api::database::{Statement, TableName};
 use samovar_plugin_api::{
-    Batch, Column, Error, Field, Fields, Format, Host, Plan, Planner, Result, Setting, Template, Type, substitute,
+    Batch, Column, Error, Field, Fields, Format, Host, Output, Plan, Planner, Result, Rows, Setting, Source, Split,
+    Template, Type, substitute,
 };
 use samovar_sql::script::{pointing_into, tables_named};
 use samovar_sql::{Database, Receiving, Sending, text};
@@ -160,4 +161,25 @@ pub fn connection(planner: &Planner, name: &str) -> Result<Database> {
 pub fn table_name(planner: &Planner, schema: Option<&Template>, name: &Template) -> Result<TableName> {
     let schema = schema.map(|schema| planner.text(schema)).transpose()?.filter(|schema| !schema.is_empty());
     Ok(TableName { schema, ..TableName::new(planner.text(name)?) })
+}
+
+/// The error of SQL that a row supplied or shaped, which is that row's fault unless the run is being stopped. If the
+/// connection is lost, the undoing of the row's savepoint fails the run.
+pub fn fault_of_row(host: &dyn Host, row: usize, mut error: Error) -> Error {
+    error.refusal = !host.cancelled();
+    error.with_row(row)
+}
+
+/// The output of a step that has done its work once, when it started.
+pub struct OneRow(pub Rows);
+
+impl Source for OneRow {
+    fn split(&self, number: u64) -> Result<Option<Split>> {
+        Ok(Split::of_rows(number, 1))
+    }
+
+    fn read(&self, _: Split, out: &mut Output) -> Result<()> {
+        out.emit(self.0.clone());
+        Ok(())
+    }
 }

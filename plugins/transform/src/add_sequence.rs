@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use samovar_plugin_api::arrow::array::Int64Array;
-use samovar_plugin_api::kettle::{Element, Wiring, unsupported};
+use samovar_plugin_api::kettle::{Element, Wiring};
 use samovar_plugin_api::{
     Batch, Category, Error, Example, Field, Host, Ordered, Output, Plan, Planner, Result, Rows, Setting, Step, Type,
 };
@@ -52,9 +52,6 @@ impl Step for AddSequence {
     }
 
     fn from_kettle(step: &Element, _: &mut Wiring) -> Result<Self> {
-        if step.flag("use_database") && !step.flag("use_counter") {
-            return Err(unsupported("use_database").with_help("use a counter, or let the table number its rows"));
-        }
         let field: String = step.required("valuename")?;
         Ok(Self {
             start: step.setting("start_at").unwrap_or_else(one),

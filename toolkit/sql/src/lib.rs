@@ -9,6 +9,7 @@ pub mod tls;
 mod ddl;
 mod names;
 mod pieces;
+mod sequence;
 mod values;
 
 use std::sync::Arc;

@@ -139,12 +139,22 @@ impl Script {
 
     /// Runs the statements in order, up to the first that fails.
     pub fn run(&self, database: &Database, session: &mut dyn Session) -> Result<Counts> {
+        self.run_on(database, session, |_| Batch::default())
+    }
+
+    /// As [`run`](Self::run), where the statement at each position is `given` the values of its marks.
+    pub fn run_on(
+        &self,
+        database: &Database,
+        session: &mut dyn Session,
+        given: impl Fn(usize) -> Batch,
+    ) -> Result<Counts> {
         let mut counts = Counts::default();
-        for (verb, statement) in &self.statements {
+        for (index, (verb, statement)) in self.statements.iter().enumerate() {
             if database.host.cancelled() {
                 return Err(Error::new("the run was stopped"));
             }
-            let rows = session.execute(statement, &Batch::default());
+            let rows = session.execute(statement, &given(index));
             counts += Counts::of(*verb, rows.map_err(|error| pointing_into(&statement.sql, error))?);
         }
         Ok(counts)
