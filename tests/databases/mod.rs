@@ -1,3 +1,6 @@
 //! Database steps and drivers. All but the tests on SQLite need `scripts/with-databases`.
 
+mod mysql;
+mod odbc;
+mod plugin_step;
 pub mod servers;
