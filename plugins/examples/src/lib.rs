@@ -3,6 +3,7 @@
 mod geojson_output;
 mod iban;
 mod ini_input;
+mod row_counts;
 mod top_words;
 
 use samovar_plugin_api::{Plugin, export_plugin};
@@ -13,4 +14,5 @@ export_plugin!(
         .step::<iban::Iban>()
         .step::<top_words::TopWords>()
         .step::<geojson_output::GeojsonOutput>()
+        .step::<row_counts::RowCounts>()
 );
