@@ -1,6 +1,11 @@
 //! The steps that read and write databases. They work with every driver, through the host's sessions.
 
-pub mod keyed;
+mod keyed;
+mod database_lookup;
+mod delete;
+mod insert_update;
+mod synchronize;
+mod update;
 mod user_sql;
 mod table_input;
 mod database_join;
@@ -15,6 +20,11 @@ use samovar_plugin_api::Plugin;
 
 pub fn plugin() -> Plugin {
     Plugin::new("database")
+        .step::<database_lookup::DatabaseLookup>()
+        .step::<delete::Delete>()
+        .step::<insert_update::InsertUpdate>()
+        .step::<synchronize::Synchronize>()
+        .step::<update::Update>()
         .step::<call_procedure::CallProcedure>()
         .step::<exists::ColumnExists>()
         .step::<exists::TableExists>()
