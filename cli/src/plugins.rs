@@ -18,6 +18,7 @@ pub fn built_in() -> Vec<Plugin> {
         samovar_formats::plugin(),
         samovar_javascript::plugin(),
         samovar_mysql::plugin(),
+        samovar_postgres::plugin(),
         samovar_relational::plugin(),
         samovar_script::plugin(),
         samovar_sqlite::plugin(),
