@@ -3,6 +3,7 @@
 mod calculations;
 mod commands;
 mod databases;
+mod environments;
 mod failures;
 mod functions;
 mod hops;

@@ -53,11 +53,14 @@ impl Project {
         command
     }
 
-    /// Any program, in the project's folder and with none of the developer's plugins.
+    /// Any program, in the project's folder and with none of the developer's plugins and settings.
     pub fn program(&self, name: &str) -> Command {
         let mut command = Command::new(name);
         command.current_dir(self.0.path()).env("TZ", "UTC").env_remove("SAMOVAR_PLUGINS");
-        command.env("XDG_DATA_HOME", self.path("user-data"));
+        command
+            .env("XDG_DATA_HOME", self.path("user-data"))
+            .env("KETTLE_HOME", self.0.path())
+            .env_remove("SAMOVAR_ENV");
         command
     }
 

@@ -9,6 +9,7 @@ mod progress;
 mod reference;
 mod signals;
 mod table;
+mod time_zone;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -30,6 +31,9 @@ struct Call {
     /// Load this library as a plugin, or all in this folder, beside the installed ones and those of SAMOVAR_PLUGINS
     #[arg(long, global = true, value_name = "PATH")]
     plugins: Vec<PathBuf>,
+    /// The environment of the project's samovar.toml to use
+    #[arg(long, global = true, value_name = "NAME", env = "SAMOVAR_ENV")]
+    env: Option<String>,
 }
 
 #[derive(Subcommand)]

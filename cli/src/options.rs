@@ -1,22 +1,29 @@
-//! The flags that several commands share.
+//! The flags that several commands share. Where one is not given, the project's file has its say.
 
 use std::num::NonZero;
+use std::path::Path;
 use std::sync::Arc;
 
 use clap::{Args, ValueEnum};
-use samovar_engine::{Log, Settings, printable};
+use samovar_engine::{Log, MAX_THREADS, Project, Report, Settings, memory_size, printable, time_zone};
 use samovar_plugin_api::LogLevel;
 
-use crate::fault::say;
+use crate::fault::{Fault, say};
 use crate::signals::on_interrupt;
 
-const MAX_THREADS: u16 = 1024;
+#[derive(Args)]
+pub struct Environment {
+    #[arg(from_global)]
+    env: Option<String>,
+}
 
 #[derive(Args)]
 pub struct Params {
     /// Set a parameter or variable
     #[arg(short = 'p', long = "param", value_name = "NAME=VALUE", value_parser = assignment)]
     params: Vec<(String, String)>,
+    #[command(flatten)]
+    environment: Environment,
 }
 
 #[derive(Args)]
@@ -24,18 +31,21 @@ pub struct Resources {
     #[command(flatten)]
     params: Params,
     /// How many threads to use [default: all cores]
-    #[arg(long, value_name = "N", env = "SAMOVAR_THREADS", value_parser = clap::value_parser!(u16).range(1..=i64::from(MAX_THREADS)))]
+    #[arg(long, value_name = "N", env = "SAMOVAR_THREADS", value_parser = clap::value_parser!(u16).range(1..=MAX_THREADS as i64))]
     threads: Option<u16>,
     /// The memory budget, such as 256MiB or 4GiB [default: half of the machine's]
-    #[arg(long, value_name = "SIZE", value_parser = size)]
+    #[arg(long, value_name = "SIZE", value_parser = memory_size)]
     memory: Option<usize>,
-    /// The least important messages to show
-    #[arg(long, value_name = "LEVEL", default_value = "info")]
-    pub log_level: Level,
+    /// The least important messages to show [default: info]
+    #[arg(long, value_name = "LEVEL")]
+    log_level: Option<Level>,
+    /// The zone of times that name none, such as Europe/Oslo [default: the machine's]
+    #[arg(long, value_name = "ZONE", value_parser = time_zone)]
+    time_zone: Option<String>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-pub enum Level {
+enum Level {
     Error,
     Warning,
     Info,
@@ -43,53 +53,81 @@ pub enum Level {
     Debug,
 }
 
-impl Level {
-    pub fn shows(self, level: LogLevel) -> bool {
-        level
-            <= match self {
-                Self::Error => LogLevel::Error,
-                Self::Warning => LogLevel::Warning,
-                Self::Info => LogLevel::Info,
-                Self::Detail => LogLevel::Detail,
-                Self::Debug => LogLevel::Debug,
-            }
+impl From<Level> for LogLevel {
+    fn from(level: Level) -> Self {
+        match level {
+            Level::Error => Self::Error,
+            Level::Warning => Self::Warning,
+            Level::Info => Self::Info,
+            Level::Detail => Self::Detail,
+            Level::Debug => Self::Debug,
+        }
     }
+}
 
-    /// A log that hands each line to `write`.
-    fn log(self, write: impl Fn(&str) + Send + Sync + 'static) -> Log {
-        Arc::new(move |level, step, message| {
-            let label = match level {
-                LogLevel::Error => "error: ",
-                LogLevel::Warning => "warning: ",
-                LogLevel::Info | LogLevel::Detail | LogLevel::Debug => "",
-            };
-            if self.shows(level) {
-                let lines: Vec<String> =
-                    message.lines().map(|line| printable(&format!("{label}{step}: {line}"))).collect();
-                write(&lines.join("\n"));
-            }
-        })
+/// A log that hands each line up to the level `shown` to `write`.
+fn log(shown: LogLevel, write: impl Fn(&str) + Send + Sync + 'static) -> Log {
+    Arc::new(move |level, step, message| {
+        let label = match level {
+            LogLevel::Error => "error: ",
+            LogLevel::Warning => "warning: ",
+            LogLevel::Info | LogLevel::Detail | LogLevel::Debug => "",
+        };
+        if level <= shown {
+            let lines: Vec<String> = message.lines().map(|line| printable(&format!("{label}{step}: {line}"))).collect();
+            write(&lines.join("\n"));
+        }
+    })
+}
+
+impl Environment {
+    pub fn project_of(&self, pipeline: &Path) -> Result<Project, Report> {
+        Project::of(pipeline, self.env.as_deref().filter(|name| !name.is_empty()))
     }
 }
 
 impl Params {
     /// The settings of a command that moves no rows.
-    pub fn settings(&self) -> Settings {
-        Settings { params: self.params.clone(), log: Some(Level::Warning.log(say)), ..Settings::default() }
+    pub fn settings(&self, pipeline: &Path) -> Result<Settings, Report> {
+        let Project { environment, .. } = self.environment.project_of(pipeline)?;
+        let log = Some(log(LogLevel::Warning, say));
+        Ok(Settings { params: self.params.clone(), environment, log, ..Settings::default() })
     }
 }
 
 impl Resources {
+    /// Settles what the flags leave open. Call it first of all, since a change of time zone starts the command again.
+    pub fn for_pipeline(&self, pipeline: &Path) -> Result<Chosen, Fault> {
+        let project = self.params.environment.project_of(pipeline)?;
+        if let Some(zone) = self.time_zone.as_ref().or(project.time_zone.as_ref()) {
+            crate::time_zone::switch_to(zone)?;
+        }
+        let settings = Settings {
+            params: self.params.params.clone(),
+            environment: project.environment,
+            threads: self.threads.and_then(|threads| NonZero::new(threads.into())).or(project.threads),
+            memory: self.memory.or(project.memory),
+            ..Settings::default()
+        };
+        Ok(Chosen { settings, log_level: self.log_level.map(Into::into).or(project.log_level).unwrap_or_default() })
+    }
+}
+
+/// What the flags and the project's file choose for a run.
+pub struct Chosen {
+    settings: Settings,
+    pub log_level: LogLevel,
+}
+
+impl Chosen {
     /// The settings of a run, which Ctrl-C and SIGTERM stop from now on.
-    pub fn settings(&self, write_log: impl Fn(&str) + Send + Sync + 'static) -> Settings {
+    pub fn settings(self, write_log: impl Fn(&str) + Send + Sync + 'static) -> Settings {
         let write_log = Arc::new(write_log);
         let write_notice = write_log.clone();
         Settings {
-            threads: self.threads.and_then(|threads| NonZero::new(threads.into())),
-            memory: self.memory,
-            log: Some(self.log_level.log(move |line| write_log(line))),
+            log: Some(log(self.log_level, move |line| write_log(line))),
             cancel: on_interrupt(move |line| write_notice(line)),
-            ..self.params.settings()
+            ..self.settings
         }
     }
 }
@@ -97,20 +135,4 @@ impl Resources {
 fn assignment(text: &str) -> Result<(String, String), &'static str> {
     let parts = text.split_once('=').filter(|(name, _)| !name.is_empty());
     parts.map(|(name, value)| (name.to_owned(), value.to_owned())).ok_or("write it as NAME=VALUE")
-}
-
-fn size(text: &str) -> Result<usize, &'static str> {
-    let unit = text.trim_start_matches(|character: char| character.is_ascii_digit() || character == '.');
-    let scale: u64 = match unit.trim().to_lowercase().as_str() {
-        "k" | "kib" => 1 << 10,
-        "m" | "mib" => 1 << 20,
-        "g" | "gib" => 1 << 30,
-        "t" | "tib" => 1 << 40,
-        "kb" => 1_000,
-        "mb" => 1_000_000,
-        "gb" => 1_000_000_000,
-        _ => 0,
-    };
-    let count: f64 = text[..text.len() - unit.len()].parse().unwrap_or_default();
-    Some((count * scale as f64) as usize).filter(|bytes| *bytes > 0).ok_or("write a size with its unit, such as 256MiB")
 }

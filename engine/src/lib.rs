@@ -7,11 +7,11 @@ pub mod model;
 pub mod schema;
 
 mod convert;
-mod environment;
 mod host;
 mod load;
 mod metrics;
 mod plan;
+mod project;
 mod registry;
 mod report;
 mod run;
@@ -22,11 +22,11 @@ mod template;
 mod trial;
 
 pub use convert::{Converted, convert};
-pub use environment::Environment;
 pub use host::{Log, Settings};
 pub use load::Loaded;
 pub use metrics::{Metrics, StepFigures};
 pub use plan::{Goal, Planned, StepSummary, TableChange};
+pub use project::{Environment, MAX_THREADS, PROJECT_FILE, Project, memory_size, time_zone};
 pub use registry::{Library, Registry};
 pub use report::{Document, Problem, Report, printable};
 pub use run::Collected;

@@ -103,7 +103,7 @@ impl Param {
 }
 
 /// The value of a variable.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "expected a value, `{ env = \"NAME\" }` or `{ file = \"PATH\" }`")]
 pub enum Scalar {
     Text(String),
@@ -111,6 +111,13 @@ pub enum Scalar {
     Flag(bool),
     /// Its text is blanked out wherever it would be shown.
     Secret(Outside),
+}
+
+/// Any variable may turn out to be a password.
+impl std::fmt::Debug for Scalar {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        if let Self::Secret(outside) = self { outside.fmt(f) } else { f.write_str("***") }
+    }
 }
 
 /// What all steps have. The other keys of a step are the options of its type.

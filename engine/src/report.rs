@@ -1,5 +1,6 @@
 //! What went wrong in a pipeline, and how that is shown: the pipeline, the step, the row, the cause and what to do.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 use std::path::PathBuf;
@@ -8,6 +9,8 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 use samovar_plugin_api::{Error, Excerpt};
 
 use crate::load::spans;
+use crate::secrets::masking::{masked, masked_toml};
+use crate::secrets::{blank_error, blank_secrets};
 
 /// How much of a value a message shows.
 const VALUE_CHARS: usize = 200;
@@ -39,7 +42,7 @@ impl Problem {
 }
 
 /// The file that a pipeline came from.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct Document {
     /// As the user named it.
     pub path: PathBuf,
@@ -48,7 +51,7 @@ pub struct Document {
 }
 
 /// All the problems that stopped a pipeline from loading, planning or running.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Report {
     pub document: Document,
     pub problems: Vec<Problem>,
@@ -56,7 +59,8 @@ pub struct Report {
 
 impl Document {
     pub(crate) fn report(&self, problems: impl IntoIterator<Item = Problem>) -> Report {
-        Report { document: self.clone(), problems: problems.into_iter().collect() }
+        let blanked = |problem: Problem| Problem { error: blank_error(problem.error), ..problem };
+        Report { document: self.clone(), problems: problems.into_iter().map(blanked).collect() }
     }
 
     pub(crate) fn fault(&self, error: Error) -> Report {
@@ -68,19 +72,21 @@ impl Report {
     pub fn render(&self, colour: bool) -> String {
         let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
         let parsed = self.document.toml.as_deref().and_then(|text| toml_edit::Document::parse(text).ok());
+        let shown = self.document.toml.as_deref().map(masked_toml).unwrap_or_default();
         let render = |problem: &Problem| {
             let span = parsed.as_ref().and_then(|parsed| spans::of(parsed, problem));
-            renderer.render(&[self.group(problem, span)])
+            renderer.render(&[self.group(problem, span, &shown)])
         };
         let more = self.problems.len().saturating_sub(SHOWN_PROBLEMS);
         let more = (more > 0).then(|| format!("... and {more} more"));
         self.problems.iter().take(SHOWN_PROBLEMS).map(render).chain(more).collect::<Vec<_>>().join("\n\n")
     }
 
-    fn group<'a>(&'a self, problem: &'a Problem, span: Option<Range<usize>>) -> Group<'a> {
+    /// `shown` is the file's TOML with its secrets masked.
+    fn group<'a>(&'a self, problem: &'a Problem, span: Option<Range<usize>>, shown: &'a str) -> Group<'a> {
         let error = &problem.error;
         let path = self.document.path.display().to_string();
-        let marked = |source: &'a str, span: Range<usize>, path: String| {
+        let marked = |source: Cow<'a, str>, span: Range<usize>, path: String| {
             let span = source.floor_char_boundary(span.start)..source.ceil_char_boundary(span.end.max(span.start));
             Snippet::source(source).path(path).annotation(AnnotationKind::Primary.span(span))
         };
@@ -88,19 +94,23 @@ impl Report {
         let mut group = Group::with_title(Level::ERROR.primary_title(title(problem)));
         group = match (&error.excerpt, toml.zip(span)) {
             (Some(Excerpt { source, span, file: Some(file) }), _) => {
-                group.element(marked(source, span.clone(), printable(file)))
+                group.element(marked(masked(source, Vec::new()).into(), span.clone(), printable(file)))
             }
             (Some(excerpt), located) => {
                 // A script that stands in the file as it is gets the file's line numbers.
                 let from = located.map_or(0, |(_, span)| span.start);
-                match toml.and_then(|toml| Some((toml, from + toml[from..].find(&excerpt.source)?))) {
-                    Some((toml, at)) => {
-                        group.element(marked(toml, at + excerpt.span.start..at + excerpt.span.end, path))
+                match toml.and_then(|toml| Some(from + toml[from..].find(&excerpt.source)?)) {
+                    Some(at) => {
+                        group.element(marked(shown.into(), at + excerpt.span.start..at + excerpt.span.end, path))
                     }
-                    None => group.element(marked(&excerpt.source, excerpt.span.clone(), format!("{path}, script"))),
+                    None => group.element(marked(
+                        masked(&excerpt.source, Vec::new()).into(),
+                        excerpt.span.clone(),
+                        format!("{path}, script"),
+                    )),
                 }
             }
-            (None, Some((toml, span))) => group.element(marked(toml, span, path)),
+            (None, Some((_, span))) => group.element(marked(shown.into(), span, path)),
             (None, None) => group.element(Origin::path(path)),
         };
         let place = match (&error.file, error.line) {
@@ -122,6 +132,19 @@ impl Report {
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.render(false))
+    }
+}
+
+/// Neither this nor a document's shows the file's text, which may hold a password.
+impl fmt::Debug for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl fmt::Debug for Document {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.path.fmt(f)
     }
 }
 
@@ -148,10 +171,11 @@ fn shortened(value: &str) -> String {
     value.char_indices().nth(VALUE_CHARS).map_or_else(|| value.to_owned(), |(cut, _)| format!("{}...", &value[..cut]))
 }
 
-/// The text with its control characters spelt out, so that users' data cannot steer a terminal or forge a line.
+/// The text with its secrets blanked, and with its control characters spelt out so that users' data cannot steer a
+/// terminal or forge a line.
 pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
-    for character in text.chars() {
+    for character in blank_secrets(text).chars() {
         if character.is_control() {
             shown.extend(character.escape_default());
         } else {

@@ -1,8 +1,8 @@
 use std::io::{Write, stdout};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use samovar_engine::{Goal, Loaded, Planned, Registry, Settings, printable};
+use samovar_engine::{Goal, Loaded, PROJECT_FILE, Planned, Registry, Report, Settings, printable};
 
 use crate::fault::Fault;
 use crate::options::Params;
@@ -14,7 +14,7 @@ pub struct Args {
     files: Vec<PathBuf>,
     #[command(flatten)]
     params: Params,
-    /// Ask no database, and do not require that input files exist
+    /// Test no connection, and do not require that input files exist
     #[arg(long)]
     offline: bool,
     /// Also list the fields that leave each step
@@ -24,18 +24,26 @@ pub struct Args {
 
 pub fn execute(args: Args, registry: &Arc<Registry>) -> Result<(), Fault> {
     let (mut reports, mut listing) = (Vec::new(), String::new());
+    // `samovar check *.toml` names the project's file too, which is then checked as what it is.
+    let is_project = |file: &Path| file.file_name().is_some_and(|name| name == PROJECT_FILE) && file.is_file();
     for file in &args.files {
-        let settings = Settings { offline: args.offline, ..args.params.settings() };
-        match Loaded::open(file, registry).and_then(|loaded| Planned::new(&loaded, registry, settings, &Goal::Run)) {
+        let planned = args.params.settings(file).and_then(|settings| {
+            let settings = Settings { offline: args.offline, tests_connections: true, ..settings };
+            let plan = || Planned::new(&Loaded::open(file, registry)?, registry, settings, &Goal::Run);
+            (!is_project(file)).then(plan).transpose()
+        });
+        match planned {
             Ok(planned) => {
                 listing += &format!("{}: ok\n", file.display());
-                for step in planned.steps() {
+                for step in planned.iter().flat_map(Planned::steps) {
                     let fields = step.fields.iter().map(|field| format!("{} ({})", field.name, field.kind));
                     let fields = args.fields.then(|| fields.collect::<Vec<_>>().join(", "));
                     let lines = fields.iter().chain(&step.remarks);
                     listing.extend(lines.map(|line| printable(&format!("  {}: {line}", step.name)) + "\n"));
                 }
             }
+            // A fault in the project's file is one for all its pipelines.
+            Err(report) if reports.iter().any(|known: &Report| known.document.path == report.document.path) => {}
             Err(report) => reports.push(report),
         }
     }

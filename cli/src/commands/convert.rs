@@ -3,10 +3,11 @@ use std::io::{ErrorKind, Write, stdout};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use samovar_engine::{Converted, Loaded, Registry, printable};
+use samovar_engine::{Converted, Loaded, PROJECT_FILE, Registry, printable};
 use samovar_plugin_api::Error;
 
 use crate::fault::{Fault, say};
+use crate::options::Environment;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -15,9 +16,13 @@ pub struct Args {
     /// The folder to write to, or - for standard output [default: the file's own]
     #[arg(short, long, value_name = "DIR")]
     out: Option<PathBuf>,
+    #[command(flatten)]
+    environment: Environment,
 }
 
 pub fn execute(args: Args, registry: &Arc<Registry>) -> Result<(), Fault> {
+    // Nothing of the project is written into the new file, which it applies to as it did to the old.
+    args.environment.project_of(&args.file)?;
     let loaded = Loaded::open(&args.file, registry)?;
     if loaded.document.toml.is_some() {
         return Err(Fault::Usage(Error::new(format!("{} is TOML already", args.file.display()))));
@@ -35,6 +40,10 @@ pub fn execute(args: Args, registry: &Arc<Registry>) -> Result<(), Fault> {
         }
         None => beside,
     };
+    if target.file_name().is_some_and(|name| name.eq_ignore_ascii_case(PROJECT_FILE)) {
+        let error = Error::new(format!("{PROJECT_FILE} is the name of a project's file"));
+        return Err(error.with_help("rename the transformation's file first").into());
+    }
     write_new(&target, toml.as_bytes())?;
     Ok(writeln!(stdout(), "{}", target.display())?)
 }

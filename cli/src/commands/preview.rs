@@ -29,10 +29,11 @@ pub struct Args {
 }
 
 pub fn execute(args: Args, registry: &Arc<Registry>) -> Result<(), Fault> {
+    let settings = args.resources.for_pipeline(&args.file)?.settings(say);
     let loaded = Loaded::open(&args.file, registry)?;
     let goal = Goal::Preview { output: args.step, rows: args.rows.get() };
     let mut out = BufWriter::new(stdout().lock());
-    for step in Planned::new(&loaded, registry, args.resources.settings(say), &goal)?.run()? {
+    for step in Planned::new(&loaded, registry, settings, &goal)?.run()? {
         let mut lines = vec![step.fields.iter().map(|field| printable(&field.name)).collect::<Vec<_>>()];
         if args.plain {
             lines.extend(texts(&step, "")?);

@@ -29,10 +29,11 @@ pub struct Args {
 
 pub fn execute(args: Args, registry: &Arc<Registry>) -> Result<(), Fault> {
     let start = Instant::now();
-    let chatty = args.resources.log_level.shows(LogLevel::Info);
+    let chosen = args.resources.for_pipeline(&args.file)?;
+    let chatty = chosen.log_level >= LogLevel::Info;
     let progress = Progress::new(chatty);
     let log = progress.clone();
-    let settings = args.resources.settings(move |line| log.say(line));
+    let settings = chosen.settings(move |line| log.say(line));
 
     let loaded = Loaded::open(&args.file, registry)?;
     let goal = if args.capture.is_some() { Goal::Capture } else { Goal::Run };

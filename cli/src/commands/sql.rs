@@ -20,8 +20,8 @@ pub struct Args {
 
 pub fn execute(args: Args, registry: &Arc<Registry>) -> Result<(), Fault> {
     let loaded = Loaded::open(&args.file, registry)?;
-    let changes =
-        Planned::new(&loaded, registry, args.params.settings(), &Goal::Tables)?.table_changes(args.execute)?;
+    let settings = args.params.settings(&args.file)?;
+    let changes = Planned::new(&loaded, registry, settings, &Goal::Tables)?.table_changes(args.execute)?;
     if changes.is_empty() {
         say("the pipeline writes no table");
     }

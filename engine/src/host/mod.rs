@@ -22,7 +22,7 @@ pub use self::connections::jdbc_habit;
 use self::files::StagedFiles;
 use self::memory::Budget;
 use self::sessions::Sessions;
-pub use self::step::StepHost;
+pub use self::step::{StepHost, Uses};
 use self::variables::Variables;
 pub use self::variables::built_in as built_in_variables;
 use crate::model::PathsFrom;
@@ -44,6 +44,8 @@ pub struct Settings {
     pub memory: Option<usize>,
     /// Plan without asking any database or checking that files exist.
     pub offline: bool,
+    /// While planning, also connect with each used connection that no step needs yet, unless offline.
+    pub tests_connections: bool,
     /// A folder, with its links followed, outside which no file may be staged.
     pub writes_within: Option<PathBuf>,
     pub log: Option<Log>,

@@ -9,11 +9,8 @@ use samovar_plugin_api::{Error, Result};
 
 use crate::load::properties;
 use crate::model::{Scalar, UnknownVariables};
-use crate::secrets::{self, encrypted, spotting};
+use crate::secrets::{self, spotting};
 use crate::{Environment, Loaded};
-
-/// A shorter value is not taken for a password because of its variable's name, which may be `USE_PASSWORD`.
-const MIN_GUESSED_SECRET: usize = 6;
 
 pub struct Variables {
     /// A secret that cannot be read is an error only for what needs it.
@@ -100,10 +97,7 @@ fn text_of(value: &Scalar, folder: &Path) -> Result<String> {
 }
 
 fn remember_if_secret((name, value): (&String, &String)) {
-    let is_literal = crate::template::sole_variable(value).is_none();
-    if value.starts_with(encrypted::PREFIX)
-        || is_literal && value.len() >= MIN_GUESSED_SECRET && spotting::names_a_secret(name)
-    {
+    if spotting::holds_a_secret(name, value) && crate::template::sole_variable(value).is_none() {
         secrets::remember(value);
     }
     secrets::remember_in_url(value);

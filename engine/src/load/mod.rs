@@ -4,7 +4,7 @@ mod kettle;
 mod kettle_connections;
 pub(crate) mod properties;
 pub(crate) mod spans;
-mod toml;
+pub(crate) mod toml;
 mod xml;
 
 use std::fs::File;
@@ -13,9 +13,9 @@ use std::path::Path;
 
 use samovar_plugin_api::{Error, Result};
 
-use crate::Registry;
 use crate::model::Pipeline;
 use crate::report::{Document, Report};
+use crate::{PROJECT_FILE, Registry};
 
 const MAX_FILE_BYTES: u64 = 64 << 20;
 
@@ -33,6 +33,10 @@ impl Loaded {
         let document = Document { path: path.to_owned(), toml: None };
         let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
         match extension.as_str() {
+            _ if path.file_name().is_some_and(|name| name.eq_ignore_ascii_case(PROJECT_FILE)) => {
+                let error = Error::new("this is the project's file, and no pipeline");
+                Err(document.fault(error.with_help("it applies by itself to the pipelines in its folder and below")))
+            }
             "toml" => Self::from_toml(path, read(path).map_err(|error| document.fault(error))?, registry),
             "ktr" | "xml" => {
                 let root = read(path).and_then(|text| xml::parse(&text)).map_err(|error| document.fault(error))?;

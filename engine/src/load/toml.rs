@@ -2,6 +2,8 @@
 
 use samovar_plugin_api::toml::table_to_json;
 use samovar_plugin_api::{Error, MainInput, Result, parse_config};
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use crate::Registry;
@@ -9,21 +11,31 @@ use crate::model::{FORMAT, Pipeline, Step};
 use crate::report::Problem;
 use crate::schema::Schema;
 
-pub fn load(text: &str, registry: &Registry) -> Result<Pipeline, Vec<Problem>> {
-    let whole = |error| Problem::each(None, error).collect::<Vec<_>>();
+/// The keys of a file, unless it is of a format that this build does not know.
+pub fn parse(text: &str) -> Result<Map<String, Value>> {
     let document = toml_edit::Document::parse(text).map_err(|cause| {
         let mut error =
             Error::new(format!("this is not valid TOML: {}", cause.message().trim_end().replace('\n', "; ")));
         if cause.message().contains("escape") || cause.message().contains("unicode") {
             error = error.with_help("put text with backslashes in single quotes");
         }
-        whole(error.with_excerpt(text, cause.span().unwrap_or_default()))
+        error.with_excerpt(text, cause.span().unwrap_or_default())
     })?;
-    let mut root = table_to_json(document.as_table());
+    let root = table_to_json(document.as_table());
     if root.get("format").and_then(Value::as_u64).is_some_and(|format| format > FORMAT.into()) {
         let error = Error::new(format!("the file is of a newer format than {FORMAT}, which this Samovar reads"));
-        return Err(whole(error.with_key("format").with_help("upgrade Samovar")));
+        return Err(error.with_key("format").with_help("upgrade Samovar"));
     }
+    Ok(root)
+}
+
+pub fn checked<T: DeserializeOwned + JsonSchema>(table: &Value) -> Result<T> {
+    Error::all(Schema::of::<T>().faults(table)).map_or_else(|| parse_config(table), Err)
+}
+
+pub fn load(text: &str, registry: &Registry) -> Result<Pipeline, Vec<Problem>> {
+    let whole = |error| Problem::each(None, error).collect::<Vec<_>>();
+    let mut root = parse(text).map_err(whole)?;
     let steps = match root.shift_remove("steps") {
         Some(Value::Object(steps)) => steps,
         None => Map::new(),
@@ -33,9 +45,7 @@ pub fn load(text: &str, registry: &Registry) -> Result<Pipeline, Vec<Problem>> {
         }
     };
 
-    let root = Value::Object(root);
-    let parsed = Error::all(Schema::of::<Pipeline>().faults(&root)).map_or_else(|| parse_config(&root), Err);
-    let (mut pipeline, mut problems) = match parsed {
+    let (mut pipeline, mut problems) = match checked(&root.into()) {
         Ok(pipeline) => (pipeline, Vec::new()),
         Err(error) => (Pipeline::default(), whole(error)),
     };

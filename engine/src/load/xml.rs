@@ -19,6 +19,8 @@ pub fn parse(text: &str) -> Result<Element> {
         let event = reader.read_event();
         let fault = |cause: &dyn std::fmt::Display| {
             let line = line_at(text.as_bytes(), reader.buffer_position() as usize);
+            let in_password = open.iter().any(|element| element.tag.eq_ignore_ascii_case("password"));
+            let cause = if in_password { &"in a password, write `&` as `&amp;` and `<` as `&lt;`" } else { cause };
             Error::new(format!("the XML is not valid at line {line}: {cause}"))
         };
         let piece = match event.map_err(|cause| fault(&cause))? {

@@ -3,6 +3,7 @@
 //! The secrets that were met are known to the whole process, since its runs share one terminal and one log.
 
 pub(crate) mod encrypted;
+pub(crate) mod masking;
 pub(crate) mod spotting;
 pub(crate) mod withholding;
 
@@ -93,7 +94,7 @@ pub fn blank_secrets(text: &str) -> Cow<'_, str> {
     (blanked + &text[done..]).into()
 }
 
-pub(crate) fn known_in(text: &str) -> Vec<Range<usize>> {
+fn known_in(text: &str) -> Vec<Range<usize>> {
     let counts = |span: &Range<usize>| {
         span.len() >= MIN_INSIDE_WORDS
             || !text[..span.start].ends_with(char::is_alphanumeric)
@@ -104,7 +105,7 @@ pub(crate) fn known_in(text: &str) -> Vec<Range<usize>> {
     found.map(|(at, secret)| at..at + secret.len()).filter(counts).collect()
 }
 
-/// Blanks all parts of an error but its excerpt, whose offsets must stay.
+/// Blanks all parts of an error but its excerpt, which is masked when it is shown.
 pub(crate) fn blank_error(mut error: Error) -> Error {
     let details = &mut *error;
     let optional = [&mut details.field, &mut details.value, &mut details.help, &mut details.file].into_iter();

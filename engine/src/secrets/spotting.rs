@@ -10,6 +10,11 @@ pub fn names_a_secret(name: &str) -> bool {
         || ["pass", "pw"].contains(&last_word)
 }
 
+/// Whether a variable seems to hold a password. A short value is not taken for one, as the name may be `USE_PASSWORD`.
+pub fn holds_a_secret(name: &str, value: &str) -> bool {
+    value.starts_with(super::encrypted::PREFIX) || value.len() >= 6 && names_a_secret(name)
+}
+
 /// Where a URL, of ours or of JDBC, has passwords. In doubt a span is too long.
 pub fn passwords(url: &str) -> Vec<Range<usize>> {
     let mut spans: Vec<Range<usize>> = before_host(url).into_iter().collect();

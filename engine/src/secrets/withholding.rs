@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use super::encrypted;
-use super::spotting::{names_a_secret, passwords};
+use super::spotting::{holds_a_secret, names_a_secret, passwords};
 use crate::model::{Connection, Outside, Param, Scalar, Sensitive};
 use crate::template::pieces;
 
@@ -64,8 +64,7 @@ impl Taken<'_> {
         }
         for name in self.params.keys().cloned().collect::<Vec<_>>() {
             let Some(Scalar::Text(text)) = self.params[&name].default().cloned() else { continue };
-            let is_password =
-                self.hold_passwords.contains(&name) || names_a_secret(&name) || text.starts_with(encrypted::PREFIX);
+            let is_password = self.hold_passwords.contains(&name) || holds_a_secret(&name, &text);
             let in_url = passwords(&text).into_iter().any(|span| self.is_literal(&text[span]));
             if in_url || is_password && self.is_literal(&text) {
                 let variable = self.variable(&name, format!("the default of the parameter `{name}`"));

@@ -7,7 +7,7 @@ use samovar_plugin_api::database::Driver;
 
 const JAVA_ONLY: [(&str, &str); 4] =
     [("hypersonic", "Hypersonic"), ("hsqldb", "Hypersonic"), ("h2", "H2"), ("derby", "Derby")];
-const THROUGH_ODBC: [&str; 5] = ["odbc", "oracle", "mssql", "mssqlnative", "sqlserver"];
+const THROUGH_ODBC: [&str; 6] = ["odbc", "db2", "oracle", "mssql", "mssqlnative", "sqlserver"];
 
 pub fn error(connection: &str, scheme: &str, drivers: &[Arc<dyn Driver>]) -> Error {
     let overriding = |url: &str| {

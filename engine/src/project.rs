@@ -1,0 +1,205 @@
+//! The project's `samovar.toml`: what its pipelines share, and the named environments that override that.
+
+use std::num::NonZero;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use samovar_plugin_api::{Error, LogLevel, Result};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::load::{read, toml};
+use crate::model::connection::{Spelling, either_spelling};
+use crate::model::{Connection, Outside, Scalar, Sensitive};
+use crate::{Document, Report};
+
+pub const PROJECT_FILE: &str = "samovar.toml";
+pub const MAX_THREADS: usize = 1024;
+
+/// What the project's file says, with one of its environments chosen. Without such a file it says nothing.
+#[derive(Clone, Debug, Default)]
+pub struct Project {
+    pub environment: Arc<Environment>,
+    pub threads: Option<NonZero<usize>>,
+    /// In bytes.
+    pub memory: Option<usize>,
+    pub log_level: Option<LogLevel>,
+    pub time_zone: Option<String>,
+    pub commit_every: Option<NonZero<u64>>,
+}
+
+/// What the project adds to each pipeline of a run, child runs too.
+#[derive(Clone, Debug, Default)]
+pub struct Environment {
+    /// That of the project's file, where its relative paths start.
+    pub(crate) folder: PathBuf,
+    pub(crate) variables: IndexMap<String, Scalar>,
+    pub(crate) connections: IndexMap<String, Connection>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "kebab-case")]
+struct File {
+    /// The version of the file format. A file without it is of version 1.
+    format: Option<u32>,
+    /// The environment of a command that names none.
+    default_environment: Option<String>,
+    #[serde(flatten)]
+    shared: Layer,
+    environments: IndexMap<String, Layer>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+struct Layer {
+    variables: IndexMap<String, Scalar>,
+    #[serde(deserialize_with = "either_spelling")]
+    #[schemars(with = "IndexMap<String, Spelling>")]
+    connections: IndexMap<String, Connection>,
+    settings: Defaults,
+}
+
+/// What holds for a run unless a flag says otherwise.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "kebab-case")]
+struct Defaults {
+    threads: Option<i64>,
+    memory: Option<String>,
+    log_level: Option<LogLevel>,
+    time_zone: Option<String>,
+    commit_every: Option<i64>,
+}
+
+impl Project {
+    /// That of the file `pipeline`, in the environment `chosen` or else in its default one.
+    pub fn of(pipeline: &Path, chosen: Option<&str>) -> Result<Self, Report> {
+        let fault = |path: &Path, error| Document { path: path.to_owned(), toml: None }.fault(error);
+        let path = match (find(pipeline).map_err(|error| fault(pipeline, error))?, chosen) {
+            (Some(path), _) => path,
+            (None, None) => return Ok(Self::default()),
+            (None, Some(name)) => {
+                let error = Error::new(format!("there is no environment `{name}`, since there is no {PROJECT_FILE}"));
+                let help = "put one in the pipeline's folder or above it, or do without --env and SAMOVAR_ENV";
+                return Err(fault(pipeline, error.with_help(help)));
+            }
+        };
+        let text = read(&path).map_err(|error| fault(&path, error))?;
+        let file = toml::parse(&text).and_then(|root| toml::checked::<File>(&root.into()));
+        let project = file.and_then(|file| file.choose(chosen, path.parent().unwrap_or(&path)));
+        project.map_err(|error| Document { path, toml: Some(text) }.fault(error))
+    }
+}
+
+/// The nearest project file in the folder of `pipeline` or above it.
+fn find(pipeline: &Path) -> Result<Option<PathBuf>> {
+    let folder = pipeline.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."));
+    // That the pipeline cannot be read is said when it is opened.
+    let Ok(folder) = folder.canonicalize() else { return Ok(None) };
+    match folder.ancestors().map(|folder| folder.join(PROJECT_FILE)).find(|path| path.is_file()) {
+        Some(path) if is_a_strangers(&path, pipeline) => {
+            let error = format!("{} is another user's, in a folder where anybody may write", path.display());
+            Err(Error::new(error).with_help(format!("put a {PROJECT_FILE} beside the pipeline; an empty one will do")))
+        }
+        found => Ok(found),
+    }
+}
+
+/// One that was left in `/tmp`, say, could send this user's rows and secrets anywhere.
+#[cfg(unix)]
+fn is_a_strangers(project: &Path, pipeline: &Path) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    let owner = |path: &Path| path.symlink_metadata().map(|found| found.uid()).ok();
+    let is_public = project.parent().and_then(|folder| folder.metadata().ok()).is_some_and(|to| to.mode() & 0o002 != 0);
+    is_public && pipeline.exists() && ![Some(0), owner(pipeline)].contains(&owner(project))
+}
+
+#[cfg(not(unix))]
+fn is_a_strangers(_project: &Path, _pipeline: &Path) -> bool {
+    false
+}
+
+impl File {
+    fn choose(mut self, chosen: Option<&str>, folder: &Path) -> Result<Project> {
+        let unknown = |name: &str| {
+            let error = Error::new(format!("there is no environment `{name}`"));
+            let known = self.environments.keys().map(String::as_str);
+            (!self.environments.contains_key(name)).then(|| error.suggesting(name, "environments", known))
+        };
+        // A mistake in the settings of production should show in development too.
+        let named = self.environments.iter().map(|(name, layer)| (format!("environments.{name}.settings"), layer));
+        let layers = [("settings".to_owned(), &self.shared)].into_iter().chain(named);
+        let errors = layers.flat_map(|(key, layer)| layer.settings.faults(&key));
+        let default = self.default_environment.as_deref();
+        let errors = errors.chain(default.and_then(unknown).map(|error| error.with_key("default-environment")));
+        if let Some(error) = Error::all(errors.chain(chosen.and_then(unknown))) {
+            return Err(error);
+        }
+
+        let stronger = chosen.or(default).and_then(|name| self.environments.swap_remove(name)).unwrap_or_default();
+        let Layer { mut variables, mut connections, settings: weaker } = self.shared;
+        variables.extend(stronger.variables);
+        for (name, stronger) in stronger.connections {
+            let connection = connections.entry(name).or_default();
+            *connection = std::mem::take(connection).overridden_by(stronger);
+        }
+        connections.values_mut().for_each(|connection| anchor_files(connection, folder));
+        let stronger = stronger.settings;
+        Ok(Project {
+            environment: Arc::new(Environment { folder: folder.to_owned(), variables, connections }),
+            threads: stronger.threads.or(weaker.threads).and_then(|count| NonZero::new(count as usize)),
+            memory: stronger.memory.or(weaker.memory).as_deref().map(memory_size).transpose()?,
+            log_level: stronger.log_level.or(weaker.log_level),
+            time_zone: stronger.time_zone.or(weaker.time_zone),
+            commit_every: stronger.commit_every.or(weaker.commit_every).and_then(|rows| NonZero::new(rows as u64)),
+        })
+    }
+}
+
+/// The connection may be merged with a pipeline's, whose paths start elsewhere.
+fn anchor_files(Connection { user, password, options, .. }: &mut Connection, folder: &Path) {
+    for text in user.iter_mut().chain(password).chain(options.values_mut()) {
+        if let Sensitive::Outside(Outside::File(path)) = text {
+            *path = folder.join(&*path).to_string_lossy().into_owned();
+        }
+    }
+}
+
+impl Defaults {
+    /// `table` is the key that they stand under.
+    fn faults(&self, table: &str) -> Vec<Error> {
+        let threads = self.threads.filter(|count| !(1..=MAX_THREADS as i64).contains(count));
+        let rows = self.commit_every.filter(|rows| *rows < 0);
+        let faults = [
+            ("threads", threads.map(|_| Error::new(format!("a run has 1 to {MAX_THREADS} threads")))),
+            ("memory", self.memory.as_deref().and_then(|text| memory_size(text).err())),
+            ("time-zone", self.time_zone.as_deref().and_then(|name| time_zone(name).err())),
+            ("commit-every", rows.map(|_| Error::new("write a count of rows, or 0 for one transaction"))),
+        ];
+        faults.into_iter().filter_map(|(key, error)| Some(error?.with_key(format!("{table}.{key}")))).collect()
+    }
+}
+
+/// The bytes of a size such as `256MiB`.
+pub fn memory_size(text: &str) -> Result<usize> {
+    let unit = text.trim_start_matches(|character: char| character.is_ascii_digit() || character == '.');
+    let scale: u64 = match unit.trim().to_lowercase().as_str() {
+        "k" | "kib" => 1 << 10,
+        "m" | "mib" => 1 << 20,
+        "g" | "gib" => 1 << 30,
+        "t" | "tib" => 1 << 40,
+        "kb" => 1_000,
+        "mb" => 1_000_000,
+        "gb" => 1_000_000_000,
+        _ => 0,
+    };
+    let count: f64 = text[..text.len() - unit.len()].parse().unwrap_or_default();
+    let bytes = Some((count * scale as f64) as usize).filter(|bytes| *bytes > 0);
+    bytes.ok_or_else(|| Error::new("write a size with its unit, such as 256MiB"))
+}
+
+/// The name as the time zone database spells it.
+pub fn time_zone(name: &str) -> Result<String> {
+    let known = jiff::tz::TimeZone::get(name).ok().and_then(|zone| zone.iana_name().map(str::to_owned));
+    known.ok_or_else(|| Error::new(format!("there is no time zone `{name}`; write one such as Europe/Oslo or UTC")))
+}

@@ -1,0 +1,91 @@
+//! Hides the secrets in the text of a file of which lines are to be shown. It may be no valid TOML, and its secrets
+//! may not be known yet. Each byte keeps its place.
+
+use std::ops::Range;
+
+use samovar_plugin_api::closest;
+
+use super::known_in;
+use super::spotting::{names_a_secret, passwords};
+use crate::model::Connection;
+use crate::schema::Schema;
+
+pub fn masked_toml(text: &str) -> String {
+    let schema = Schema::of::<Connection>();
+    let (mut spans, mut start) = (Vec::new(), 0);
+    let mut table: Vec<&str> = Vec::new();
+    for line in text.split_inclusive('\n') {
+        let mut found = Vec::new();
+        if let Some(heading) = line.trim().strip_prefix('[') {
+            table = heading.trim_matches(['[', ']']).split('.').map(str::trim).collect();
+        } else if table.first() == Some(&"steps") {
+            // In a script, `token = 1` is no secret.
+            found.extend(passwords(line).into_iter().filter(|_| line.contains("://")));
+        } else {
+            let of_connection = table.iter().rev().nth(1) == Some(&"connections");
+            // A key that no connection has is likely to be somebody's word for the password.
+            let is_strange = |key: &str| of_connection && schema.0["properties"].get(key).is_none();
+            found.extend(after_secret_word(line, is_strange).into_iter().chain(passwords(line)));
+            found.extend(
+                line.find(':').zip(line.rfind('@')).filter(|_| !line.contains("://")).map(|(from, to)| from + 1..to),
+            );
+        }
+        spans.extend(found.into_iter().map(|span| start + span.start..start + span.end));
+        start += line.len();
+    }
+    masked(text, spans)
+}
+
+/// With stars for the known secrets, and for the `spans`.
+pub fn masked(text: &str, spans: Vec<Range<usize>>) -> String {
+    let mut bytes = text.as_bytes().to_vec();
+    for span in spans.into_iter().chain(known_in(text)) {
+        let hidden = bytes.get_mut(span).unwrap_or_default().iter_mut();
+        hidden.filter(|byte| !b"\r\n".contains(byte)).for_each(|byte| *byte = b'*');
+    }
+    String::from_utf8_lossy(&bytes).into_owned()
+}
+
+/// The rest of the line after the first word that announces a secret, unless it only says where that is kept.
+fn after_secret_word(line: &str, is_strange_key: impl Fn(&str) -> bool) -> Option<Range<usize>> {
+    let is_letter = |letter: char| letter.is_alphanumeric() || letter == '_' || letter == '-';
+    let (mut rest, mut is_key) = (line, true);
+    while let Some(start) = rest.find(is_letter) {
+        let (word, after) =
+            rest[start..].split_at(rest[start..].find(|it| !is_letter(it)).unwrap_or(rest.len() - start));
+        let value = after.trim_start_matches([' ', '\t', '=', ':']);
+        let table = value.strip_prefix('{').map(str::trim_start).unwrap_or_default();
+        if table.starts_with("env") || table.starts_with("file") {
+            rest = table.split_once('}')?.1;
+        } else if names_a_secret(word) || closest(word, ["password"]).is_some() || is_key && is_strange_key(word) {
+            return Some(line.len() - value.len()..line.len());
+        } else {
+            rest = after;
+        }
+        is_key = false;
+    }
+    None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn passwords_are_masked_in_broken_files_and_other_lines_stay() {
+        let lines = [
+            ("[connections.db]", "[connections.db]"),
+            ("url = 'pg://ann:é/x@host", "url = 'pg://ann:****@host"),
+            ("url = 'ann:ab@host'", "url = 'ann:**@host'"),
+            ("password = \"a;b", "password = ****"),
+            ("pasword: ab", "pasword: **"),
+            ("clave = 'ab'", "clave = ****"),
+            ("password = { env = 'DB_PASSWORD' }", "password = { env = 'DB_PASSWORD' }"),
+            ("schema = 'sales'", "schema = 'sales'"),
+            ("[steps.a]", "[steps.a]"),
+            ("script = 'token = 1'", "script = 'token = 1'"),
+        ];
+        let (written, shown): (Vec<_>, Vec<_>) = lines.into_iter().unzip();
+        assert_eq!(masked_toml(&written.join("\n")), shown.join("\n"));
+    }
+}
