@@ -158,6 +158,14 @@ fn tls_checks_the_issuer_and_the_name() {
 }
 
 #[test]
+fn a_socket_stands_in_for_the_host() {
+    let mut scratch = Scratch::new("", "DO 0");
+    let options = format!("tls=try&socket={}", scratch.show("@@socket", "DUAL"));
+    let mut local = Mysql.connect(&Address { port: None, ..address(&scratch.name, &options) }, false).unwrap();
+    assert_eq!(local.execute(&Statement::plain("SELECT 1"), &Batch::default()), Ok(1));
+}
+
+#[test]
 fn a_connection_that_fails_says_why() {
     let wrong_password = Address { password: Some(Secret::new("wrong")), ..address("", "") };
     assert!(failure(wrong_password).help.as_ref().unwrap().contains("password"));
@@ -210,13 +218,15 @@ fn every_type_keeps_its_extremes_on_every_path() {
         let one_by_one = scratch.query(Statement::for_each_row("SELECT v FROM a WHERE id = ?", ids.0), &ids.1).unwrap();
         assert_eq!(one_by_one.column(0), read.column(1), "{declared}");
 
-        assert!(scratch.refused("b", &read).is_empty(), "{declared}");
+        assert_eq!(scratch.load("b", &read).unwrap().pop().map(|reject| reject.error), None, "{declared}");
         assert_eq!(scratch.each_row("INSERT INTO b (id, v) VALUES (? + 10, ?)", &read), Ok(3), "{declared}");
         scratch.sql("INSERT INTO b (id) VALUES (21), (22), (23)").unwrap();
         let update =
             Statement::on_table("UPDATE b JOIN ", " g ON id = samovar_0 + 20 SET v = samovar_1", read.0.clone());
         assert_eq!(scratch.db.execute(&update, &read.1), Ok(3), "{declared}");
-        assert_eq!(scratch.show("count(*)", "a JOIN b ON a.id = b.id % 10 AND a.v <=> b.v"), "9", "{declared}");
+        let changed =
+            scratch.show("concat_ws(': ', b.id, hex(b.v))", "a JOIN b ON a.id = b.id % 10 AND NOT a.v <=> b.v");
+        assert_eq!(changed, "", "{declared}");
     }
 }
 
@@ -257,6 +267,26 @@ fn a_text_that_is_no_value_of_its_column_is_refused_on_every_path() {
         assert_eq!(scratch.each_row("UPDATE t SET v = ?", &given).unwrap_err().row, Some(1), "{declared}");
         let update = Statement::on_table("UPDATE t JOIN ", " g ON samovar_row = 1 SET v = samovar_0", given.0);
         assert!(scratch.db.execute(&update, &given.1).unwrap_err().refusal, "{declared}");
+    }
+}
+
+#[test]
+fn a_text_column_is_given_all_of_a_value() {
+    let instants = columns::timestamps(vec![1_500_000_000; 2]);
+    let numbers = Arc::new(Float64Array::from(vec![0.1 + 0.2; 2]));
+    for (given, start) in [
+        (rows().with("v", Type::Timestamp, instants), "1970-01-01 00:00:01.5"),
+        (rows().with("v", Type::Number, numbers), "0.30000000000000004"),
+        (rows().texts("v", Type::BigNumber, &["12.50"; 2]), "12.50"),
+    ] {
+        let mut scratch = Scratch::new("time-zone=UTC", "CREATE TABLE t (v varchar(40))");
+        scratch.load("t", &given).unwrap();
+        scratch.each_row("INSERT INTO t (v) VALUES (?)", &given).unwrap();
+        scratch
+            .db
+            .execute(&Statement::on_table("INSERT INTO t SELECT samovar_0 FROM ", " g", given.0), &given.1)
+            .unwrap();
+        assert_eq!(scratch.show(&format!("left(v, {})", start.len()), "t"), [start; 6].join(","));
     }
 }
 

@@ -16,6 +16,7 @@ use crate::read::Reader;
 use crate::send::Parameters;
 use crate::settings::Settings;
 use crate::shape::Shape;
+use crate::table::around;
 use crate::transaction::Transaction;
 
 pub struct MysqlConnection {
@@ -37,9 +38,15 @@ impl MysqlConnection {
         outcome.inspect_err(|error| self.transaction.refusal = error.refusal.then(|| error.clone()))
     }
 
+    fn outline(&self, statement: &Statement) -> Result<Outline> {
+        let syntax = self.link.dialect.syntax;
+        let Binding::Table { at } = statement.binding else { return Ok(Outline::of(&statement.sql, syntax)) };
+        around(statement, at).map(|(before, after)| Outline::of(&format!("{before}(){after}"), syntax))
+    }
+
     /// Runs a statement, whose rows are to be `read` or only counted. Says whether `visit` took all results.
     fn run(&mut self, statement: &Statement, given: &Batch, read: bool, visit: VisitRow) -> Result<bool> {
-        let (sql, outline) = (&statement.sql, Outline::of(&statement.sql, self.link.dialect.syntax));
+        let (sql, outline) = (&statement.sql, self.outline(statement)?);
         if self.link.doubts_backslashes && sql.contains('\\') {
             let help =
                 "add `backslash-escapes=off` to the URL if it stands for itself, and `backslash-escapes=on` if not";
@@ -48,6 +55,7 @@ impl MysqlConnection {
         }
         if !outline.is_about_rows() {
             (self.catalog, self.named) = Default::default();
+            self.link.era += 1;
         }
         let may_be_undone = !outline.only_reads() && self.transaction.has_savepoint();
         let tables = match statement.binding {
@@ -107,7 +115,7 @@ impl Session for MysqlConnection {
         let Some(limit) = statement.limit else { return self.interruptible(|this| this.read(statement, given, sink)) };
         // The limit would also cut short what the catalog asks.
         if statement.binding != Binding::None {
-            let outline = Outline::of(&statement.sql, self.link.dialect.syntax);
+            let outline = self.outline(statement)?;
             self.catalog.named_in(&mut self.link, &outline)?;
         }
         self.link.command(&format!("SET sql_select_limit = {limit}"))?;

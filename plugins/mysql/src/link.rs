@@ -16,6 +16,7 @@ use crate::{dialect, errors};
 
 /// A step may keep the server waiting for as long as later steps take.
 const WAIT_SECONDS: u32 = 24 * 24 * 3600;
+const INTERRUPTED: u16 = 1317;
 
 pub struct Link {
     conn: Conn,
@@ -29,6 +30,9 @@ pub struct Link {
     pub doubts_backslashes: bool,
     /// What undid the transaction, which fails all calls until it has been rolled back here too.
     pub ended: Option<Error>,
+    /// Counts the statements that may have changed a table's definition. Those prepared earlier are not used again, since
+    /// MySQL would go on converting their parameters to the old types.
+    pub era: u64,
     asked_for_file: Arc<AtomicBool>,
 }
 
@@ -80,7 +84,18 @@ impl Link {
         };
         let (clock, packet, doubts_backslashes) = set_up().map_err(|cause| errors::explain(&cause))?;
         let stopper = Stopper::new(&settings, conn.connection_id());
-        Ok(Self { conn, settings, dialect, clock, stopper, packet, doubts_backslashes, ended: None, asked_for_file })
+        Ok(Self {
+            conn,
+            settings,
+            dialect,
+            clock,
+            stopper,
+            packet,
+            doubts_backslashes,
+            ended: None,
+            era: 0,
+            asked_for_file,
+        })
     }
 
     /// Makes one request of the client.
@@ -122,7 +137,7 @@ impl Link {
 
     /// The same for a statement with marks, which is prepared once.
     pub fn prepared(&mut self, sql: &str, values: Vec<Value>, rest: Rest, visit: Visit) -> Result<bool> {
-        let stopper = self.stopper.clone();
+        let (stopper, sql) = (self.stopper.clone(), format!("/* {} */ {sql}", self.era));
         let outcome = self.ask(|conn| follow(conn.exec_iter(sql, values)?, rest, &stopper, visit))?;
         self.after(outcome)
     }
@@ -135,8 +150,6 @@ impl Link {
         outcome
     }
 }
-
-pub const INTERRUPTED: u16 = 1317;
 
 /// The server's modes, with those that Samovar relies on. Users' SQL may need the others, such as `ANSI_QUOTES`.
 fn sql_mode(modes: &str, backslashes: bool) -> String {

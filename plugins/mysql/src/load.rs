@@ -9,13 +9,13 @@ use samovar_plugin_api::{Batch, Error, Result};
 
 use crate::catalog::Table;
 use crate::connection::MysqlConnection;
-use crate::link::Event;
+use crate::link::{Event, Rest};
 use crate::send::Parameters;
 use crate::shape::Shape;
 use crate::transaction::Stored;
 
-/// The values of the largest statement. The server takes 65,535 at most, and is no faster beyond these.
-const MARKS: usize = 8192;
+/// The values of the largest statement. The server takes 65,535, but keeps memory for each mark that is prepared.
+const MARKS: usize = 4096;
 
 impl MysqlConnection {
     pub fn insert(&mut self, load: &Load, rows: &Batch) -> Result<Vec<i64>> {
@@ -55,7 +55,7 @@ impl MysqlConnection {
             // A power of two, so that few statements are ever prepared.
             let size = 1 << given.fitting(first, 1 << most.ilog2())?.ilog2();
             let (sql, values) = (format!("{into}{}", vec![marks; size].join(",")), given.values(first..first + size)?);
-            self.link.ask(|conn| conn.exec_drop(sql, values)).map_err(|error| {
+            self.link.prepared(&sql, values, Rest::Finish, &mut |_| Ok(true)).map_err(|error| {
                 let row = if size == 1 { Some(0) } else { error.row.filter(|row| *row < size) };
                 given.blame(error, row.map(|row| first + row))
             })?;

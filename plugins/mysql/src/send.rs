@@ -119,7 +119,10 @@ impl Parameter<'_> {
         let instant = |(millis, nanos): (i64, u32)| {
             // So far out, no offset matters, and adding one could overflow.
             let local = if millis.unsigned_abs() < 1 << 60 { clock.to_local(millis, self.target) } else { millis };
-            wall_clock(local, nanos / 1000, self.target)
+            let value = wall_clock(local, nanos / 1000, self.target)?;
+            // The servers may drop the fraction of a second when they spell it themselves.
+            let is_spelled = matches!(self.target, Shape::Text(_));
+            Ok::<_, Error>(if is_spelled { read::text(&value, self.target).as_deref().into() } else { value })
         };
         Ok(match self.field.kind {
             _ if column.is_null(row) => Value::NULL,

@@ -18,6 +18,7 @@ use crate::shape::Shape;
 /// Tables have one of a few sizes, so that each is prepared once. Rows with the index -1 fill them up.
 const SIZES: [usize; 4] = [1, 8, 64, 512];
 const MARKS: usize = 16_384;
+const INDEX: &str = "CAST(? AS SIGNED)";
 
 impl MysqlConnection {
     /// Says whether `visit` took all results.
@@ -106,27 +107,21 @@ fn charset_of(collation: &str) -> &str {
     collation.split('_').next().unwrap_or(collation)
 }
 
-/// The table, with marks for `size` rows. A null mark makes the union's column a text, so the types are given outside it.
+/// The table, with marks for `size` rows.
 fn spell(given: &Parameters, collations: &[Option<&str>], rows: Range<usize>, size: usize) -> String {
     let (row, mut columns, mut named, mut marks) = (Binding::ROW, String::new(), String::new(), String::new());
     for (index, (parameter, collation)) in given.each.iter().zip(collations).enumerate() {
         let name = Binding::column(index);
-        let typed = match (parameter.field.kind, collation) {
-            // With any other collation than the column's, its index would be of no use, or the server would refuse the mix.
-            (Type::String, Some(collation)) => {
-                format!("CONVERT({name} USING {}) COLLATE {collation}", charset_of(collation))
-            }
-            // A cast would give it a collation that does not yield to that of a column.
-            (Type::String, None) if !matches!(parameter.target, Shape::Bit(_)) => name.clone(),
-            _ => parameter.cast(&name, rows.clone()),
-        };
-        let mark = if parameter.field.kind == Type::Binary { "CAST(? AS BINARY)" } else { "?" };
+        // A cast would give a text a collation that does not yield to that of a column.
+        let is_text = parameter.field.kind == Type::String && !matches!(parameter.target, Shape::Bit(_));
+        let mark = if is_text { "?".into() } else { parameter.cast("?", rows.clone()) };
+        // With any other collation than the column's, its index would be of no use, or the server would refuse the mix.
+        let collated = |collation| format!("CONVERT({name} USING {}) COLLATE {collation}", charset_of(collation));
+        let typed = collation.filter(|_| is_text).map_or_else(|| name.clone(), collated);
         columns += &format!(", {typed} AS {name}");
         named += &format!(", {mark} AS {name}");
         marks += &format!(",{mark}");
     }
-    let others = format!(" UNION ALL SELECT ?{marks}").repeat(size - 1);
-    format!(
-        "(SELECT CAST({row} AS SIGNED) AS {row}{columns} FROM (SELECT ? AS {row}{named}{others}) samovar_marks WHERE {row} >= 0)"
-    )
+    let others = format!(" UNION ALL SELECT {INDEX}{marks}").repeat(size - 1);
+    format!("(SELECT {row}{columns} FROM (SELECT {INDEX} AS {row}{named}{others}) samovar_marks WHERE {row} >= 0)")
 }
