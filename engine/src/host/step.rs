@@ -1,5 +1,6 @@
 //! One step copy's view of the run.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
@@ -25,6 +26,17 @@ pub struct StepHost {
     copy: (usize, usize),
     /// The variables that the step asked for while planning, and that have no value.
     missing: Mutex<Vec<String>>,
+    /// Present while the step is planned, which may be after the run has begun.
+    uses: Mutex<Option<Uses>>,
+}
+
+/// What a step had to do with databases while it was planned.
+#[derive(Default)]
+pub struct Uses {
+    /// The identities of those that it named.
+    pub databases: HashSet<String>,
+    /// It asked for a session.
+    pub asked: bool,
 }
 
 impl StepHost {
@@ -37,17 +49,33 @@ impl StepHost {
             step: step.to_owned(),
             copy,
             missing: Mutex::default(),
+            uses: Mutex::default(),
         })
     }
 
     /// The result of some planning, unless that met a variable with no value, which is then the likelier cause.
-    pub fn checking_variables<T>(&self, planned: Result<T>) -> Result<T> {
+    fn checking_variables<T>(&self, planned: Result<T>) -> Result<T> {
         let missing = std::mem::take(&mut *self.missing.lock());
         Error::all(missing.iter().map(|name| self.resources.variables.missing(name))).map_or(planned, Err)
     }
 
+    /// Runs `plan`, during which the step may change no file, and adds to `uses`.
+    pub fn planning<T>(&self, uses: &mut Uses, plan: impl FnOnce() -> Result<T>) -> Result<T> {
+        *self.uses.lock() = Some(std::mem::take(uses));
+        let planned = plan();
+        *uses = self.uses.lock().take().unwrap_or_default();
+        self.checking_variables(planned)
+    }
+
+    fn note_use(&self, resolved: &Resolved, asks: bool) {
+        if let Some(uses) = &mut *self.uses.lock() {
+            uses.databases.insert(resolved.profile.identity.clone());
+            uses.asked |= asks;
+        }
+    }
+
     fn is_running(&self) -> bool {
-        self.resources.running.load(Relaxed)
+        self.resources.running.load(Relaxed) && self.uses.lock().is_none()
     }
 
     fn only_when_running(&self) -> Result<()> {
@@ -169,14 +197,17 @@ impl Host for StepHost {
     }
 
     fn profile(&self, connection: &str) -> Result<Profile> {
-        Ok(self.resolve(connection)?.profile.clone())
+        let resolved = self.resolve(connection)?;
+        self.note_use(&resolved, false);
+        Ok(resolved.profile.clone())
     }
 
     fn database(&self, connection: &str) -> Result<Box<dyn Session>> {
         let (resources, resolved) = (&self.resources, self.resolve(connection)?);
+        self.note_use(&resolved, true);
         if resources.settings.offline {
             Err(Error::unanswered(format!("the connection `{connection}` is not opened offline")))
-        } else if self.is_running() {
+        } else if resources.running.load(Relaxed) {
             resources.databases.lend(&resolved, self.kept.load(Relaxed).then_some(self.owner))
         } else {
             resources.inspections.lend(&resolved, None)

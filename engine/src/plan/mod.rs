@@ -1,9 +1,13 @@
 //! Planning: finds all that can be found wrong before a row flows, and lays out how the rows will.
 //!
 //! `links` settles which outputs feed which steps, `steps` plans each step against its input fields, `wiring` turns
-//! the steps into a `graph` of nodes and stages, and `pruning` works out which columns anything needs.
+//! the steps into a `graph` of nodes and stages, and `pruning` works out which columns anything needs. The
+//! `draft` keeps track of steps that must wait for a database, and `first` goes on with them once the run has begun.
 
+mod connections;
+mod draft;
 pub(crate) mod error_output;
+mod first;
 pub(crate) mod graph;
 mod links;
 mod masks;
@@ -20,12 +24,14 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use samovar_plugin_api::{Equivalent, Error, Fields, LogLevel, Result};
 
+use self::draft::{Context, Draft};
+use self::first::Pending;
 use self::graph::Graph;
 use self::links::Links;
-use self::steps::{PlannedStep, plan_steps};
+use self::steps::PlannedStep;
 pub use self::tables::TableChange;
 use crate::host::Resources;
-use crate::model::Names;
+use crate::model::{Names, Pipeline};
 use crate::{Collected, Document, Loaded, Metrics, Problem, Registry, Report, Settings};
 
 /// What a pipeline is planned for.
@@ -48,7 +54,7 @@ pub enum Goal {
 pub struct StepSummary {
     pub name: String,
     pub step_type: String,
-    /// Those of its main output.
+    /// Those of its main output, if it could be checked.
     pub fields: Fields,
     pub remarks: Vec<String>,
 }
@@ -61,19 +67,28 @@ pub struct Planned {
     metrics: Arc<Metrics>,
     steps: Vec<StepSummary>,
     libraries: Libraries,
+    /// Until this is finished, the graph is empty.
+    pending: Option<Pending>,
 }
 
 impl Planned {
+    /// It changes nothing: steps that run first do so in [`run`](Self::run).
     pub fn new(loaded: &Loaded, registry: &Arc<Registry>, settings: Settings, goal: &Goal) -> Result<Self, Report> {
         let (document, libraries) = (loaded.document.clone(), Libraries::new(loaded, registry));
         let resources = Resources::new(loaded, registry, settings).map_err(|error| document.fault(error))?;
         let (links, mut problems) = Links::new(&loaded.pipeline, registry, goal);
-        let steps = plan_steps(loaded, &links, registry, &resources, &mut problems);
-        if !resources.settings.offline && *goal != Goal::Tables {
-            problems.extend(missing_files(loaded, &steps));
+        let context = Context { pipeline: &loaded.pipeline, links: &links, registry, resources: &resources };
+        let mut draft = Draft::default();
+        draft.extend(&context);
+        draft.allow_for_first_steps(&context, goal);
+        let runs = matches!(goal, Goal::Run | Goal::Capture);
+        problems.extend(faults(&context, &draft, goal, !runs));
+        if resources.settings.tests_connections && !resources.settings.offline {
+            connections::test(&loaded.pipeline, &resources, &mut problems);
         }
-        if problems.is_empty() && !matches!(goal, Goal::Preview { .. }) {
-            problems.extend(resources.variables.unused().into_iter().flat_map(|error| Problem::each(None, error)));
+        connections::report_once(&resources, &mut problems);
+        if problems.is_empty() {
+            problems.extend(unused_values(&context, &draft, goal));
         }
         if !problems.is_empty() {
             return Err(document.report(libraries.named_in(problems)));
@@ -81,11 +96,25 @@ impl Planned {
         if let Some(log) = resources.settings.log.as_ref().filter(|_| loaded.pipeline.steps.is_empty()) {
             log(LogLevel::Warning, &loaded.name(), "the pipeline has no steps");
         }
-        let summaries = steps.iter().map(PlannedStep::summary).collect();
+        let steps = draft.summaries(&loaded.pipeline);
         let metrics = Arc::new(Metrics::new(steps.iter().map(|step| step.name.clone())));
-        let graph = wiring::wire(&loaded.pipeline, &links, steps, goal, &resources);
-        let graph = graph.map_err(|problem| document.report([*problem]))?;
-        Ok(Self { document, resources, graph, metrics, steps: summaries, libraries })
+        let (resources, graph) = (resources.clone(), Graph::default());
+        let mut planned = Self { document, resources, graph, metrics, steps, libraries, pending: None };
+        if runs && (draft.is_waiting() || draft.first_steps().next().is_some()) {
+            wiring::sequence(context.pipeline, &links, draft.planned()).map_err(|to| planned.document.report([*to]))?;
+            let (pipeline, registry, goal) = (loaded.pipeline.clone(), registry.clone(), goal.clone());
+            planned.pending = Some(Pending { pipeline, links, registry, goal, draft });
+        } else {
+            planned.wire(&context, draft, goal).map_err(|problems| planned.document.report(problems))?;
+        }
+        Ok(planned)
+    }
+
+    fn wire(&mut self, context: &Context, draft: Draft, goal: &Goal) -> Result<(), Vec<Problem>> {
+        let positions: HashMap<&str, usize> = self.steps.iter().map(|step| step.name.as_str()).zip(0..).collect();
+        let steps = draft.finish(context).into_iter().filter_map(|step| Some((*positions.get(&*step.name)?, step)));
+        self.graph = wiring::wire(context, steps.collect(), goal).map_err(|problem| vec![*problem])?;
+        Ok(())
     }
 
     /// The steps that run, with each after those that feed it.
@@ -104,7 +133,11 @@ impl Planned {
     }
 
     /// Moves the rows, and returns those that the goal collects. A run that fails leaves earlier outputs as they were.
-    pub fn run(self) -> Result<Vec<Collected>, Report> {
+    pub fn run(mut self) -> Result<Vec<Collected>, Report> {
+        if let Some(Err(mut problems)) = self.pending.take().map(|pending| self.finish_planning(pending)) {
+            problems.extend(self.resources.abort(&[]).err().into_iter().flat_map(|error| Problem::each(None, error)));
+            return Err(self.document.report(self.libraries.named_in(problems)));
+        }
         self.ready_tables()?;
         let outcome = crate::run::run(&self.graph, &self.resources, &self.metrics);
         outcome.map_err(|problems| self.document.report(self.libraries.named_in(problems)))
@@ -142,15 +175,33 @@ pub(crate) fn equivalents(
     settings: Settings,
 ) -> Result<Vec<(String, Equivalent)>> {
     let resources = Resources::new(loaded, registry, settings)?;
-    let (links, mut problems) = Links::new(&loaded.pipeline, registry, &Goal::Run);
-    let steps = plan_steps(loaded, &links, registry, &resources, &mut problems);
-    Ok(steps.iter().filter_map(|step| Some((step.name.clone(), step.outline().equivalent.clone()?))).collect())
+    let (links, _) = Links::new(&loaded.pipeline, registry, &Goal::Run);
+    let mut draft = Draft::default();
+    draft.extend(&Context { pipeline: &loaded.pipeline, links: &links, registry, resources: &resources });
+    Ok(draft.planned().filter_map(|step| Some((step.name.clone(), step.outline().equivalent.clone()?))).collect())
+}
+
+/// What is wrong with the steps. If the planning must be `complete`, so is a step that still waits.
+fn faults(context: &Context, draft: &Draft, goal: &Goal, complete: bool) -> Vec<Problem> {
+    let mut problems = draft.problems(context.pipeline, complete);
+    if !context.resources.settings.offline && *goal != Goal::Tables {
+        problems.extend(missing_files(context.pipeline, draft.planned()));
+    }
+    problems
+}
+
+/// The values of parameters that no step has asked for, once all have had their turn.
+fn unused_values(context: &Context, draft: &Draft, goal: &Goal) -> Vec<Problem> {
+    if draft.is_waiting() || matches!(goal, Goal::Preview { .. }) {
+        return Vec::new();
+    }
+    context.resources.variables.unused().into_iter().flat_map(|error| Problem::each(None, error)).collect()
 }
 
 /// The input files that do not exist. For a step that waits for others, or follows one that does, they may yet be written.
-fn missing_files(loaded: &Loaded, steps: &[PlannedStep]) -> Vec<Problem> {
+fn missing_files<'a>(pipeline: &Pipeline, steps: impl Iterator<Item = &'a PlannedStep>) -> Vec<Problem> {
     let waits = |step: &PlannedStep| {
-        !step.outline().waits_for.is_empty() || !Names::list(&loaded.pipeline.steps[step.index].after).is_empty()
+        !step.outline().waits_for.is_empty() || !Names::list(&pipeline.steps[step.index].after).is_empty()
     };
     let (mut problems, mut late) = (Vec::new(), HashSet::new());
     for step in steps {

@@ -1,19 +1,20 @@
 //! Plans each step against the fields of its inputs.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use samovar_plugin_api::{Error, Host, Input, Kind, LogLevel, MAIN, MainInput, Outline, Plan, Planner, Result};
 use serde_json::Value;
 
 use super::StepSummary;
+use super::draft::Context;
 use super::error_output::PlannedErrors;
-use super::links::{Link, Links};
-use crate::host::{Resources, StepHost};
+use super::links::{Link, name_of};
+use crate::Registry;
+use crate::host::{Resources, StepHost, Uses};
 use crate::model::{ERRORS, LayoutCheck, NOTHING, Pipeline};
 use crate::run::guarded;
 use crate::stream::Stream;
-use crate::{Loaded, Problem, Registry};
 
 const MAX_COPIES: usize = 1024;
 
@@ -42,6 +43,8 @@ pub struct PlannedStep {
     pub name: String,
     pub step_type: String,
     pub from_library: bool,
+    /// The identities of those that it named while it was planned.
+    pub databases: HashSet<String>,
     pub hops: Vec<Hop>,
     pub inputs: Vec<Stream>,
     pub copies: Vec<(Plan, Arc<StepHost>)>,
@@ -88,54 +91,8 @@ impl PlannedStep {
     }
 }
 
-enum Fate {
-    /// With its position among the planned steps.
-    Planned(usize),
-    /// No row can reach it, and it cannot be planned without fields.
-    Idle,
-}
-
-/// Plans all steps that can be. One that follows a step with a problem is passed over, as its input is unknown.
-pub fn plan_steps(
-    loaded: &Loaded,
-    links: &Links,
-    registry: &Registry,
-    resources: &Arc<Resources>,
-    problems: &mut Vec<Problem>,
-) -> Vec<PlannedStep> {
-    let mut planned: Vec<PlannedStep> = Vec::new();
-    let mut fates: HashMap<usize, Fate> = HashMap::new();
-    for &index in &links.order {
-        let into = &links.into[index];
-        if !into.iter().all(|link| fates.contains_key(&link.from)) {
-            continue;
-        }
-        let senders = into.iter().enumerate().filter_map(|(number, link)| match fates[&link.from] {
-            Fate::Planned(position) => Some((number, link, &planned[position])),
-            Fate::Idle => None,
-        });
-        let senders = senders.collect();
-        let name = super::links::name_of(&loaded.pipeline, index);
-        let planning = Planning { pipeline: &loaded.pipeline, registry, resources, index, name, into, senders };
-        let starved = planning.is_starved();
-        match planning.plan(starved) {
-            Ok(step) => {
-                fates.insert(index, Fate::Planned(planned.len()));
-                planned.push(step);
-            }
-            Err(_) if starved => {
-                StepHost::new(resources, name, (0, 1))
-                    .log(LogLevel::Warning, "no row can reach it, so it does not run");
-                fates.insert(index, Fate::Idle);
-            }
-            Err(error) => problems.extend(Problem::each(Some(name), error)),
-        }
-    }
-    planned
-}
-
 /// The planning of one step.
-struct Planning<'a> {
+pub struct Planning<'a> {
     pipeline: &'a Pipeline,
     registry: &'a Registry,
     resources: &'a Arc<Resources>,
@@ -146,8 +103,13 @@ struct Planning<'a> {
     senders: Vec<(usize, &'a Link, &'a PlannedStep)>,
 }
 
-impl Planning<'_> {
-    fn is_starved(&self) -> bool {
+impl<'a> Planning<'a> {
+    pub fn new(context: &Context<'a>, index: usize, senders: Vec<(usize, &'a Link, &'a PlannedStep)>) -> Self {
+        let Context { pipeline, links, registry, resources } = *context;
+        Self { pipeline, registry, resources, index, name: name_of(pipeline, index), into: &links.into[index], senders }
+    }
+
+    pub fn is_starved(&self) -> bool {
         let Ok(step_type) = self.registry.step(&self.pipeline.steps[self.index].step_type) else { return false };
         let descriptor = step_type.descriptor();
         let is_main = |link: &Link| link.input == MAIN || link.input > descriptor.inputs.len();
@@ -155,7 +117,7 @@ impl Planning<'_> {
             && self.senders.iter().all(|(_, link, sender)| sender.starved || !is_main(link))
     }
 
-    fn plan(&self, starved: bool) -> Result<PlannedStep> {
+    pub fn plan(&self, starved: bool, uses: &mut Uses) -> Result<PlannedStep> {
         let step = &self.pipeline.steps[self.index];
         let step_type = self.registry.step(&step.step_type)?;
         let named = &step_type.descriptor().inputs;
@@ -170,8 +132,7 @@ impl Planning<'_> {
         let host = StepHost::new(self.resources, self.name, (0, 1));
         super::masks::warnings(&config).iter().for_each(|warning| host.log(LogLevel::Warning, warning));
         let settings = Planner::new(Vec::new(), host.clone());
-        let count = step.copies.as_ref().map_or(Ok(1), |copies| settings.value("copies", copies));
-        let count = host.checking_variables(count)?;
+        let count = host.planning(uses, || step.copies.as_ref().map_or(Ok(1), |to| settings.value("copies", to)))?;
         if !(1..=MAX_COPIES).contains(&count) {
             return Err(Error::new(format!("a step has 1 to {MAX_COPIES} copies"))
                 .with_value(count)
@@ -179,7 +140,7 @@ impl Planning<'_> {
         }
         let copies = (0..count).map(|copy| {
             let host = StepHost::new(self.resources, self.name, (copy, count));
-            let plan = host.checking_variables(guarded(|| step_type.plan(&config, shown.clone(), host.clone())))?;
+            let plan = host.planning(uses, || guarded(|| step_type.plan(&config, shown.clone(), host.clone())))?;
             Ok((plan, host))
         });
         let copies = copies.collect::<Result<Vec<_>>>()?;
@@ -194,15 +155,31 @@ impl Planning<'_> {
             return Err(Error::new("the step's plan has no output, or reads a field that does not exist"));
         } else if copies.iter().any(differs) {
             return Err(Error::new("the copies of the step do not have the same fields"));
+        } else if outline.runs_first && step.after.is_some() && step_type.descriptor().main_input != MainInput::None {
+            let error = Error::new("the step runs before all others, so it cannot wait for any").with_key("after");
+            return Err(error.with_help("an `execute-sql` waits with `when = \"afterwards\"`"));
         }
         let outputs = outline.outputs.iter().map(|output| Stream::of_output(&output.layout, &inputs, &outline.reads));
         let outputs = outputs.collect::<Result<Vec<_>>>()?;
         let rejected = if matches!(outline.kind, Kind::Source | Kind::Merging) { &outputs[0] } else { &inputs[MAIN] };
-        let errors = PlannedErrors::new(&step.errors.clone().unwrap_or_default(), rejected, &settings);
-        let errors = host.checking_variables(errors)?;
+        let errors = step.errors.clone().unwrap_or_default();
+        let errors = host.planning(uses, || PlannedErrors::new(&errors, rejected, &settings))?;
         let (index, name, step_type) = (self.index, self.name.to_owned(), step.step_type.clone());
         let from_library = self.registry.library(&step_type).is_some();
-        Ok(PlannedStep { index, name, step_type, from_library, hops, inputs, copies, outputs, errors, starved })
+        let databases = uses.databases.clone();
+        Ok(PlannedStep {
+            index,
+            name,
+            step_type,
+            from_library,
+            databases,
+            hops,
+            inputs,
+            copies,
+            outputs,
+            errors,
+            starved,
+        })
     }
 
     /// The stream of one input, from all the hops that meet in it, which are added to `hops`.
@@ -232,8 +209,7 @@ impl Planning<'_> {
             hops.push(hop);
         }
         let feeders = self.into.iter().filter(|link| link.input == input);
-        let shown =
-            stream.as_input(feeders.map(|link| super::links::name_of(self.pipeline, link.from).into()).collect());
+        let shown = stream.as_input(feeders.map(|link| name_of(self.pipeline, link.from).into()).collect());
         Ok((stream, shown))
     }
 }

@@ -8,16 +8,17 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use parking_lot::Mutex;
-use samovar_plugin_api::{Kind, MAIN, Plan, Result};
+use samovar_plugin_api::{Error, Kind, MAIN, Plan, Result};
 
 use self::plumbing::Plumbing;
+use super::draft::Context;
 use super::error_output::Limits;
 use super::graph::{ErrorPort, Graph, Instance, InstanceId, Op, PortId, StageId};
 use super::links::{Links, circle_of, no_step};
 use super::steps::{Hop, OutputId, PlannedStep};
 use super::{Goal, order, pruning};
 use crate::Problem;
-use crate::host::{Resources, StepHost};
+use crate::host::StepHost;
 use crate::model::{Distribute, ERRORS, Pipeline};
 use crate::run::LazyColumn;
 use crate::stream::Stream;
@@ -39,17 +40,14 @@ struct Wiring<'a> {
     shared: HashMap<String, StageId>,
 }
 
-pub fn wire(
+/// The order of the steps, and for each those that it starts after.
+pub fn sequence<'a>(
     pipeline: &Pipeline,
     links: &Links,
-    steps: Vec<PlannedStep>,
-    goal: &Goal,
-    resources: &Arc<Resources>,
-) -> Result<Graph, Box<Problem>> {
-    let count = pipeline.steps.len();
-    let blame = |step: &str, error| Box::new(Problem::new(Some(step), error));
+    steps: impl IntoIterator<Item = &'a PlannedStep>,
+) -> Result<(Vec<usize>, Vec<Vec<usize>>), Box<Problem>> {
     let mut after = links.after.clone();
-    for step in &steps {
+    for step in steps {
         for name in &step.outline().waits_for {
             let waited = pipeline.steps.get_index_of(name);
             after[step.index].push(waited.ok_or_else(|| blame(&step.name, no_step(pipeline, "", name)))?);
@@ -60,19 +58,30 @@ pub fn wire(
         .zip(&links.into)
         .map(|(after, into)| after.iter().copied().chain(into.iter().map(|link| link.from)).collect());
     let order = order::sorted(&needs.collect::<Vec<_>>()).map_err(|circle| Box::new(circle_of(pipeline, &circle)))?;
+    Ok((order, after))
+}
 
+fn blame(step: &str, error: Error) -> Box<Problem> {
+    Box::new(Problem::new(Some(step), error))
+}
+
+/// Each step comes with the position of its metrics.
+pub fn wire(context: &Context, steps: Vec<(usize, PlannedStep)>, goal: &Goal) -> Result<Graph, Box<Problem>> {
+    let Context { pipeline, links, resources, .. } = *context;
+    let count = pipeline.steps.len();
+    let (order, after) = sequence(pipeline, links, steps.iter().map(|(_, step)| step))?;
     let mut wiring = Wiring {
         pipeline,
         links,
         goal,
         plumbing: Plumbing::new(resources),
-        receivers: steps.iter().map(|step| (step.index, (step.copies.len(), step.hops.clone()))).collect(),
+        receivers: steps.iter().map(|(_, step)| (step.index, (step.copies.len(), step.hops.clone()))).collect(),
         inbox: HashMap::new(),
         ends_in: vec![Vec::new(); count],
         only_rejects: vec![false; count],
         shared: HashMap::new(),
     };
-    let mut steps: HashMap<usize, _> = steps.into_iter().enumerate().map(|step| (step.1.index, step)).collect();
+    let mut steps: HashMap<usize, _> = steps.into_iter().map(|step| (step.1.index, step)).collect();
     for (position, step) in order.iter().filter_map(|index| steps.remove(index)) {
         let name = step.name.clone();
         wiring.plumbing.step = position;
