@@ -15,11 +15,16 @@ mod exists;
 mod call_procedure;
 mod table_output;
 mod writing;
+mod warehouse;
+mod combination_lookup;
+mod dimension_lookup;
 
 use samovar_plugin_api::Plugin;
 
 pub fn plugin() -> Plugin {
     Plugin::new("database")
+        .step::<combination_lookup::CombinationLookup>()
+        .step::<dimension_lookup::DimensionLookup>()
         .step::<database_lookup::DatabaseLookup>()
         .step::<delete::Delete>()
         .step::<insert_update::InsertUpdate>()

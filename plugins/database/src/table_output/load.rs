@@ -4,18 +4,15 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use samovar_plugin_api::arrow::array::cast::AsArray;
-use samovar_plugin_api::arrow::array::types::TimestampMillisecondType;
 use samovar_plugin_api::arrow::array::{ArrayRef, Int64Array, UInt32Array};
 use samovar_plugin_api::database::{self, Session, Table, TableName};
 use samovar_plugin_api::{Batch, Column, Error, Field, LogLevel, Ordered, Output, Reject, Result, Rows, Start, Type};
 use samovar_sql::{Database, KnownTable, Sending, in_pieces};
-use samovar_toolkit::calendar::{MILLIS_PER_DAY, Zone};
-use samovar_toolkit::columns;
 use samovar_toolkit::values::Conversion;
 
 use super::emptying::Emptying;
 use super::routing::{Route, Routing};
+use crate::warehouse::midnights;
 
 /// Rows may name any number of tables, so no more than this are kept in mind.
 const KNOWN_TABLES: usize = 1024;
@@ -39,11 +36,7 @@ impl Source {
         if !self.date_only {
             return Ok(column.clone());
         }
-        let (dates, zone) =
-            (Conversion::new(&self.input.field, Type::Date)?.column(column, &mut Vec::new()), Zone::process());
-        let midnight = |date| Some(zone.to_instant(zone.to_local(date).div_euclid(MILLIS_PER_DAY) * MILLIS_PER_DAY));
-        let dates = dates.as_primitive::<TimestampMillisecondType>();
-        Ok(columns::dates(dates.unary_opt::<_, TimestampMillisecondType>(midnight)))
+        Ok(midnights(&Conversion::new(&self.input.field, Type::Date)?.column(column, &mut Vec::new())))
     }
 }
 

@@ -5,16 +5,16 @@ mod kettle;
 mod load;
 mod routing;
 
-use samovar_plugin_api::database::{Table, TableName};
+use samovar_plugin_api::database::Table;
 use samovar_plugin_api::kettle::{Element, Wiring};
 use samovar_plugin_api::{Category, Error, Example, Field, MAIN, Plan, Planner, Result, Step, Template, Type};
-use samovar_sql::Database;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use self::emptying::Emptying;
 use self::load::{Load, Source};
 use self::routing::Routing;
+use crate::user_sql::{connection, table_name};
 use crate::writing::writing;
 
 /// Inserts rows into a database table, and passes them on.
@@ -127,14 +127,12 @@ impl Step for TableOutput {
     }
 
     fn plan(self, planner: &mut Planner) -> Result<Plan> {
-        let database = Database::new(planner.host(), &self.connection).map_err(|error| error.with_key("connection"));
+        let database = connection(planner, &self.connection);
         let (sources, routing) = (self.sources(planner), self.routing(planner));
         let (database, (sources, routing)) = Error::both(database, Error::both(sources, routing))?;
-        let text = |text: &Option<Template>| text.as_ref().map(|text| planner.text(text)).transpose();
-        let schema = text(&self.schema)?.filter(|schema| !schema.is_empty());
         let mut table = Table {
             connection: self.connection,
-            name: TableName { catalog: None, schema, name: text(&self.table)?.unwrap_or_default() },
+            name: table_name(planner, self.schema.as_ref(), &self.table.unwrap_or_default())?,
             columns: sources.iter().map(|source| source.field.clone()).collect(),
             create: self.create,
             ..Table::default()

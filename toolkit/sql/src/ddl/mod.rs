@@ -9,7 +9,7 @@ use self::columns::Fit;
 use crate::{Database, KnownTable};
 
 /// Further columns hardly narrow a search, and databases limit the size of an index.
-const INDEX_COLUMNS: usize = 8;
+const INDEX_COLUMNS: usize = 7;
 /// In bytes, of which PostgreSQL keeps 63.
 const INDEX_STEM: usize = 40;
 
