@@ -53,7 +53,7 @@ impl Mentions {
         let tag = element.tag.to_ascii_lowercase();
         if !element.text.is_empty() && ["connection", "database", "db"].iter().any(|word| tag.contains(word)) {
             self.names.insert(element.text.to_lowercase());
-            self.any_connection = true;
+            self.any_connection |= tag.contains("connection");
             self.through_variable |= tag == "connection" && element.text.contains("${");
         }
         element.children.iter().for_each(|child| self.add(child));

@@ -20,15 +20,12 @@ pub fn masked_toml(text: &str) -> String {
             table = heading.trim_matches(['[', ']']).split('.').map(str::trim).collect();
         } else if table.first() == Some(&"steps") {
             // In a script, `token = 1` is no secret.
-            found.extend(passwords(line).into_iter().filter(|_| line.contains("://")));
+            found.extend(in_urls(line).filter(|_| line.contains("://")));
         } else {
             let of_connection = table.iter().rev().nth(1) == Some(&"connections");
             // A key that no connection has is likely to be somebody's word for the password.
             let is_strange = |key: &str| of_connection && schema.0["properties"].get(key).is_none();
-            found.extend(after_secret_word(line, is_strange).into_iter().chain(passwords(line)));
-            found.extend(
-                line.find(':').zip(line.rfind('@')).filter(|_| !line.contains("://")).map(|(from, to)| from + 1..to),
-            );
+            found.extend(after_secret_word(line, is_strange).into_iter().chain(in_urls(line)));
         }
         spans.extend(found.into_iter().map(|span| start + span.start..start + span.end));
         start += line.len();
@@ -44,6 +41,20 @@ pub fn masked(text: &str, spans: Vec<Range<usize>>) -> String {
         hidden.filter(|byte| !b"\r\n".contains(byte)).for_each(|byte| *byte = b'*');
     }
     String::from_utf8_lossy(&bytes).into_owned()
+}
+
+/// The passwords of the URLs in a line, also of one that lacks its scheme. A lone quote may be part of a password.
+fn in_urls(line: &str) -> impl Iterator<Item = Range<usize>> {
+    let ends = line.match_indices(',').map(|(at, _)| at).filter(|at| line[..*at].ends_with(['"', '\'']));
+    let mut done = 0;
+    ends.chain([line.len()]).flat_map(move |end| {
+        let start = std::mem::replace(&mut done, end);
+        let value = &line[start..end];
+        let mut spans = if value.contains(':') { passwords(value) } else { Vec::new() };
+        let bare = value.find(':').zip(value.rfind('@')).filter(|_| !value.contains("://"));
+        spans.extend(bare.map(|(colon, at)| colon + 1..at));
+        spans.into_iter().map(move |span| start + span.start..start + span.end)
+    })
 }
 
 /// The rest of the line after the first word that announces a secret, unless it only says where that is kept.
@@ -81,6 +92,8 @@ mod tests {
             ("pasword: ab", "pasword: **"),
             ("clave = 'ab'", "clave = ****"),
             ("password = { env = 'DB_PASSWORD' }", "password = { env = 'DB_PASSWORD' }"),
+            ("url = 'pg://h:1/d', password = { env = 'A' }", "url = 'pg://h:1/d', password = { env = 'A' }"),
+            ("url = 'pg://ann:a'b@host'", "url = 'pg://ann:***@host'"),
             ("schema = 'sales'", "schema = 'sales'"),
             ("[steps.a]", "[steps.a]"),
             ("script = 'token = 1'", "script = 'token = 1'"),

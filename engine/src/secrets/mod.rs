@@ -73,7 +73,9 @@ fn remember_plain(secret: &str) {
 }
 
 fn add(spellings: impl IntoIterator<Item = String>) {
-    KNOWN.write().extend(spellings.into_iter().filter(|spelling| !spelling.trim().is_empty()));
+    // Messages are full of this word, and stars in its place would only give it away.
+    let can_hide = |spelling: &String| !spelling.trim().is_empty() && spelling != "password";
+    KNOWN.write().extend(spellings.into_iter().filter(can_hide));
 }
 
 /// `text` with `***` for each secret that this process has met. All that is logged, shown or kept about a run goes

@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use samovar_plugin_api::Error;
 use samovar_plugin_api::database::Driver;
+use samovar_plugin_api::{Error, closest};
 
 const JAVA_ONLY: [(&str, &str); 4] =
     [("hypersonic", "Hypersonic"), ("hsqldb", "Hypersonic"), ("h2", "H2"), ("derby", "Derby")];
-const THROUGH_ODBC: [&str; 6] = ["odbc", "db2", "oracle", "mssql", "mssqlnative", "sqlserver"];
 
 pub fn error(connection: &str, scheme: &str, drivers: &[Arc<dyn Driver>]) -> Error {
     let overriding = |url: &str| {
@@ -18,18 +17,19 @@ pub fn error(connection: &str, scheme: &str, drivers: &[Arc<dyn Driver>]) -> Err
         let help = format!("use another database in its place, {}", overriding("sqlite:data.db"));
         return Error::new(format!("only Java programs can open a database of {name}")).with_help(help);
     }
-    if THROUGH_ODBC.contains(&scheme) {
-        return Error::new(format!("`{scheme}:` needs the ODBC plugin, which is not installed"))
-            .with_help("add its library, libsamovar_odbc, with `samovar plugin install`");
-    }
     let known: Vec<String> = drivers.iter().flat_map(|driver| driver.schemes()).collect();
-    let help = match samovar_plugin_api::closest(scheme, known.iter().map(String::as_str)) {
+    let error = Error::new(format!("no driver takes `{scheme}:`"));
+    // It is one letter from `mysql`, and no misspelling.
+    let close = closest(scheme, known.iter().map(String::as_str)).filter(|_| scheme != "mssql");
+    error.with_help(match close {
         Some(close) => format!("did you mean `{close}:`?"),
+        None if known.iter().any(|known| known == "odbc") => {
+            format!("reach it through an ODBC data source, {}", overriding("odbc:DATA_SOURCE"))
+        }
         None => format!(
-            "there are drivers for `{}`; the ODBC plugin reaches other databases, {}",
-            known.join("`, `"),
-            overriding("odbc:DATA_SOURCE")
+            "all but `{}` need the ODBC plugin, which is not installed: add its library, libsamovar_odbc, with \
+             `samovar plugin install`",
+            known.join("`, `")
         ),
-    };
-    Error::new(format!("no driver takes `{scheme}:`")).with_help(help)
+    })
 }
