@@ -46,6 +46,8 @@ pub struct Settings {
     pub offline: bool,
     /// While planning, also connect with each used connection that no step needs yet, unless offline.
     pub tests_connections: bool,
+    /// The run's connections refuse every change, even one that a query hides. A preview sets this.
+    pub read_only: bool,
     /// A folder, with its links followed, outside which no file may be staged.
     pub writes_within: Option<PathBuf>,
     pub log: Option<Log>,
@@ -93,7 +95,7 @@ impl Resources {
             files: StagedFiles::default(),
             connections,
             inspections: Sessions::new(false),
-            databases: Sessions::new(true),
+            databases: Sessions::new(!settings.read_only),
             memory: Budget::new(settings.memory),
             running: AtomicBool::new(false),
             printing: AtomicBool::new(false),

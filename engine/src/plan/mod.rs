@@ -75,6 +75,7 @@ impl Planned {
     /// It changes nothing: steps that run first do so in [`run`](Self::run).
     pub fn new(loaded: &Loaded, registry: &Arc<Registry>, settings: Settings, goal: &Goal) -> Result<Self, Report> {
         let (document, libraries) = (loaded.document.clone(), Libraries::new(loaded, registry));
+        let settings = Settings { read_only: settings.read_only || matches!(goal, Goal::Preview { .. }), ..settings };
         let resources = Resources::new(loaded, registry, settings).map_err(|error| document.fault(error))?;
         let (links, mut problems) = Links::new(&loaded.pipeline, registry, goal);
         let context = Context { pipeline: &loaded.pipeline, links: &links, registry, resources: &resources };

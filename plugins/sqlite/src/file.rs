@@ -9,6 +9,7 @@ use std::sync::{Arc, Mutex};
 use rusqlite::{Connection, ErrorCode, InterruptHandle, OpenFlags};
 use samovar_plugin_api::database::{Interrupter, Savepoint};
 use samovar_plugin_api::{Error, Result};
+use samovar_sql::text;
 
 use crate::settings::Settings;
 
@@ -158,6 +159,11 @@ impl Open<'_> {
 
 fn explain(settings: &Settings, cause: &rusqlite::Error) -> Error {
     let path = settings.path.display();
+    if let rusqlite::Error::SqlInputError { msg, sql, offset, .. } = cause {
+        let mut tokens = text::tokens(sql, crate::dialect().syntax).map(|(_, range)| range);
+        let span = tokens.find(|token| token.end as i64 > i64::from(*offset)).unwrap_or(sql.len()..sql.len());
+        return Error::new(format!("the database {path} reports: {msg}")).with_excerpt(sql, span);
+    }
     match cause.sqlite_error_code() {
         Some(ErrorCode::DatabaseBusy) => {
             let seconds = settings.wait.as_secs();

@@ -1,6 +1,6 @@
 //! Runs the scripts that users write, and tells from a statement's words what it may do.
 
-use std::ops::AddAssign;
+use std::ops::{AddAssign, Range};
 
 use samovar_plugin_api::database::{Session, Statement, Syntax, TableName};
 use samovar_plugin_api::{Batch, Error, Result};
@@ -161,12 +161,26 @@ impl Script {
     }
 }
 
-/// The error of a statement, with the piece of `sql` that is at fault: the driver's, or else its first line.
+/// The error of a statement, with the piece of `sql` that is at fault: the driver's, one that the message
+/// cites, or else its first line.
 pub fn pointing_into(sql: &str, error: Error) -> Error {
     if error.excerpt.is_some() || error.unanswered {
         return error;
     }
-    error.with_excerpt(sql, 0..sql.lines().next().map_or(0, str::len))
+    let span = cited(sql, &error.message).unwrap_or(0..sql.lines().next().map_or(0, str::len));
+    error.with_excerpt(sql, span)
+}
+
+/// MySQL cites the rest of a statement from a syntax error on, and most databases the name that they do not know.
+fn cited(sql: &str, message: &str) -> Option<Range<usize>> {
+    let mut tokens = text::tokens(sql, Syntax::default()).map(|(_, range)| range);
+    if let Some((rest, _)) = message.split_once(" near '").and_then(|(_, rest)| rest.rsplit_once("' at line ")) {
+        let start = sql.strip_suffix(rest).map(str::len).or_else(|| sql.find(rest.trim_end_matches('.')))?;
+        return tokens.find(|token| token.end > start.min(sql.len().saturating_sub(1)));
+    }
+    let after_colon = message.rsplit_once(": ").map(|(_, name)| name);
+    let name = message.split(['\'', '"']).nth(1).or(after_colon)?.rsplit('.').next()?;
+    tokens.find(|token| sql[token.clone()].eq_ignore_ascii_case(name))
 }
 
 /// The tables that `sql` seems to name. It errs on the side of too many, and cannot see through views.
@@ -222,6 +236,15 @@ mod tests {
         let script = Script::new("BEGIN; delete from t; COMMIT;", Syntax::default(), false).unwrap();
         assert_eq!(script.verbs().collect::<Vec<_>>(), [Verb::Delete]);
         assert!(Script::new("delete from t; rollback", Syntax::default(), false).is_err());
+    }
+
+    #[test]
+    fn an_error_points_at_what_its_message_cites() {
+        let sql = "select a = 1 from s.oders where a = = 1";
+        let span = |message| pointing_into(sql, Error::new(message)).excerpt.clone().unwrap().span;
+        assert_eq!(span("see the manual for the right syntax to use near '= 1' at line 1"), 36..37);
+        assert_eq!([span("Table 's.oders' doesn't exist"), span("no such table: s.oders")], [20..25, 20..25]);
+        assert_eq!(span("the disk is full"), 0..sql.len());
     }
 
     #[test]
