@@ -13,6 +13,7 @@ use samovar_plugin_api::database::{
 use samovar_plugin_api::{Batch, Field, Fields, Result, Type};
 
 use super::servers::{Database, Kind, on, variable};
+use crate::project::Outcome;
 
 static DRIVER: LazyLock<Arc<dyn Driver>> = LazyLock::new(|| {
     let path = std::env::current_exe().unwrap().with_file_name("libsamovar_odbc.so");
@@ -292,6 +293,27 @@ fn any_password_logs_in_and_none_is_shown() {
         database.sql(&format!("DROP ROLE {user}"));
         right.unwrap();
         assert!(wrong.unwrap_err().message.contains("password *** failed"));
+    });
+}
+
+#[test]
+fn a_data_source_is_read_in_the_zone_of_the_process_whatever_the_locale() {
+    on(POSTGRES, |database| {
+        let pipeline = r#"
+            [connections.source]
+            url = "odbc:sales"
+
+            [steps]
+            read = { type = "table-input", connection = "source", sql = "SELECT 'é😀' é, timestamptz '2024-07-01 12:00Z' t" }
+            write = { type = "text-output", from = "read", path = "out.csv" }
+        "#;
+        let (host, port, name) = (variable("PGHOST"), variable("PGPORT"), &database.name);
+        let source = format!("[sales]\nDriver=PostgreSQL Unicode\nServername={host}\nPort={port}\nDatabase={name}\n");
+        let project = database.project(pipeline).file("odbc.ini", source);
+        let mut command = project.command(&["run", "p.toml"]);
+        command.env("ODBCINI", project.path("odbc.ini")).envs([("TZ", "Europe/Berlin"), ("LC_ALL", "C")]);
+        Outcome::of(command.envs(["PGUSER", "PGPASSWORD"].map(|name| (name, variable(name))))).succeeded();
+        assert_eq!(project.read("out.csv"), "é,t\né😀,2024/07/01 14:00:00.000000000\n");
     });
 }
 

@@ -61,7 +61,8 @@ impl Failure {
         while let Some((_, rest)) = message.strip_prefix('[').and_then(|rest| rest.split_once(']')) {
             message = rest.trim_start();
         }
-        let message = message.trim_start_matches("ERROR: ").split(";\nError while ").next().unwrap_or_default();
+        // PostgreSQL's driver adds a line about itself.
+        let message = message.trim_start_matches("ERROR: ").split(";\n").next().unwrap_or_default();
         format!("{} (SQLSTATE {state})", message.split_whitespace().collect::<Vec<_>>().join(" "))
     }
 

@@ -65,8 +65,6 @@ impl Product {
                 folds: Case::Kept,
                 syntax: Syntax { bracket_names: true, nested_comments: true, ..Syntax::default() },
                 counted_key: "BIGINT IDENTITY(1,1) PRIMARY KEY".into(),
-                // An identity column takes no given value at all.
-                counted_key_skips_zero: true,
                 add_column: "ALTER TABLE {table} ADD {column} {type}".into(),
                 // No `widen_column`, since ALTER COLUMN forgets NOT NULL. No TRUNCATE, since it restarts an identity.
                 update_join: Some("UPDATE t SET {set} FROM {table} t JOIN {given} g ON {where}".into()),

@@ -6,8 +6,11 @@ use samovar_plugin_api::database::{Direction, Load, Statement};
 use samovar_plugin_api::{Batch, Error, Field, Result, Type};
 
 use super::OdbcConnection;
-use crate::product::KeyedInsert;
+use crate::product::{KeyedInsert, Product};
 use crate::run::Run;
+
+/// How SQL Server's error 544 starts.
+const NO_IDENTITY_INSERT: &str = "Cannot insert explicit value for identity column";
 
 impl OdbcConnection {
     pub(super) fn insert(&self, load: &Load, rows: &Batch) -> Result<Vec<i64>> {
@@ -26,7 +29,7 @@ impl OdbcConnection {
         let insert = Statement::for_each_row(format!("{into} {values}"), load.columns.clone());
         self.admit(&insert.sql)?;
         let Some(key) = &load.key else {
-            return Run::new(self, &insert, None).on(&insert.sql, rows).map(|_| Vec::new());
+            return self.plain_insert(&insert, &table, rows).map(|_| Vec::new());
         };
 
         let mut keys = Vec::with_capacity(rows.len);
@@ -52,5 +55,18 @@ impl OdbcConnection {
             }
         }
         if keys.len() == rows.len { Ok(keys) } else { Err(Error::new("a row got no generated key").with_field(key)) }
+    }
+
+    /// SQL Server takes values for an identity column only when told to, and until then refuses all rows.
+    fn plain_insert(&self, insert: &Statement, table: &str, rows: &Batch) -> Result<u64> {
+        let run = || Run::new(self, insert, None).on(&insert.sql, rows);
+        match run() {
+            Err(error) if self.product == Product::SqlServer && error.message.starts_with(NO_IDENTITY_INSERT) => {
+                self.plain(&format!("SET IDENTITY_INSERT {table} ON"))?;
+                let (count, ended) = (run(), self.plain(&format!("SET IDENTITY_INSERT {table} OFF")));
+                count.and_then(|count| ended.map(|()| count))
+            }
+            outcome => outcome,
+        }
     }
 }
