@@ -5,6 +5,7 @@ use samovar_plugin_api::arrow::array::cast::AsArray;
 use samovar_plugin_api::arrow::array::types::{Decimal128Type, Float64Type, Int64Type, TimestampMillisecondType};
 use samovar_plugin_api::arrow::array::{ArrayRef, BinaryViewArray, Float64Array, Int64Array, StringViewArray};
 use samovar_plugin_api::{Batch, Error, Field, Fields, Format, Result, Type};
+use samovar_toolkit::calendar::{MILLIS_PER_DAY, Zone, days_from_civil};
 use samovar_toolkit::values::Formatter;
 
 use crate::settings::Settings;
@@ -125,6 +126,20 @@ fn those<T: Copy>(
 }
 
 fn iso_text(field: &Field, column: &ArrayRef, fraction: &str) -> Result<StringViewArray> {
+    let zone = Zone::process();
+    let years = [1, 10_000].map(|year| zone.to_instant(days_from_civil(year, 1, 1) * MILLIS_PER_DAY));
+    let is_outside = |milliseconds: i64| !(years[0]..years[1]).contains(&milliseconds);
+    let outside = match field.kind {
+        Type::Date => those(column.as_primitive::<TimestampMillisecondType>(), is_outside).next().map(|(row, _)| row),
+        _ => {
+            let is_outside = |nanoseconds: i128| is_outside(nanoseconds.div_euclid(1_000_000) as i64);
+            those(column.as_primitive::<Decimal128Type>(), is_outside).next().map(|(row, _)| row)
+        }
+    };
+    if let Some(row) = outside {
+        let error = Error::refusal("SQLite's dates as text have the years 1 to 9999").with_field(&field.name);
+        return Err(error.with_help("`dates=milliseconds` in the URL stores any date").with_row(row));
+    }
     let format = Format { mask: Some(format!("yyyy-MM-dd HH:mm:ss.{fraction}")), ..Format::default() };
     Ok(Formatter::new(&field.clone().with_format(format))?.column(column).as_string_view().clone())
 }
