@@ -1,13 +1,12 @@
 //! Calls procedures and functions. Both give what comes out of them as a row.
 
-use std::sync::Arc;
-
 use samovar_plugin_api::database::{Direction, Procedure, Statement};
 use samovar_plugin_api::{Batch, Error, Field, Fields, Result, Type};
 use samovar_sql::results::Building;
 use samovar_toolkit::values::Conversion;
 
 use crate::decode::Decoder;
+use crate::message::Body;
 use crate::prepare::{Prepared, is_like_literal};
 use crate::run::run;
 use crate::transaction::Transaction;
@@ -64,7 +63,7 @@ impl Call {
         let mut decoder = Decoder::new(&prepared.columns, &statement.results)?;
         let mut building: Vec<Building> = statement.results.iter().map(|field| Building::new(field.kind)).collect();
         let mut len = 0;
-        let mut visit = |row: usize, values: crate::message::Body| {
+        let mut visit = |row: usize, values: Body| {
             if row != len {
                 return Err(not_one(row.min(len)));
             }
@@ -75,7 +74,7 @@ impl Call {
         if len != given.len {
             return Err(not_one(len));
         }
-        let (found, mut rejects): (Vec<Arc<_>>, _) = (building.iter_mut().map(Building::finish).collect(), Vec::new());
+        let (found, mut rejects): (Vec<_>, _) = (building.iter_mut().map(Building::finish).collect(), Vec::new());
         let columns = self.outputs.iter().map(|(index, way)| Some(way.column(&found[*index], &mut rejects))).collect();
         match rejects.into_iter().min_by_key(|reject| reject.row) {
             None => Ok(Batch { len, number: given.number, columns }),

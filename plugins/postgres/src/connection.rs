@@ -70,19 +70,20 @@ impl PostgresConnection {
     }
 
     fn prepared(&mut self, statement: &Statement) -> Result<Arc<Prepared>> {
-        self.statements.get(statement, || self.transaction.prepare(statement))
+        self.statements.get(statement, || self.transaction.plan(statement))
     }
 
     fn run(&mut self, statement: &Statement, prepared: &Prepared, given: &Batch, visit: Option<Visit>) -> Result<u64> {
         let wire = self.transaction.begun();
         // With no statistics, the planner takes a key for so common that it prefers the whole table to its index.
+        // Cheap reads by index mend that, and unlike `enable_seqscan` they force no index that is known to be poor.
         let by_key = matches!(statement.binding, Binding::Table { .. });
         if by_key {
-            wire.defer("SET LOCAL enable_seqscan = off");
+            wire.defer("SET LOCAL random_page_cost = 0.01");
         }
         let outcome = run(wire, statement, prepared, given, visit);
         if by_key && wire.status == Status::InTransaction {
-            wire.defer("SET LOCAL enable_seqscan = DEFAULT");
+            wire.defer("SET LOCAL random_page_cost = DEFAULT");
         }
         outcome
     }

@@ -46,6 +46,12 @@ const SYNTAX: Syntax = Syntax {
 
 const LONGEST_VARCHAR: u32 = 10 << 20;
 
+/// A plain table with no trigger, rule or policy, and no foreign key that follows its changes.
+const UNOBSERVED_UPDATES: &str = "SELECT 1 FROM pg_catalog.pg_class c WHERE c.oid = pg_catalog.to_regclass({literal}) \
+    AND relkind = 'r' AND NOT (relhasrules OR relhassubclass OR relrowsecurity) \
+    AND NOT EXISTS (SELECT 1 FROM pg_catalog.pg_trigger WHERE tgrelid = c.oid AND NOT tgisinternal) \
+    AND NOT EXISTS (SELECT 1 FROM pg_catalog.pg_constraint WHERE confrelid = c.oid AND confupdtype IN ('c', 'n', 'd'))";
+
 fn dialect() -> Dialect {
     // A number's length and precision do not bound its values, so they do not narrow its column.
     let unsized_type = |kind| match kind {
@@ -70,6 +76,7 @@ fn dialect() -> Dialect {
         truncate: "TRUNCATE TABLE {table}".into(),
         update_join: Some("UPDATE {table} t SET {set} FROM {given} g WHERE {where}".into()),
         delete_join: Some("DELETE FROM {table} t USING {given} g WHERE {where}".into()),
+        unobserved_updates: Some(UNOBSERVED_UPDATES.into()),
         next_value: Some("nextval({literal})".into()),
         ..Dialect::default()
     }

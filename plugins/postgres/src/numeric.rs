@@ -163,3 +163,71 @@ impl<'a> Numeric<'a> {
         Some(scratch)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+    use samovar_toolkit::values::{BigDecimal, stored_text};
+
+    use super::*;
+
+    fn sent(put: impl FnOnce(&mut Vec<u8>) -> Option<()>) -> Option<Vec<u8>> {
+        let mut bytes = Vec::new();
+        put(&mut bytes).map(|()| bytes)
+    }
+
+    fn text(bytes: &[u8]) -> String {
+        Numeric::new(bytes).unwrap().text(&mut String::new()).unwrap().to_owned()
+    }
+
+    #[test]
+    fn digits_are_grouped_from_the_point() {
+        let expected = [3, 1, NEGATIVE, 3, 1, 2345, 6700].map(u16::to_be_bytes);
+        assert_eq!(sent(|out| put_decimal(b"-12345.670", out)).unwrap(), expected.as_flattened());
+    }
+
+    #[test]
+    fn the_limits_are_those_of_the_type() {
+        let fits = |whole, decimals| {
+            let decimal = format!("{}.{}", "9".repeat(whole), "9".repeat(decimals));
+            sent(|out| put_decimal(decimal.as_bytes(), out)).is_some_and(|bytes| text(&bytes) == decimal)
+        };
+        assert_eq!([fits(131_072, 16_383), fits(131_073, 1), fits(1, 16_384)], [true, false, false]);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(1), failure_persistence: None, cases: 2000, ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn a_decimal_keeps_its_digits_and_scale(written in r"-?0{0,5}[0-9]{1,20}0{0,9}(\.0{0,9}[0-9]{1,20}0{0,5})?|0\.0{1,9}[0-9]{0,3}") {
+            let bytes = sent(|out| put_decimal(written.as_bytes(), out)).unwrap();
+            prop_assert_eq!(text(&bytes), stored_text(&written.parse().unwrap()));
+            prop_assert_eq!(Numeric::new(&bytes).unwrap().float(&mut String::new()), written.parse().ok());
+        }
+
+        #[test]
+        fn an_integer_comes_back(bits: i64, shift in 0..64, zeros in 0..19_u32) {
+            let value = (bits >> shift) / 10_i64.pow(zeros) * 10_i64.pow(zeros);
+            prop_assert_eq!(Numeric::new(&sent(|out| put_integer(value, out)).unwrap()).unwrap().integer(), Some(value));
+        }
+
+        #[test]
+        fn a_float_is_rounded_to_fifteen_digits(
+            value in prop_oneof![any::<f64>(), (any::<i64>(), 0..64, 0..7).prop_map(|(bits, shift, decimals)| (bits >> shift) as f64 / 10_f64.powi(decimals))]
+        ) {
+            let expected: BigDecimal = format!("{value:.14e}").parse().unwrap();
+            prop_assert_eq!(text(&sent(|out| put_float(value, out)).unwrap()), stored_text(&expected.normalized()));
+        }
+
+        #[test]
+        fn no_bytes_make_reading_panic(bytes in prop::collection::vec(any::<u8>(), 0..20)) {
+            if let Some(numeric) = Numeric::new(&bytes) {
+                let is_finite = numeric.text(&mut String::new()).is_some();
+                prop_assert!(numeric.float(&mut String::new()).is_some() && (is_finite || numeric.integer().is_none()));
+            }
+        }
+    }
+}

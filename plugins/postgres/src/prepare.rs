@@ -3,18 +3,23 @@
 //! Text and times take the type of the place where they are used, as literals do: a String can go into a `uuid` column,
 //! and a `char(n)` or `date` key is compared as such, by its index. The server is asked for these types once.
 
+use std::ops::Range;
+
 use samovar_plugin_api::database::{Binding, Statement};
-use samovar_plugin_api::{Error, Fields, Result, Type};
+use samovar_plugin_api::{Error, Field, Fields, Result, Type};
 use samovar_sql::text::{self, Token};
 
 use crate::SYNTAX;
 use crate::encode::converts;
-use crate::message::Oid;
+use crate::message::{Oid, garbled};
+use crate::report::Report;
 use crate::transaction::Transaction;
 use crate::types::{Column, Native};
 
 /// Lets the server choose a parameter's type.
 const OPEN: Oid = 0;
+/// After this many rejections of a statement, all of its parameters get their natural types.
+const GUESSES: usize = 32;
 
 pub struct Prepared {
     pub sql: String,
@@ -24,6 +29,8 @@ pub struct Prepared {
     /// For each parameter, whether it is binary, or text that the server parses.
     pub binary: Vec<bool>,
     pub columns: Vec<Column>,
+    /// The server would run the query on several processes, which also shows that it writes nothing.
+    pub parallel: bool,
 }
 
 /// The kinds of field that take their type from the statement.
@@ -42,6 +49,17 @@ impl Transaction {
                 self.on_table(before, after, &statement.parameters)
             }
         }
+    }
+
+    /// As [`prepare`](Self::prepare), for a statement that is about to run.
+    pub fn plan(&mut self, statement: &Statement) -> Result<Prepared> {
+        let mut prepared = self.prepare(statement)?;
+        let is_query = matches!(text::words(&statement.sql, SYNTAX).next().as_deref(), Some("SELECT" | "WITH"));
+        if is_query && statement.binding == Binding::None && statement.limit.is_none() && !prepared.columns.is_empty() {
+            let plan = self.rows(&format!("EXPLAIN (COSTS off) {}", statement.sql), &[])?;
+            prepared.parallel = plan.iter().flatten().any(|line| line.trim_start().starts_with("Workers Planned:"));
+        }
+        Ok(prepared)
     }
 
     pub fn for_each_row(&mut self, sql: &str, fields: &Fields, adapts: fn(Type) -> bool) -> Result<Prepared> {
@@ -63,16 +81,23 @@ impl Transaction {
     fn with_marks(&mut self, sql: String, fields: &Fields, adapts: fn(Type) -> bool) -> Result<Prepared> {
         let mut targets: Vec<Native> = fields.iter().map(|field| Native::natural(field.kind)).collect();
         let natural: Vec<Oid> = targets.iter().map(|target| target.oid()).collect();
-        let open = |(field, oid): (&samovar_plugin_api::Field, &Oid)| if adapts(field.kind) { OPEN } else { *oid };
+        let open = |(field, oid): (&Field, &Oid)| if adapts(field.kind) { OPEN } else { *oid };
         let mut types: Vec<Oid> = fields.iter().zip(&natural).map(open).collect();
+        let mut reports = Vec::new();
         loop {
             let parsed = match self.parse(&sql, &types)? {
                 Ok(parsed) => parsed,
-                Err(report) if !types.contains(&OPEN) => return Err(report.error_in(&sql)),
                 Err(report) => {
-                    match parameter_in(&report.message).filter(|index| types.get(*index) == Some(&OPEN)) {
+                    let suspect = suspect(&report, &sql, &types).filter(|_| reports.len() < GUESSES);
+                    reports.push(report);
+                    match suspect {
                         Some(index) => types[index] = natural[index],
-                        None => types.clone_from(&natural),
+                        None if types.contains(&OPEN) => types.clone_from(&natural),
+                        None => {
+                            // The attempt that got furthest shows the user's mistake, and not one of the guesses.
+                            let furthest = reports.iter().rev().max_by_key(|report| report.offset_in(&sql));
+                            return Err(furthest.map_or_else(garbled, |report| report.error_in(&sql)));
+                        }
                     }
                     continue;
                 }
@@ -92,7 +117,14 @@ impl Transaction {
             }
             if types == asked {
                 let binary = fields.iter().map(|field| field.kind != Type::String).collect();
-                return Ok(Prepared { sql, types: parsed.parameters, targets, binary, columns: parsed.columns });
+                return Ok(Prepared {
+                    sql,
+                    types: parsed.parameters,
+                    targets,
+                    binary,
+                    columns: parsed.columns,
+                    parallel: false,
+                });
             }
         }
     }
@@ -127,7 +159,7 @@ impl Transaction {
         }
         let (columns, types) = (outcome.map_err(|report| report.error())?.columns, array_types(&fitted));
         let targets = fitted.iter().map(|sent| sent.target).collect();
-        Ok(Prepared { sql: sql(&fitted), binary: vec![true; types.len()], types, targets, columns })
+        Ok(Prepared { sql: sql(&fitted), binary: vec![true; types.len()], types, targets, columns, parallel: false })
     }
 
     fn sent_as(&mut self, kind: Type, oid: Oid) -> Result<Sent> {
@@ -139,10 +171,19 @@ impl Transaction {
     }
 }
 
-/// The index of the `$3` in a message.
-fn parameter_in(message: &str) -> Option<usize> {
-    let digits = message.split_once('$')?.1.split(|c: char| !c.is_ascii_digit()).next()?;
-    digits.parse::<usize>().ok()?.checked_sub(1)
+/// The open parameter that a report names, or else the one nearest to the place that it marks.
+fn suspect(report: &Report, sql: &str, types: &[Oid]) -> Option<usize> {
+    let open = |after_dollar: &str| {
+        let digits = after_dollar.split(|c: char| !c.is_ascii_digit()).next()?;
+        digits.parse::<usize>().ok()?.checked_sub(1).filter(|index| types.get(*index) == Some(&OPEN))
+    };
+    report.message.split_once('$').and_then(|(_, after)| open(after)).or_else(|| {
+        let place = report.offset_in(sql)?;
+        let distance = |(_, range): (Token, Range<usize>)| {
+            Some((range.start.abs_diff(place), open(sql[range].strip_prefix('$')?)?))
+        };
+        text::tokens(sql, SYNTAX).filter_map(distance).min().map(|(_, index)| index)
+    })
 }
 
 /// How a column of a bound table travels.

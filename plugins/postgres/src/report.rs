@@ -64,14 +64,16 @@ impl Report {
         self.with_hint(Error::new(format!("the database reports: {}", self.text())))
     }
 
-    /// The same, with the place in `sql` marked.
+    /// The byte of `sql` at which the server found fault.
+    pub fn offset_in(&self, sql: &str) -> Option<usize> {
+        sql.char_indices().nth(self.position?.checked_sub(1)?).map(|(offset, _)| offset)
+    }
+
+    /// As [`error`](Self::error), with the word at fault marked in `sql`.
     pub fn error_in(&self, sql: &str) -> Error {
-        let Some((start, first)) = self.position.and_then(|position| sql.char_indices().nth(position.checked_sub(1)?))
-        else {
-            return self.error();
-        };
+        let Some(start) = self.offset_in(sql) else { return self.error() };
         let word = sql[start..].find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(sql.len() - start);
-        self.error().with_excerpt(sql, start..start + word.max(first.len_utf8()))
+        self.error().with_excerpt(sql, start..sql.ceil_char_boundary(start + word.max(1)))
     }
 
     /// As the fault of values that were sent, if it can be.

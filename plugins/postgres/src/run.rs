@@ -4,6 +4,7 @@
 //! the table as it was at first, which may have been empty.
 
 use std::ops::Range;
+use std::time::{Duration, Instant};
 
 use samovar_plugin_api::database::{Binding, Statement};
 use samovar_plugin_api::{Batch, Error, Result};
@@ -13,10 +14,11 @@ use crate::encode::Encoder;
 use crate::message::{Body, sized, tag};
 use crate::prepare::Prepared;
 use crate::types::Column;
-use crate::wire::Wire;
+use crate::wire::{SET_SAVEPOINT, Wire};
 
 /// About how much is asked for at once, and so what is still to be read after an early stop.
 const AHEAD_BYTES: usize = 2 << 20;
+const AHEAD_TIME: Duration = Duration::from_millis(500);
 const FIRST_ROWS: usize = 256;
 const FIRST_RUNS: usize = 32;
 
@@ -33,8 +35,9 @@ struct Run<'a, 'v> {
     /// False once the rest of the answers are only read to get past them.
     outcome: Result<bool>,
     count: u64,
-    /// The size of the rows since it was last taken.
+    /// The size of the rows since the last part of the answer ended, and when that was.
     bytes: usize,
+    since: Instant,
 }
 
 /// Returns how many rows the statement matched or gave.
@@ -51,7 +54,21 @@ pub fn run(
     }
     let encoders = Encoder::all(&statement.parameters, given, &prepared.targets)?;
     let results = prepared.columns.iter().map(|column| form(column).is_some()).collect();
-    let mut run = Run { wire, statement, prepared, encoders, results, visit, outcome: Ok(true), count: 0, bytes: 0 };
+    let mut run = Run {
+        wire,
+        statement,
+        prepared,
+        encoders,
+        results,
+        visit,
+        outcome: Ok(true),
+        count: 0,
+        bytes: 0,
+        since: Instant::now(),
+    };
+    if prepared.parallel {
+        run.wire.defer(SET_SAVEPOINT);
+    }
     run.wire.out.parse(&prepared.sql, &prepared.types);
     if statement.binding == Binding::EachRow && runs > 1 { run.each_row(runs) } else { run.once(runs) }?;
     run.outcome.map(|_| run.count)
@@ -120,6 +137,8 @@ impl Run<'_, '_> {
     fn once(&mut self, rows: usize) -> Result<()> {
         if let Err(error) = self.bind(0..rows) {
             self.fail(error);
+        } else if self.prepared.parallel {
+            return self.at_once();
         } else if self.visit.is_none() || self.prepared.columns.is_empty() {
             self.wire.out.execute(0);
         } else {
@@ -136,7 +155,7 @@ impl Run<'_, '_> {
                 }
                 match self.next(0)? {
                     tag::SUSPENDED => {
-                        size = next_size((self.count - counted) as usize, std::mem::take(&mut self.bytes));
+                        size = self.next_size((self.count - counted) as usize);
                         (asked, counted) = (asked - 1, self.count);
                     }
                     tag::COMPLETE | tag::EMPTY => break,
@@ -146,6 +165,22 @@ impl Run<'_, '_> {
         }
         self.wire.out.sync();
         while self.next(0)? != tag::READY {}
+        Ok(())
+    }
+
+    /// The server runs a query in parallel only if all rows are asked for. So this one ends early by being cancelled,
+    /// under a savepoint that has nothing to undo but that error.
+    fn at_once(&mut self) -> Result<()> {
+        self.wire.out.execute(0);
+        self.wire.out.sync();
+        let mut ended = false;
+        while !ended && self.goes_on() {
+            ended = self.next(0)? == tag::READY;
+        }
+        if !ended {
+            self.wire.abandon()?;
+        }
+        self.wire.undo();
         Ok(())
     }
 
@@ -170,13 +205,18 @@ impl Run<'_, '_> {
                 }
             }
             sent.unwrap_or_else(|error| self.fail(error));
-            size = next_size(size, std::mem::take(&mut self.bytes));
+            size = self.next_size(size);
         }
         Ok(())
     }
-}
 
-/// How many to ask for next, after `count` gave `bytes`.
-fn next_size(count: usize, bytes: usize) -> usize {
-    (count.saturating_mul(AHEAD_BYTES) / bytes.max(1)).min(16 * count).clamp(1, 1 << 16)
+    /// How many rows or runs to ask for next, after a part of `count` has ended.
+    fn next_size(&mut self, count: usize) -> usize {
+        let time = std::mem::replace(&mut self.since, Instant::now()).elapsed();
+        let by_bytes = AHEAD_BYTES as f64 / std::mem::take(&mut self.bytes) as f64;
+        let growth = by_bytes.min(AHEAD_TIME.div_duration_f64(time).max(0.5)).min(16.0);
+        // On a slow link all of the time may be the round trip, which smaller parts would only repeat.
+        let least = if by_bytes < 1.0 { 1 } else { count.clamp(1, FIRST_ROWS) };
+        ((count as f64 * growth) as usize).clamp(least, 1 << 16)
+    }
 }

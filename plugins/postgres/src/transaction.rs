@@ -8,10 +8,7 @@ use crate::SYNTAX;
 use crate::message::{Oid, check_text, sized, tag};
 use crate::report::Report;
 use crate::types::Column;
-use crate::wire::{Status, Wire};
-
-const SET: &str = "SAVEPOINT samovar";
-const UNDO: &str = "ROLLBACK TO samovar; RELEASE samovar";
+use crate::wire::{SET_SAVEPOINT, Status, UNDO_SAVEPOINT, Wire};
 
 pub struct Transaction {
     pub wire: Wire,
@@ -48,7 +45,7 @@ impl Transaction {
             if self.version >= 11 {
                 self.wire.defer("SET LOCAL jit = off");
             }
-            (0..self.savepoints).for_each(|_| self.wire.defer(SET));
+            (0..self.savepoints).for_each(|_| self.wire.defer(SET_SAVEPOINT));
             self.wire.status = Status::InTransaction;
         }
         &mut self.wire
@@ -57,9 +54,9 @@ impl Transaction {
     pub fn savepoint(&mut self, action: Savepoint) -> Result<()> {
         if action == Savepoint::Undo { self.wire.enter() } else { self.enter() }?;
         let (command, count) = match action {
-            Savepoint::Set => (SET, Some(self.savepoints + 1)),
+            Savepoint::Set => (SET_SAVEPOINT, Some(self.savepoints + 1)),
             Savepoint::Release => ("RELEASE samovar", self.savepoints.checked_sub(1)),
-            Savepoint::Undo => (UNDO, self.savepoints.checked_sub(1)),
+            Savepoint::Undo => (UNDO_SAVEPOINT, self.savepoints.checked_sub(1)),
         };
         self.savepoints = count.ok_or_else(|| Error::new("no savepoint is set"))?;
         match (self.wire.status, action) {
@@ -101,6 +98,14 @@ impl Transaction {
 
     /// Runs a user's statements as they are written, and returns how many rows they matched or gave.
     pub fn script(&mut self, sql: &str) -> Result<u64> {
+        if self.writable {
+            return self.as_written(sql);
+        }
+        // One by one, since what followed a `COMMIT` would no longer be read-only.
+        text::statements(sql, SYNTAX).into_iter().map(|sql| self.as_written(sql)).sum()
+    }
+
+    fn as_written(&mut self, sql: &str) -> Result<u64> {
         check_text(sql)?;
         let alone = self.writable && admits_no_transaction(sql);
         if alone && self.wire.status != Status::Idle {
@@ -133,7 +138,7 @@ impl Transaction {
         }
         let guarded = self.wire.status != Status::Idle;
         if guarded {
-            self.wire.defer(SET);
+            self.wire.defer(SET_SAVEPOINT);
         }
         self.wire.out.parse(sql, types);
         self.wire.out.sync();
@@ -149,8 +154,7 @@ impl Transaction {
             Ok(())
         });
         if guarded {
-            self.wire.defer(UNDO);
-            self.wire.status = Status::InTransaction;
+            self.wire.undo();
         }
         Ok(outcome?.map(|()| parsed))
     }

@@ -30,7 +30,7 @@ pub enum Native {
     Timestamptz,
 }
 
-/// Each with its oid, and that of its array.
+/// In the order of the enum, each with its oid and that of its array.
 const NATIVES: [(Native, Oid, Oid); 18] = [
     (Native::Bool, 16, 1000),
     (Native::Bytea, 17, 1001),

@@ -14,6 +14,9 @@ use crate::message::{Body, LARGEST, Outbox, garbled, tag};
 use crate::report::Report;
 use crate::stream::{Stream, is_tick};
 
+pub const SET_SAVEPOINT: &str = "SAVEPOINT samovar";
+pub const UNDO_SAVEPOINT: &str = "ROLLBACK TO samovar; RELEASE samovar";
+
 /// Enough to be worth a call of the system.
 pub const PIECE: usize = 64 << 10;
 const INBOX: usize = 256 << 10;
@@ -89,6 +92,19 @@ impl Wire {
     pub fn defer(&mut self, command: &str) {
         self.out.query(command);
         self.deferred += 1;
+    }
+
+    /// Goes back to the newest savepoint, with the next request.
+    pub fn undo(&mut self) {
+        self.defer(UNDO_SAVEPOINT);
+        self.status = Status::InTransaction;
+    }
+
+    /// Cancels the statement, and passes over the rest of the exchange.
+    pub fn abandon(&mut self) -> Result<()> {
+        self.interrupted.store(true, Relaxed);
+        let _cancelled = self.answers(|_, _| Ok(()))?;
+        self.enter()
     }
 
     /// The tag of the next message, whose [`body`](Self::body) stays until the one after.
