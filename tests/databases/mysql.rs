@@ -1,4 +1,4 @@
-//! What is particular to the MySQL driver, which these tests call directly. They pass on MySQL and on MariaDB.
+//! What is particular to the MySQL driver, which these tests call directly. They suit MySQL and MariaDB alike.
 
 use std::net::TcpListener;
 use std::process::Command;

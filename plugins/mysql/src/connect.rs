@@ -102,6 +102,10 @@ fn explain(cause: &mysql::Error, settings: &Settings) -> (String, &'static str) 
         _ if words.contains("UnknownIssuer") || words.contains("BadSignature") => {
             ("the server's certificate has no trusted issuer".into(), ISSUER)
         }
+        _ if words.contains("ProtocolVersion") => (
+            "the server offers only versions of TLS before 1.2".into(),
+            "update it, or on a network that you trust add `tls=off` to the URL",
+        ),
         _ if words.contains("certificate") => (words, ISSUER),
         _ => (words, RUNS),
     }

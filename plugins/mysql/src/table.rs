@@ -112,9 +112,11 @@ fn spell(given: &Parameters, collations: &[Option<&str>], rows: Range<usize>, si
     let (row, mut columns, mut named, mut marks) = (Binding::ROW, String::new(), String::new(), String::new());
     for (index, (parameter, collation)) in given.each.iter().zip(collations).enumerate() {
         let name = Binding::column(index);
-        // A cast would give a text a collation that does not yield to that of a column.
-        let is_text = parameter.field.kind == Type::String && !matches!(parameter.target, Shape::Bit(_));
-        let mark = if is_text { "?".into() } else { parameter.cast("?", rows.clone()) };
+        // A cast gives a text a collation that does not yield to that of a column, but without one a null makes MySQL 5.7
+        // take all for bytes.
+        let is_text = parameter.field.kind == Type::String;
+        let mark =
+            if is_text && parameter.target == Shape::Unknown { "?".into() } else { parameter.cast("?", rows.clone()) };
         // With any other collation than the column's, its index would be of no use, or the server would refuse the mix.
         let collated = |collation| format!("CONVERT({name} USING {}) COLLATE {collation}", charset_of(collation));
         let typed = collation.filter(|_| is_text).map_or_else(|| name.clone(), collated);
