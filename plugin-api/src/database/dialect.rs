@@ -38,6 +38,9 @@ pub struct Dialect {
     pub update_join: Option<String>,
     /// The same, for deleting. A dialect has both or neither.
     pub delete_join: Option<String>,
+    /// For a database in which each update of a row makes the next in the transaction slower: a query that gives a row if
+    /// nothing, such as a trigger, observes the updates of the table whose quoted name is the string `{literal}`.
+    pub unobserved_updates: Option<String>,
     /// A query of the value `{expression}`.
     pub select_value: String,
     /// The next value of a sequence, whose quoted name is `{name}`, or as a string `{literal}`.
@@ -65,6 +68,7 @@ impl Default for Dialect {
             truncate: "DELETE FROM {table}".into(),
             update_join: None,
             delete_join: None,
+            unobserved_updates: None,
             select_value: "SELECT {expression}".into(),
             next_value: None,
             ddl_commits: false,
