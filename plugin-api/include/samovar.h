@@ -433,6 +433,8 @@ struct SamovarStep {
      *                   {"held": {"input", "field"}}, for an input column that the step keeps and emits itself
      *   "reads"         [{["input"], "field": index}], beside those of `read`
      *   "side-effects"  true if it changes something outside the run, so that a preview leaves it out
+     *   "runs-first"    true if it reads no rows, and is to start before any other step does
+     *   "defines-tables"  true if it runs first and may create or alter tables, so that others are planned after that
      *   "waits-for"     [step that must have finished before it starts]
      *   "shares"        [name of something that it shares with other steps, which then run one after the other]
      *   "needs-files"   [path that must exist when it starts]

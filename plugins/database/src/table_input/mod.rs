@@ -37,9 +37,10 @@ pub struct TableInput {
     /// The values of the first marks.
     #[serde(default)]
     values: Vec<MarkValue>,
-    /// What becomes of the rows in `from`. Their fields are not passed on.
+    /// What becomes of the rows in `from`. Their fields are not passed on. By default, the query runs for each if it has
+    /// marks left for them.
     #[serde(default)]
-    incoming: Incoming,
+    incoming: Option<Incoming>,
     /// The most rows to read each time that the query runs.
     #[serde(default)]
     limit: Option<Setting<i64>>,
@@ -48,11 +49,10 @@ pub struct TableInput {
     variables: Variables,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 enum Incoming {
     /// The query runs for each row.
-    #[default]
     EachRow,
     /// The query runs once, with the fields of all rows laid end to end.
     OneList,
@@ -91,9 +91,9 @@ impl Step for TableInput {
     fn from_kettle(step: &Element, _wiring: &mut Wiring) -> Result<Self> {
         let sql: String = step.required("sql")?;
         let incoming = match (step.text("lookup"), step.flag("execute_each_row")) {
-            (Some(_), true) => Incoming::EachRow,
-            (Some(_), false) => Incoming::OneList,
-            (None, _) => Incoming::Ignored,
+            (Some(_), true) => Some(Incoming::EachRow),
+            (Some(_), false) => Some(Incoming::OneList),
+            (None, _) => sql.contains('?').then_some(Incoming::Ignored),
         };
         Ok(Self {
             connection: step.required("connection")?,
@@ -109,15 +109,16 @@ impl Step for TableInput {
 
     fn plan(self, planner: &mut Planner) -> Result<Plan> {
         let database = user_sql::connection(planner, &self.connection)?;
-        let incoming = if planner.inputs()[MAIN].steps.is_empty() { Incoming::Ignored } else { self.incoming };
+        let limit = planner.note(user_sql::limit(planner, self.limit.as_ref())).flatten();
+        let sql = self.query(planner, &database)?;
+        let count = text::marks(&sql, database.dialect().syntax).len();
+        let incoming = self.incoming.or((count > self.values.len()).then_some(Incoming::EachRow));
+        let incoming = incoming.filter(|_| !planner.inputs()[MAIN].steps.is_empty()).unwrap_or(Incoming::Ignored);
         let taken = if incoming == Incoming::Ignored { 0 } else { planner.fields().len() };
         let fields: Vec<Column> = (0..taken).map(|index| planner.read_at(MAIN, index)).collect();
-        let marks = Marks::new(planner, &database, &self.values, &fields);
-        let limit = planner.note(user_sql::limit(planner, self.limit.as_ref())).flatten();
-        let (marks, sql) = Error::both(marks, self.query(planner, &database))?;
+        let marks = Marks::new(planner, &database, &self.values, &fields)?;
 
         let mut parameters = marks.parameters();
-        let count = text::marks(&sql, database.dialect().syntax).len();
         if incoming == Incoming::OneList && taken > 0 {
             let row = parameters.0.split_off(self.values.len());
             let rows = (count.saturating_sub(parameters.len()) / taken).max(1);
@@ -182,7 +183,6 @@ impl Reading {
             Incoming::OneList => ask(self.one_list(host)?).map(drop),
             Incoming::EachRow => {
                 while let Some(batch) = host.next_batch(MAIN)?
-                    && !host.cancelled()
                     && ask(self.marks.of(&batch)?)?
                 {}
                 Ok(())
