@@ -444,7 +444,7 @@ struct SamovarStep {
     SamovarStatus (*plan)(const SamovarStep *step, SamovarPlanner *planner, void **state, SamovarReply *reply);
 
     /* Opens what the work needs; side inputs are complete by now. `wanted` is [[bool]]: for each output and field,
-     * whether anything needs the column. It may be null. */
+     * whether anything needs the column. One more list follows if a hop takes the rejected rows. It may be null. */
     SamovarStatus (*start)(void *state, const SamovarHost *host, SamovarText wanted, SamovarReply *reply);
     /* Is asked for `split->number` 0, 1, 2 and so on. Unless that is past the last, it fills in the rest and sets
      * `*exists`. */

@@ -121,7 +121,7 @@ fn the_sql_runs_in_each_client_and_leaves_nothing_to_do() {
         let junk =
             "[steps.junk]\ntype = 'combination-lookup'\nfrom = 'read'\nconnection = 'db'\ntable = 'junk'\nkey = 'id'
             auto-increment = true\ncolumns = ['a', 'flag']";
-        let long = "long".repeat(if database.kind == Kind::Odbc { 50 } else { 500 });
+        let long = "long".repeat(500);
         let csv = format!(
             "a,\"it\"\"s `n`\",x,big,flag,day,instant,bytes\n{long},9000000000000000000,0.125,12345678901234567890.5,Y,2024,2024,b\n"
         );

@@ -101,6 +101,7 @@ impl Product {
                 folds: Case::Lower,
                 syntax: Syntax { dollar_quotes: true, nested_comments: true, ..Syntax::default() },
                 widen_column: Some("ALTER TABLE {table} ALTER COLUMN {column} TYPE {type}".into()),
+                indexed_text: Some("{column}".into()),
                 truncate: "TRUNCATE TABLE {table}".into(),
                 update_join: Some("UPDATE {table} t SET {set} FROM {given} g WHERE {where}".into()),
                 delete_join: Some("DELETE FROM {table} t USING {given} g WHERE {where}".into()),
@@ -111,6 +112,8 @@ impl Product {
                 name: "SQLite".into(),
                 folds: Case::Kept,
                 counted_key: "INTEGER PRIMARY KEY".into(),
+                create_index: "CREATE INDEX {schema}{index} ON {name} ({columns})".into(),
+                indexed_text: Some("{column}".into()),
                 next_value: None,
                 ..standard
             },
