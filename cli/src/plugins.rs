@@ -24,6 +24,7 @@ pub fn built_in() -> Vec<Plugin> {
         samovar_sqlite::plugin(),
         samovar_text::plugin(),
         samovar_transform::plugin(),
+        samovar_flow::plugin(),
     ]
 }
 

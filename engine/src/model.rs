@@ -2,6 +2,8 @@
 
 pub(crate) mod connection;
 
+use std::num::NonZero;
+
 use indexmap::IndexMap;
 use samovar_plugin_api::Setting;
 use schemars::JsonSchema;
@@ -36,6 +38,9 @@ pub struct Pipeline {
     pub kettle_properties: bool,
     /// When streams that meet with different fields are refused.
     pub layout_check: LayoutCheck,
+    /// Commit a database each time that at least this many rows were written to it, so that a run which fails leaves
+    /// those rows. Without it, all is committed at the end or not at all.
+    pub commit_every: Option<NonZero<u64>>,
     /// Variables that `-p NAME=VALUE` sets for one run.
     pub params: IndexMap<String, Param>,
     /// Databases, by the names that steps know them by.

@@ -120,6 +120,7 @@ impl Report {
         };
         group = group.elements(place.map(|place| Level::NOTE.with_name("at").message(printable(&place))));
         group = group.elements(values(error).map(|values| Level::NOTE.with_name("row").message(values)));
+        group = group.elements(error.trail.iter().map(|file| Level::NOTE.with_name("in").message(printable(file))));
         let library = problem.library.iter().map(|path| printable(&path.display().to_string()));
         group = group.elements(library.map(|path| Level::NOTE.with_name("plugin").message(path)));
         let rejecter = problem.step.as_ref().filter(|_| problem.rejected && toml.is_some());

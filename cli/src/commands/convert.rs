@@ -1,3 +1,4 @@
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{ErrorKind, Write, stdout};
 use std::path::{Path, PathBuf};
@@ -27,25 +28,43 @@ pub fn execute(args: Args, registry: &Arc<Registry>) -> Result<(), Fault> {
     if loaded.document.toml.is_some() {
         return Err(Fault::Usage(Error::new(format!("{} is TOML already", args.file.display()))));
     }
-    let Converted { toml, withheld } = samovar_engine::convert(&loaded, registry)?;
-    loaded.left_out.iter().for_each(|part| say(&printable(&format!("warning: left out {part}"))));
-    withheld.iter().for_each(|note| say(&printable(&format!("warning: {note}"))));
-
     let beside = args.file.with_extension("toml");
     let target = match &args.out {
-        Some(folder) if folder == "-" => return Ok(stdout().write_all(toml.as_bytes())?),
-        Some(folder) => {
-            fs::create_dir_all(folder).map_err(|cause| Error::io("make the folder", folder, &cause))?;
-            folder.join(beside.file_name().unwrap_or_default())
+        Some(folder) if folder == "-" => {
+            return Ok(stdout().write_all(convert(&loaded, None, registry)?.toml.as_bytes())?);
         }
+        Some(folder) => folder.join(beside.file_name().unwrap_or_default()),
         None => beside,
     };
-    if target.file_name().is_some_and(|name| name.eq_ignore_ascii_case(PROJECT_FILE)) {
-        let error = Error::new(format!("{PROJECT_FILE} is the name of a project's file"));
-        return Err(error.with_help("rename the transformation's file first").into());
+    let (mut waiting, mut written) = (vec![(loaded, target)], HashSet::new());
+    while let Some((loaded, target)) = waiting.pop() {
+        if target.file_name().is_some_and(|name| name.eq_ignore_ascii_case(PROJECT_FILE)) {
+            let error = Error::new(format!("{PROJECT_FILE} is the name of a project's file"));
+            return Err(error.with_help("rename the transformation's file first").into());
+        }
+        if target.canonicalize().is_ok_and(|target| written.contains(&target)) {
+            continue;
+        }
+        let Converted { toml, calls, .. } = convert(&loaded, Some(&target), registry)?;
+        let folder = target.parent().unwrap_or(&target);
+        fs::create_dir_all(folder).map_err(|cause| Error::io("make the folder", folder, &cause))?;
+        write_new(&target, toml.as_bytes())?;
+        writeln!(stdout(), "{}", target.display())?;
+        written.insert(target.canonicalize()?);
+        for (file, twin) in calls.twins {
+            waiting.push((Loaded::open(&file, registry)?, twin));
+        }
     }
-    write_new(&target, toml.as_bytes())?;
-    Ok(writeln!(stdout(), "{}", target.display())?)
+    Ok(())
+}
+
+fn convert(loaded: &Loaded, target: Option<&Path>, registry: &Arc<Registry>) -> Result<Converted, Error> {
+    let converted = samovar_engine::convert(loaded, target, registry)?;
+    let left_out = loaded.left_out.iter().map(|part| format!("left out {part}"));
+    for note in left_out.chain(converted.withheld.iter().chain(&converted.calls.unconverted).cloned()) {
+        say(&printable(&format!("warning: {note}")));
+    }
+    Ok(converted)
 }
 
 /// Writes a file that does not exist yet. One that already holds `content` is as good.

@@ -1,10 +1,11 @@
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
+use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
-use samovar_engine::{Collected, Goal, Loaded, Planned, Registry, printable};
+use samovar_engine::{Collected, Goal, Loaded, Planned, Registry, Settings, printable};
 use samovar_plugin_api::{Error, LogLevel};
 
 use crate::capture;
@@ -22,6 +23,9 @@ pub struct Args {
     /// Write the rows that leave each step with no outgoing hop to this file, as JSON
     #[arg(long, value_name = "OUT.json")]
     capture: Option<PathBuf>,
+    /// Commit each database after this many rows, so that a run which fails leaves them [default: only at the end]
+    #[arg(long, value_name = "ROWS")]
+    commit_every: Option<NonZero<u64>>,
     /// Show the table of step metrics even if standard error is no terminal
     #[arg(long)]
     metrics: bool,
@@ -37,7 +41,8 @@ pub fn execute(args: Args, registry: &Arc<Registry>) -> Result<(), Fault> {
 
     let loaded = Loaded::open(&args.file, registry)?;
     let goal = if args.capture.is_some() { Goal::Capture } else { Goal::Run };
-    let planned = Planned::new(&loaded, registry, settings, &goal)?;
+    let commit_every = args.commit_every.or(settings.commit_every);
+    let planned = Planned::new(&loaded, registry, Settings { commit_every, ..settings }, &goal)?;
     if let Some(path) = args.capture.as_deref().filter(|path| *path != "-") {
         probe(path).map_err(|cause| Error::io("write", path, &cause))?;
     }

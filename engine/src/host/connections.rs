@@ -167,7 +167,12 @@ impl Resolved {
         if let Some(failure) = self.failure.get() {
             return Err(failure.clone());
         }
-        let connected = self.driver.connect(&self.address, writable);
+        let connected = self.driver.connect(&self.address, writable).map_err(|mut error| {
+            if !error.message.starts_with("cannot ") {
+                error.message.insert_str(0, "cannot connect: ");
+            }
+            error
+        });
         connected.and_then(|connection| self.prepared(connection, writable)).map_err(|error| self.failed(error))
     }
 

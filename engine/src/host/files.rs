@@ -94,6 +94,13 @@ impl StagedFiles {
         staged.filter(is_whole).map_or(path, |staged| &staged.path).to_owned()
     }
 
+    /// A step that has staged `path`.
+    pub fn writer_of(&self, path: &Path) -> Option<String> {
+        let files = self.0.lock();
+        let staged = (!files.is_empty()).then(|| files.get(&resolve(path).ok()?))??;
+        Some(staged.writers.first()?.step.clone())
+    }
+
     /// Removes all files but those that only the `kept` steps wrote.
     pub fn retain(&self, kept: &[Owner]) {
         self.0.lock().retain(|_, staged| staged.writers.iter().all(|writer| kept.contains(&writer.owner)));

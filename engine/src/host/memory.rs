@@ -1,8 +1,8 @@
 //! The run's one memory budget.
 
 use std::fs::read_to_string;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
 /// What a machine is taken to have where it does not say.
 const ASSUMED_BYTES: usize = 2 << 30;
@@ -11,24 +11,35 @@ pub struct Budget {
     /// Found out on first use, which most runs never come to.
     limit: OnceLock<usize>,
     used: AtomicUsize,
+    /// A child run takes all from its caller's, and gives back at its end what its steps have not.
+    caller: Option<Arc<Budget>>,
 }
 
 impl Budget {
-    pub fn new(limit: Option<usize>) -> Self {
-        Self { limit: limit.map(OnceLock::from).unwrap_or_default(), used: AtomicUsize::new(0) }
+    pub fn new(limit: Option<usize>, caller: Option<Arc<Budget>>) -> Arc<Self> {
+        Arc::new(Self { limit: limit.map(OnceLock::from).unwrap_or_default(), used: AtomicUsize::new(0), caller })
     }
 
     pub fn limit(&self) -> usize {
-        *self.limit.get_or_init(|| machine_bytes().unwrap_or(ASSUMED_BYTES) / 2)
+        let own = || machine_bytes().unwrap_or(ASSUMED_BYTES) / 2;
+        *self.limit.get_or_init(|| self.caller.as_ref().map_or_else(own, |caller| caller.limit()))
     }
 
     pub fn reserve(&self, bytes: usize) -> bool {
         let within = |used: usize| used.checked_add(bytes).filter(|total| *total <= self.limit());
-        self.used.fetch_update(Relaxed, Relaxed, within).is_ok()
+        self.caller.as_ref().is_none_or(|caller| caller.reserve(bytes))
+            && self.used.fetch_update(Relaxed, Relaxed, within).is_ok()
     }
 
     pub fn release(&self, bytes: usize) {
-        let _ = self.used.fetch_update(Relaxed, Relaxed, |used| Some(used.saturating_sub(bytes)));
+        let used = self.used.fetch_update(Relaxed, Relaxed, |used| Some(used.saturating_sub(bytes)));
+        self.caller.iter().for_each(|caller| caller.release(bytes.min(used.unwrap_or_default())));
+    }
+}
+
+impl Drop for Budget {
+    fn drop(&mut self) {
+        self.release(usize::MAX);
     }
 }
 

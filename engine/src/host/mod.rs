@@ -1,10 +1,15 @@
-//! What a run offers its steps: variables, files, databases, memory and the log.
+//! What a run offers its steps: variables, files, databases, memory, child runs and the log.
 
+mod children;
 mod connections;
 mod files;
+mod handover;
 mod memory;
+mod scopes;
 mod sessions;
 mod step;
+mod stop;
+mod temporary;
 mod variables;
 
 use std::collections::HashMap;
@@ -14,15 +19,21 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use parking_lot::Mutex;
+use samovar_plugin_api::job::ChildKind;
 use samovar_plugin_api::{Error, LogLevel, Result};
-use tempfile::TempDir;
 
+use self::children::Family;
+pub use self::children::{Caller, locate};
 use self::connections::Connections;
 pub use self::connections::jdbc_habit;
 use self::files::StagedFiles;
+use self::handover::Handover;
 use self::memory::Budget;
-use self::sessions::Sessions;
+use self::scopes::Frame;
+use self::sessions::{Sessions, Terms, after_commits};
 pub use self::step::{StepHost, Uses};
+use self::stop::Stop;
+use self::temporary::Temporary;
 use self::variables::Variables;
 pub use self::variables::built_in as built_in_variables;
 use crate::model::PathsFrom;
@@ -50,6 +61,10 @@ pub struct Settings {
     pub read_only: bool,
     /// A folder, with its links followed, outside which no file may be staged.
     pub writes_within: Option<PathBuf>,
+    /// Commit a database each time that this many rows were written to it. By default, as the pipeline says.
+    pub commit_every: Option<NonZero<u64>>,
+    /// Set by the engine in a run that another has called.
+    pub caller: Option<Caller>,
     pub log: Option<Log>,
     /// Setting this stops the run as a failure.
     pub cancel: Arc<AtomicBool>,
@@ -67,8 +82,10 @@ pub struct Resources {
     pub connections: Connections,
     /// The sessions of planning, which can change nothing.
     pub inspections: Sessions,
-    pub databases: Sessions,
-    pub memory: Budget,
+    pub databases: Arc<Sessions>,
+    pub memory: Arc<Budget>,
+    pub stop: Arc<Stop>,
+    pub handover: Arc<Handover>,
     /// Off while planning, when steps may change nothing.
     pub running: AtomicBool,
     /// A step has begun to write to standard output.
@@ -76,7 +93,12 @@ pub struct Resources {
     /// Where relative paths start. It is itself relative if the pipeline's path is, which keeps messages short.
     folder: PathBuf,
     remembered: Mutex<HashMap<String, String>>,
-    temporary: Mutex<Option<TempDir>>,
+    temporary: Arc<Temporary>,
+    /// The pipeline's file and name.
+    path: PathBuf,
+    name: String,
+    frame: Arc<Frame>,
+    family: Arc<Family>,
     counter: AtomicUsize,
 }
 
@@ -87,21 +109,37 @@ impl Resources {
             PathsFrom::WorkingDirectory => PathBuf::new(),
         };
         let (own, environment) = (&loaded.pipeline.connections, &settings.environment);
-        let variables = Variables::new(loaded, &folder, environment, &settings.params)?;
+        let mut variables = Variables::new(loaded, &folder, environment, &settings.params)?;
+        let (call, caller) = (settings.caller.as_ref(), settings.caller.as_ref().map(|call| &call.resources));
+        call.iter().for_each(|call| variables.inherit(&call.variables, loaded, &settings.params));
+        let terms = Terms {
+            writable: true,
+            commit_every: settings.commit_every.or(loaded.pipeline.commit_every),
+            stop: Stop::new(settings.cancel.clone(), caller.map(|caller| caller.stop.clone())),
+            memory: Budget::new(settings.memory, caller.map(|caller| caller.memory.clone())),
+            temporary: Arc::default(),
+            caller: call.map(|call| (call.resources.databases.clone(), call.step.clone())),
+        };
         let connections = Connections::new(own, &folder, environment, &variables, registry.clone());
         Ok(Arc::new(Self {
             threads: settings.threads.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZero::get),
             variables,
             files: StagedFiles::default(),
             connections,
-            inspections: Sessions::new(false),
-            databases: Sessions::new(!settings.read_only),
-            memory: Budget::new(settings.memory),
+            inspections: Sessions::new(Terms { writable: false, caller: None, ..terms.clone() }),
+            databases: Arc::new(Sessions::new(terms.clone())),
+            memory: terms.memory,
+            stop: terms.stop,
+            handover: call.map(|call| call.handover.clone()).unwrap_or_default(),
             running: AtomicBool::new(false),
             printing: AtomicBool::new(false),
             folder,
             remembered: Mutex::default(),
-            temporary: Mutex::default(),
+            temporary: terms.temporary,
+            path: loaded.document.path.clone(),
+            name: loaded.name(),
+            frame: Frame::new(ChildKind::Transformation, caller.map(|caller| caller.frame.clone())),
+            family: caller.map_or_else(|| Family::new(registry), |caller| caller.family.clone()),
             counter: AtomicUsize::new(0),
             settings,
         }))
@@ -118,18 +156,16 @@ impl Resources {
     }
 
     pub fn temporary_path(&self) -> Result<PathBuf> {
-        let mut temporary = self.temporary.lock();
-        let folder = match &mut *temporary {
-            Some(folder) => folder,
-            none => {
-                let mut builder = tempfile::Builder::new();
-                #[cfg(unix)]
-                builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-                let made = builder.prefix("samovar-").tempdir();
-                none.insert(made.map_err(|cause| Error::io("make a folder in", &std::env::temp_dir(), &cause))?)
-            }
-        };
-        Ok(folder.path().join(self.next_number().to_string()))
+        self.temporary.path()
+    }
+
+    /// This run, the one that called it, and so on.
+    fn chain(&self) -> impl Iterator<Item = &Self> {
+        std::iter::successors(Some(self), |run| run.settings.caller.as_ref().map(|caller| &*caller.resources))
+    }
+
+    fn all_variables(&self) -> HashMap<String, String> {
+        self.variables.all().chain(self.frame.all()).collect()
     }
 
     fn next_number(&self) -> usize {
@@ -140,8 +176,10 @@ impl Resources {
     /// is the likeliest to fail and a rename the least likely.
     pub fn commit(&self) -> Result<()> {
         self.files.sync()?;
-        self.databases.commit()?;
-        self.files.publish()
+        let committed = self.databases.commit()?;
+        self.files
+            .publish()
+            .map_err(|error| if committed.is_empty() { error } else { after_commits(error, &committed) })
     }
 
     /// Undoes what the steps wrote, but for what the `kept` ones did.
@@ -157,6 +195,6 @@ impl Resources {
         self.files.retain(&[]);
         self.inspections.close();
         self.databases.close();
-        self.temporary.lock().take();
+        self.temporary.remove();
     }
 }

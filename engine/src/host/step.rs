@@ -12,13 +12,18 @@ use samovar_plugin_api::{Batch, Error, Host, LogLevel, Result, Staging};
 
 use super::connections::Resolved;
 use super::files::{STANDARD_OUTPUT, resolve};
-use super::{Owner, Resources};
+use super::sessions::Borrower;
+use super::{Owner, Resources, children};
 use crate::run::{Queue, guarded};
 
 pub struct StepHost {
     pub owner: Owner,
     /// Whether what the step writes survives a failure of the run.
     pub kept: AtomicBool,
+    /// It has failed only because something else had.
+    pub hindered: Arc<AtomicBool>,
+    /// The identities of the databases that it has named.
+    pub databases: Mutex<HashSet<String>>,
     /// The queue of each side input, once the graph is laid out.
     pub sides: OnceLock<Vec<Option<Arc<Queue>>>>,
     resources: Arc<Resources>,
@@ -44,6 +49,8 @@ impl StepHost {
         Arc::new(Self {
             owner: resources.next_number(),
             kept: AtomicBool::new(false),
+            hindered: Arc::default(),
+            databases: Mutex::default(),
             sides: OnceLock::new(),
             resources: resources.clone(),
             step: step.to_owned(),
@@ -69,9 +76,15 @@ impl StepHost {
 
     fn note_use(&self, resolved: &Resolved, asks: bool) {
         if let Some(uses) = &mut *self.uses.lock() {
+            self.databases.lock().insert(resolved.profile.identity.clone());
             uses.databases.insert(resolved.profile.identity.clone());
             uses.asked |= asks;
         }
+    }
+
+    fn borrower(&self) -> Borrower {
+        let (kept, hindered) = (self.kept.load(Relaxed), self.hindered.clone());
+        Borrower { owner: self.owner, step: self.step.as_str().into(), kept, hindered }
     }
 
     fn is_running(&self) -> bool {
@@ -79,7 +92,7 @@ impl StepHost {
     }
 
     fn only_when_running(&self) -> Result<()> {
-        if self.is_running() { Ok(()) } else { Err(Error::new("the step tried to write a file while planning")) }
+        if self.is_running() { Ok(()) } else { Err(Error::new("the step tried to change something while planning")) }
     }
 
     /// A connection outside the run's transaction.
@@ -104,7 +117,7 @@ impl Host for StepHost {
         let value = match name {
             "Internal.Step.Name" => Some(self.step.clone()),
             "Internal.Step.CopyNr" => Some(self.copy.0.to_string()),
-            _ => variables.get(name),
+            _ => self.resources.frame.get(name).or(variables.get(name)),
         };
         if value.is_none() && variables.requires(name) && !self.is_running() {
             let mut missing = self.missing.lock();
@@ -134,13 +147,22 @@ impl Host for StepHost {
         {
             return Err(Error::new(format!("cannot write {}: it is outside the run's folder", target.display())));
         }
+        if let Some(other) = self.resources.chain().skip(1).find_map(|caller| caller.files.writer_of(target)) {
+            return Err(Error::new(format!(
+                "the step `{other}` of a calling pipeline also writes {}",
+                target.display()
+            )));
+        }
         let staged = self.resources.files.stage(self.owner, &self.step, target, staging)?;
-        self.resources.printing.fetch_or(staged == Path::new(STANDARD_OUTPUT), Relaxed);
+        for run in self.resources.chain() {
+            run.printing.fetch_or(staged == Path::new(STANDARD_OUTPUT), Relaxed);
+        }
         Ok(staged)
     }
 
     fn readable(&self, path: &Path) -> PathBuf {
-        self.resources.files.readable(path)
+        let mut copies = self.resources.chain().map(|run| run.files.readable(path));
+        copies.find(|copy| copy != path).unwrap_or_else(|| path.to_owned())
     }
 
     fn temporary_path(&self) -> Result<PathBuf> {
@@ -207,31 +229,45 @@ impl Host for StepHost {
         self.note_use(&resolved, true);
         if resources.settings.offline {
             Err(Error::unanswered(format!("the connection `{connection}` is not opened offline")))
-        } else if resources.running.load(Relaxed) {
-            resources.databases.lend(&resolved, self.kept.load(Relaxed).then_some(self.owner))
+        } else if resources.running.load(Relaxed) || resources.settings.caller.is_some() {
+            // A child is planned on its caller's connection, where it sees the tables that the caller has just made.
+            resources.databases.lend(&resolved, &self.borrower())
         } else {
-            resources.inspections.lend(&resolved, None)
+            resources.inspections.lend(&resolved, &self.borrower())
         }
     }
 
     fn handed(&self) -> Result<Handed> {
-        Ok(Handed::default())
+        Ok(self.resources.handover.handed.clone())
     }
 
-    fn hand_on_rows(&self, _rows: &ResultRows) -> Result<()> {
+    fn hand_on_rows(&self, rows: &ResultRows) -> Result<()> {
+        self.only_when_running()?;
+        // With no caller, they would only fill the memory.
+        if self.resources.settings.caller.is_some() { self.resources.handover.add_rows(rows) } else { Ok(()) }
+    }
+
+    fn hand_on_file(&self, file: &ResultFile) -> Result<()> {
+        self.only_when_running()?;
+        let path = std::path::absolute(&file.path).map_err(|cause| Error::io("find", &file.path, &cause))?;
+        let time = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as i64;
+        let (origin, parent) = (self.step.clone(), self.resources.name.clone());
+        self.resources.handover.add_file(ResultFile { path, origin, parent, time, ..file.clone() });
         Ok(())
     }
 
-    fn hand_on_file(&self, _file: &ResultFile) -> Result<()> {
-        Ok(())
+    fn set_variable(&self, name: &str, value: &str, scope: Scope) -> Result<()> {
+        self.only_when_running()?;
+        super::variables::remember_if_secret((&name.to_owned(), &value.to_owned()));
+        self.resources.frame.set(name, value, scope)
     }
 
-    fn set_variable(&self, _name: &str, _value: &str, _scope: Scope) -> Result<()> {
-        Err(Error::new("variables cannot be set"))
-    }
-
-    fn run_child(&self, _child: &Child) -> Result<Outcome> {
-        Err(Error::new("other files cannot be run"))
+    fn run_child(&self, child: &Child) -> Result<Outcome> {
+        self.only_when_running()?;
+        match self.path(&child.file) {
+            Ok(path) => children::run(&self.resources, self.borrower(), path, child),
+            Err(error) => Ok(Outcome::failed(error)),
+        }
     }
 
     fn database_awaited(&self, connection: &str) -> bool {

@@ -44,6 +44,20 @@ impl Variables {
         Ok(Self { values, unknown: loaded.pipeline.unknown_variables, declared, unused: Mutex::new(unused) })
     }
 
+    /// Adds a caller's variables, which give way to the file's own parameters, place and given values.
+    pub fn inherit(&mut self, theirs: &HashMap<String, String>, loaded: &Loaded, given: &[(String, String)]) {
+        for (name, value) in theirs {
+            let is_own = name.starts_with("Internal.") && self.values.contains_key(name);
+            if !(is_own || loaded.pipeline.params.contains_key(name) || given.iter().any(|(given, _)| given == name)) {
+                self.values.insert(name.clone(), Ok(value.clone()));
+            }
+        }
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = (String, String)> {
+        self.values.iter().filter_map(|(name, value)| Some((name.clone(), value.clone().ok()?)))
+    }
+
     pub fn get(&self, name: &str) -> Option<String> {
         self.unused.lock().remove(name);
         self.values.get(name)?.as_ref().ok().cloned()
@@ -96,7 +110,7 @@ fn text_of(value: &Scalar, folder: &Path) -> Result<String> {
     })
 }
 
-fn remember_if_secret((name, value): (&String, &String)) {
+pub fn remember_if_secret((name, value): (&String, &String)) {
     if spotting::holds_a_secret(name, value) && crate::template::sole_variable(value).is_none() {
         secrets::remember(value);
     }

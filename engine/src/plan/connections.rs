@@ -18,7 +18,7 @@ pub fn test(pipeline: &Pipeline, resources: &Resources, problems: &mut Vec<Probl
     for name in connections.used().chain(named) {
         if let Ok(resolved) = connections.resolve(name, &resources.variables)
             && seen.insert(name)
-            && let Ok(mut session) = resources.inspections.lend(&resolved, None)
+            && let Ok(mut session) = resources.inspections.lend(&resolved, &Default::default())
             // A driver may put off opening its database until it is asked something.
             && let Err(error) = session.describe(&TableName::new("samovar"))
         {

@@ -22,7 +22,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use samovar_plugin_api::{Equivalent, Error, Fields, LogLevel, Result};
+use samovar_plugin_api::{Equivalent, Error, Fields, Host, LogLevel, Result};
 
 use self::draft::{Context, Draft};
 use self::first::Pending;
@@ -196,7 +196,12 @@ fn unused_values(context: &Context, draft: &Draft, goal: &Goal) -> Vec<Problem> 
     if draft.is_waiting() || matches!(goal, Goal::Preview { .. }) {
         return Vec::new();
     }
-    context.resources.variables.unused().into_iter().flat_map(|error| Problem::each(None, error)).collect()
+    let mut unused = context.resources.variables.unused();
+    // They may be meant for a file that a step runs.
+    unused.retain(|_| {
+        context.pipeline.steps.values().all(|step| crate::references::keys(step, context.registry).is_empty())
+    });
+    unused.into_iter().flat_map(|error| Problem::each(None, error)).collect()
 }
 
 /// The input files that do not exist. For a step that waits for others, or follows one that does, they may yet be written.
@@ -211,7 +216,12 @@ fn missing_files<'a>(pipeline: &Pipeline, steps: impl Iterator<Item = &'a Planne
             continue;
         }
         for path in step.outline().needs_files.iter().filter(|path| path.as_os_str() != "-") {
-            let missing = path.metadata().err().map(|cause| Error::io("read", path, &cause).with_key("path"));
+            let missing = step.copies[0]
+                .1
+                .readable(path)
+                .metadata()
+                .err()
+                .map(|cause| Error::io("read", path, &cause).with_key("path"));
             problems.extend(missing.into_iter().flat_map(|error| Problem::each(Some(&step.name), error)));
         }
     }

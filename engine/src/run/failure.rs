@@ -14,6 +14,10 @@ use super::places::locate;
 use crate::Problem;
 use crate::plan::graph::{NodeId, Op, StageId};
 
+/// Orders problems: whether it only kept the evidence from being written, whether it only follows from another, and its
+/// stage's place in the order.
+pub type Rank = (bool, bool, usize);
+
 pub struct Failure {
     pub node: NodeId,
     pub morsel: u64,
@@ -60,9 +64,17 @@ impl Run<'_> {
         let stage = &self.stages[stage];
         stage.last_morsel.fetch_min(failure.morsel, Relaxed);
         let mut earliest = stage.failure.lock();
-        if earliest.as_ref().is_none_or(|known| (failure.morsel, failure.position) < (known.morsel, known.position)) {
+        if !self.appetite.is_superfluous(failure.node) {
+            self.resources.stop.expect_failure();
+        }
+        let rank = |failure: &Failure| (self.is_hindered(failure.node), failure.morsel, failure.position);
+        if earliest.as_ref().is_none_or(|known| rank(&failure) < rank(known)) {
             *earliest = Some(failure);
         }
+    }
+
+    fn is_hindered(&self, node: NodeId) -> bool {
+        self.graph.nodes[node].instance().is_some_and(|id| self.graph.instances[id].host.hindered.load(Relaxed))
     }
 
     /// Makes the stage's failure the run's, unless it lies in rows that nothing wants any more. `sizes` has the count
@@ -70,7 +82,7 @@ impl Run<'_> {
     pub(super) fn confirm_failure(&self, stage: StageId, sizes: &[usize]) {
         let Some(Failure { node, morsel, position, error }) = self.stages[stage].failure.lock().take() else { return };
         if !self.appetite.is_hungry(self.graph.stages[stage].nodes[0]) && self.appetite.is_superfluous(node) {
-            return;
+            return self.resources.stop.forget_failure();
         }
         let name = |node: &crate::plan::graph::Node| &self.metrics.0[node.step].name;
         let root = self.graph.root(stage);
@@ -83,9 +95,10 @@ impl Run<'_> {
         let is_in_row = position.is_some_and(|at| at != NO_POSITION) && error.row.is_none();
         let rejected = is_in_row && self.graph.nodes[node].instance().is_some();
         let problem = Problem { row, rejected, ..Problem::new(Some(name(&self.graph.nodes[node])), error) };
-        let rank = (self.graph.nodes[node].evidence && self.has_failed(), self.rank_of(stage));
+        let rank = (self.graph.nodes[node].evidence && self.has_failed(), self.is_hindered(node), self.rank_of(stage));
         self.problems.lock().push((rank, problem));
         self.failed.store(true, Relaxed);
+        self.resources.stop.fail();
     }
 
     fn rank_of(&self, stage: StageId) -> usize {
@@ -103,7 +116,11 @@ impl Run<'_> {
         }
         let mut problems = std::mem::take(&mut *self.problems.lock());
         problems.sort_by_key(|(rank, _)| *rank);
-        let reported = problems.into_iter().enumerate().filter(|(index, ((later, _), _))| *index == 0 || *later);
-        reported.map(|(_, (_, problem))| problem).collect()
+        let reported = problems.into_iter().enumerate().filter(|(index, ((later, ..), _))| *index == 0 || *later);
+        // A step that has run another file may bring several errors.
+        let each = |(_, (_, problem)): (_, (_, Problem))| {
+            problem.error.clone().split().into_iter().map(move |error| Problem { error, ..problem.clone() })
+        };
+        reported.flat_map(each).collect()
     }
 }

@@ -17,15 +17,18 @@ mod rejects;
 mod roots;
 mod scheduler;
 
+use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
+use samovar_plugin_api::job::LineCounts;
 use samovar_plugin_api::{Batch, Error, Fields, Kind, Result, Work};
 
 use self::appetite::Appetite;
-use self::failure::Failure;
+use self::failure::{Failure, Rank};
 use self::flow::NodeState;
 pub use self::lazy::LazyColumn;
 use self::morsel::Morsel;
@@ -38,6 +41,9 @@ use crate::{Metrics, Problem};
 
 /// As much as the first thread has, so that deep scripts behave alike on all.
 const STACK_BYTES: usize = 8 << 20;
+
+/// A child run goes on its caller's thread for this long, since a small one is over sooner than threads have started.
+const ALONE: Duration = Duration::from_millis(2);
 
 /// The rows that left a step.
 #[derive(Clone, Debug)]
@@ -57,8 +63,7 @@ struct Run<'a> {
     stages: Vec<StageRun>,
     appetite: Appetite,
     failed: AtomicBool,
-    /// Each with whether it only kept the evidence from being written, and its stage's place in the order.
-    problems: Mutex<Vec<((bool, usize), Problem)>>,
+    problems: Mutex<Vec<(Rank, Problem)>>,
 }
 
 #[derive(Default)]
@@ -99,7 +104,13 @@ pub fn run(graph: &Graph, resources: &Resources, metrics: &Metrics) -> Result<Ve
     };
     resources.begin();
     let scheduler = Scheduler::new(&run);
-    on_threads(resources.threads, &|| scheduler.work());
+    for instance in graph.instances.iter().filter(|instance| instance.outline.side_effects) {
+        resources.databases.expect_writes(instance.host.databases.lock().iter().cloned());
+    }
+    if resources.settings.caller.is_none() || !scheduler.work(Some(Instant::now() + ALONE)) {
+        on_threads(resources.threads, &|| _ = scheduler.work(None));
+    }
+    *resources.handover.lines.lock() = run.lines();
 
     let mut problems = run.take_problems();
     if problems.is_empty() {
@@ -164,9 +175,15 @@ impl Run<'_> {
     /// Undoes all but the evidence: what a step that is kept on failure wrote whole, if it wrote anything.
     fn abort(&self) -> Vec<Problem> {
         let (mut kept, mut problems) = (Vec::new(), Vec::new());
-        for (instance, state, work) in self.started() {
+        for (instance, state) in self.graph.instances.iter().zip(&self.instances) {
             let whole = state.finished.load(Relaxed) && !state.broken.load(Relaxed);
-            if !(instance.host.kept.load(Relaxed) && whole && self.metrics.0[instance.step].read.get() > 0) {
+            let is_kept = instance.host.kept.load(Relaxed) && whole && self.metrics.0[instance.step].read.get() > 0;
+            // Its work is gone if it has committed already, and the run failed only after that.
+            let Some(work) = state.work.lock().clone() else {
+                kept.extend(is_kept.then_some(instance.host.owner));
+                continue;
+            };
+            if !is_kept {
                 let aborted = guarded(|| {
                     work.abort();
                     Ok(())
@@ -180,6 +197,22 @@ impl Run<'_> {
         }
         problems.extend(self.resources.abort(&kept).err().into_iter().flat_map(|error| Problem::each(None, error)));
         problems
+    }
+
+    /// What the sources gave, what the steps with side effects took, and what any step rejected.
+    fn lines(&self) -> LineCounts {
+        let steps: HashMap<_, _> = self.graph.instances.iter().map(|to| (to.step, &to.outline)).collect();
+        let mut lines = LineCounts::default();
+        for (step, outline) in steps {
+            let (read, rejected) = (self.metrics.0[step].read.get(), self.metrics.0[step].rejected.get());
+            lines.rejected += rejected;
+            match outline.kind {
+                Kind::Source => lines.input += read,
+                _ if outline.side_effects => lines.output += read.saturating_sub(rejected),
+                _ => {}
+            }
+        }
+        LineCounts { read: lines.input, written: lines.output, ..lines }
     }
 
     fn collected(&self) -> Vec<Collected> {

@@ -5,6 +5,7 @@
 //! stage can always run, and a queue grows long only if its rows really have to wait.
 
 use std::collections::VecDeque;
+use std::time::Instant;
 
 use parking_lot::{Condvar, Mutex};
 
@@ -77,8 +78,8 @@ impl<'a> Scheduler<'a> {
         Self { run, state: Mutex::new(state), changed: Condvar::new() }
     }
 
-    /// One worker's loop, until all stages have ended.
-    pub fn work(&self) {
+    /// One worker's loop, until all stages have ended or the time is up. It tells whether they have.
+    pub fn work(&self, until: Option<Instant>) -> bool {
         struct Leaving<'a, 'b>(&'a Scheduler<'b>);
 
         impl Drop for Leaving<'_, '_> {
@@ -102,7 +103,13 @@ impl<'a> Scheduler<'a> {
                 },
                 Task::Push(morsel) => self.push(morsel),
             };
+            if until.is_some_and(|until| until < Instant::now()) {
+                let mut state = self.state.lock();
+                self.note(&mut state, event);
+                return state.open.is_empty();
+            }
         }
+        true
     }
 
     fn is_source(&self, stage: StageId) -> bool {

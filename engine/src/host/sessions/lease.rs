@@ -1,0 +1,104 @@
+//! The session as a step has it for one turn.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use parking_lot::MutexGuard;
+use samovar_plugin_api::database::{Description, Load, Procedure, Savepoint, Session, Sink, Statement, TableName};
+use samovar_plugin_api::{Batch, Error, Fields, Result};
+
+use super::Turn;
+use super::journal::Change;
+use super::transaction::Transaction;
+use crate::host::stop::Stop;
+
+pub struct Lease {
+    pub turn: Turn,
+    pub stop: Arc<Stop>,
+}
+
+impl Lease {
+    fn transaction(&self) -> Result<MutexGuard<'_, Transaction>> {
+        let transaction = self.turn.slot.transaction.lock();
+        if self.turn.slot.turns.confirm(self.turn.ticket) {
+            return Ok(transaction);
+        }
+        self.turn.borrower.hindered.store(true, Relaxed);
+        Err(Error::new("the step's session was taken back, as the run is ending"))
+    }
+
+    fn watched<T>(
+        &self,
+        transaction: &mut Transaction,
+        writes: bool,
+        call: impl FnOnce(&mut dyn Session) -> Result<T>,
+    ) -> Result<T> {
+        // An interrupted write can take the whole transaction with it, and a child's caller may yet succeed.
+        let stop = if transaction.joined && writes { self.stop.root() } else { &self.stop };
+        let (line, borrower) = (transaction.line()?, &self.turn.borrower);
+        let (result, interrupted) = line.watch.over((!borrower.kept).then_some(stop), || call(&mut *line.connection));
+        if !interrupted {
+            return result;
+        }
+        // Some statements take an interruption for their end, and succeed.
+        borrower.hindered.store(true, Relaxed);
+        Err(Error::new("the statement was interrupted"))
+    }
+
+    /// Makes a call that may write. It gives its result, and how many rows that was.
+    fn change<T>(
+        &self,
+        rows: &Batch,
+        change: impl FnOnce() -> Change,
+        call: impl FnOnce(&mut dyn Session) -> Result<(T, u64)>,
+    ) -> Result<T> {
+        let (mut transaction, borrower) = (self.transaction()?, &self.turn.borrower);
+        transaction.changed = true;
+        let changed = self.watched(&mut transaction, true, call).and_then(|(result, count)| {
+            transaction.rows += count;
+            if borrower.kept {
+                transaction.journal.note(Some(borrower.owner), Arc::new(change()), rows)?;
+            }
+            Ok(result)
+        });
+        changed.inspect_err(|error| transaction.failure = Some(error.clone()))
+    }
+}
+
+impl Session for Lease {
+    fn describe(&mut self, table: &TableName) -> Result<Option<Description>> {
+        self.watched(&mut *self.transaction()?, false, |session| session.describe(table))
+    }
+
+    fn describe_query(&mut self, statement: &Statement) -> Result<Fields> {
+        self.watched(&mut *self.transaction()?, false, |session| session.describe_query(statement))
+    }
+
+    fn query(&mut self, statement: &Statement, given: &Batch, sink: Sink) -> Result<()> {
+        // The step's own error does the transaction no harm, so the driver hears only that no more is wanted.
+        let mut refusal = None;
+        let mut sink = |batch| Ok(sink(batch).map_err(|error| refusal = Some(error)).unwrap_or(false));
+        let mut transaction = self.transaction()?;
+        let queried = self.watched(&mut transaction, false, |session| session.query(statement, given, &mut sink));
+        let queried = queried.inspect_err(|error| transaction.failure = Some(error.clone()));
+        refusal.map_or(queried, Err)
+    }
+
+    fn execute(&mut self, statement: &Statement, given: &Batch) -> Result<u64> {
+        let change = || Change::Execute(statement.clone());
+        self.change(given, change, |session| session.execute(statement, given).map(|count| (count, count)))
+    }
+
+    fn load(&mut self, load: &Load, rows: &Batch) -> Result<Vec<i64>> {
+        self.change(rows, || Change::Load(load.clone()), |session| Ok((session.load(load, rows)?, rows.len as u64)))
+    }
+
+    fn call(&mut self, procedure: &Procedure, given: &Batch) -> Result<Batch> {
+        let change = || Change::Call(procedure.clone());
+        self.change(given, change, |session| Ok((session.call(procedure, given)?, given.len as u64)))
+    }
+
+    fn savepoint(&mut self, action: Savepoint) -> Result<()> {
+        self.transaction()?.savepoint(action)
+    }
+}

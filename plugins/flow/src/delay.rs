@@ -1,0 +1,97 @@
+//! Slows rows down.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use samovar_plugin_api::prelude::*;
+use samovar_plugin_api::{Host, MAIN};
+
+use crate::whole_rows::emitted;
+
+/// How soon it notices that the run was stopped.
+const NAP: Duration = Duration::from_millis(50);
+
+/// Waits before each row, and then passes it on by itself.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Delay {
+    /// How long it waits.
+    time: Setting<u64>,
+    /// The unit of `time`.
+    #[serde(default)]
+    unit: Unit,
+}
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+enum Unit {
+    Milliseconds,
+    #[default]
+    Seconds,
+    Minutes,
+    Hours,
+}
+
+impl Step for Delay {
+    const TYPE: &'static str = "delay";
+    const CATEGORY: Category = Category::Flow;
+    const KETTLE: &'static [&'static str] = &["Delay"];
+
+    fn examples() -> Vec<Example> {
+        let example = Example::new("With no time, the rows just pass.", "time = 0\nunit = 'milliseconds'");
+        vec![example.given("tea\nAssam\nSencha").gives("tea\nAssam\nSencha")]
+    }
+
+    fn from_kettle(step: &Element, _: &mut Wiring) -> Result<Self> {
+        use Unit::*;
+        let units = [("milliseconds", Milliseconds), ("seconds", Seconds), ("minutes", Minutes), ("hours", Hours)];
+        Ok(Self {
+            time: step.setting("timeout").unwrap_or_default(),
+            unit: step.choice("scaletime", &units)?.unwrap_or_default(),
+        })
+    }
+
+    fn plan(self, planner: &mut Planner) -> Result<Plan> {
+        let unit = match self.unit {
+            Unit::Milliseconds => 1,
+            Unit::Seconds => 1_000,
+            Unit::Minutes => 60_000,
+            Unit::Hours => 3_600_000,
+        };
+        let time = Duration::from_millis(planner.value("time", &self.time)?.saturating_mul(unit));
+        // A merging step chooses when its rows leave, where an ordered one would hold back a whole batch.
+        Ok(Plan::merging(planner.held(MAIN), move |start| {
+            Ok(Waiting { time, host: start.host, rows: Some(Batch::default()) })
+        }))
+    }
+}
+
+struct Waiting {
+    time: Duration,
+    host: Arc<dyn Host>,
+    /// Those that have yet to leave, until the input ends.
+    rows: Option<Batch>,
+}
+
+impl Merging for Waiting {
+    fn advance(&mut self, out: &mut Output) -> Result<Need> {
+        let Some(rows) = &mut self.rows else { return Ok(Need::Done) };
+        if rows.len > 0 {
+            let start = Instant::now();
+            while let Some(left) = self.time.checked_sub(start.elapsed()) {
+                if self.host.cancelled() {
+                    return Err(Error::new("the run was interrupted"));
+                }
+                std::thread::sleep(left.min(NAP));
+            }
+            let leaving = if self.time.is_zero() { rows.len } else { 1 };
+            out.emit(emitted(rows.slice(0..leaving)));
+            *rows = rows.slice(leaving..rows.len);
+        }
+        Ok(if rows.len > 0 { Need::Call } else { Need::Input(MAIN) })
+    }
+
+    fn receive(&mut self, _: usize, batch: Option<Batch>) -> Result<()> {
+        self.rows = batch;
+        Ok(())
+    }
+}

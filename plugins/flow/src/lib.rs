@@ -1,0 +1,25 @@
+//! Steps that run other files, feed their callers, or stop a run.
+
+mod abort;
+mod delay;
+mod executor;
+mod files_from_result;
+mod files_to_result;
+mod rows_from_result;
+mod rows_to_result;
+mod set_variables;
+mod whole_rows;
+
+use samovar_plugin_api::Plugin;
+
+pub fn plugin() -> Plugin {
+    Plugin::new("flow")
+        .step::<abort::Abort>()
+        .step::<delay::Delay>()
+        .step::<executor::Executor>()
+        .step::<files_from_result::FilesFromResult>()
+        .step::<files_to_result::FilesToResult>()
+        .step::<rows_from_result::RowsFromResult>()
+        .step::<rows_to_result::RowsToResult>()
+        .step::<set_variables::SetVariables>()
+}
