@@ -204,7 +204,7 @@ fn a_lookup_takes_the_first_match_of_each_row() {
         for (keys, test) in [(Keys::Words, EQUAL), (Keys::Hot, BOTH_OR_NULL), (Keys::Whole, RANGE)] {
             let rows = rows(keys, 1);
             let (steps, csv) = prepare(database, keys, &rows);
-            let options = "type = 'database-lookup'\norder-by = 'n DESC'\ncolumns = [{ name = 'n', default = '0' }]";
+            let options = "type = 'database-lookup'\norder-by = 'n DESC'\nfields = [{ column = 'n', default = '0' }]";
             let found =
                 database.project(&format!("{steps}{options}\nkeys = {}", test.0)).file("in.csv", csv).rows("it");
             let query = |row: &Row| row.fill(&format!("SELECT coalesce(max(n), 0) FROM t WHERE {};", test.1));
@@ -239,6 +239,49 @@ fn a_key_alone_says_what_to_write_and_nothing_is_written_twice() {
 }
 
 #[test]
+fn a_trigger_sees_every_update_of_a_hot_key() {
+    on([Kind::Postgres], |database| {
+        database.sql(
+            "CREATE TABLE teas (id integer PRIMARY KEY, name text, writes integer DEFAULT 0);
+            CREATE FUNCTION noted() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN new.writes = old.writes + 1; RETURN new; END';
+            CREATE TRIGGER noted BEFORE UPDATE ON teas FOR EACH ROW EXECUTE FUNCTION noted()",
+        );
+        let csv = (0..=50).fold("id,name\n".to_owned(), |csv, row| csv + &format!("1,{row}\n"));
+        database.project(&format!("{READ}type = 'insert-update'")).file("in.csv", csv).run().succeeded();
+        assert_eq!(database.sql("SELECT * FROM teas"), ["1|50|50"]);
+    });
+}
+
+#[test]
+fn rounds_large_enough_to_be_joined_keep_the_last_values() {
+    on_every_driver(|database| {
+        database.sql("CREATE TABLE teas (id INTEGER PRIMARY KEY, name VARCHAR(9))");
+        let csv = (0..2000).fold("id,name\n".to_owned(), |csv, row| csv + &format!("{},{row}\n", row % 100 + 1));
+        database.project(&format!("{READ}type = 'insert-update'")).file("in.csv", csv).run().succeeded();
+        let expected: Vec<String> = (1..=100).map(|id| format!("{id}|{}", 1899 + id)).collect();
+        assert_eq!(database.sql("SELECT * FROM teas ORDER BY id"), expected);
+    });
+}
+
+#[test]
+fn a_key_with_many_matches_does_not_hide_the_others() {
+    on_every_driver(|database| {
+        let rows: Vec<String> = (0..700).map(|row| format!("({}, {row})", row / 100)).collect();
+        database.sql(&format!(
+            "CREATE TABLE teas (id INTEGER, lot INTEGER); INSERT INTO teas VALUES {}, (8, 8)",
+            rows.join(",")
+        ));
+        let rows = |options: &str| {
+            let project = database.project(&format!("{READ}type = 'database-lookup'\nfields = ['lot']\n{options}"));
+            project.file("in.csv", "id,name\n0,a\n6,b\n7,c\n8,d\n3,e\n").rows("it")[1..].join(" ")
+        };
+        assert_eq!(rows(""), "0|a|0 6|b|600 7|c| 8|d|8 3|e|300");
+        assert_eq!(rows("order-by = 'lot DESC'"), "0|a|99 6|b|699 7|c| 8|d|8 3|e|399");
+        assert_eq!(rows("unique = true\nmissing = 'divert'\n[steps.bad]\ntype = 'dummy'\nfrom = 'it.errors'"), "8|d|8");
+    });
+}
+
+#[test]
 fn a_lookup_outlasts_its_cache() {
     on([Kind::Sqlite], |database| {
         database.sql(
@@ -250,7 +293,7 @@ fn a_lookup_outlasts_its_cache() {
         let csv =
             ids().fold("id,name\n".to_owned(), |csv, id| csv + &format!("{id},a name that makes several batches\n"));
         let check = "[steps.wrong]\ntype = 'filter'\nfrom = 'it'\ncondition = 'blend.starts_with(id + \"x\")'";
-        let steps = format!("{READ}type = 'database-lookup'\ncolumns = ['blend']\nmissing = 'drop'\n{check}");
+        let steps = format!("{READ}type = 'database-lookup'\nfields = ['blend']\nmissing = 'drop'\n{check}");
         let project = database.project(&steps).file("in.csv", csv);
         assert_eq!(project.rows("wrong.false").len(), 1);
         assert_eq!(project.rows("wrong").len() - 1, ids().filter(|id| id % 2 == 0).count());

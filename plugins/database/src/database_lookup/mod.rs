@@ -24,9 +24,9 @@ use crate::keyed::{Firsts, Identity, KeyMaker, PlannedSearch, Query, Search, gat
 pub struct DatabaseLookup {
     #[serde(flatten)]
     search: Search,
-    /// The columns to add.
+    /// The fields to add.
     #[serde(default)]
-    columns: Vec<Fetched>,
+    fields: Vec<Fetched>,
     /// Which match is the first, as the SQL that follows `ORDER BY`. Without it, the database chooses.
     #[serde(default)]
     order_by: Option<Template>,
@@ -42,13 +42,13 @@ pub struct DatabaseLookup {
     convert_keys: bool,
 }
 
-/// A column to add.
+/// A field to add.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 struct Fetched {
-    /// The column's name.
-    name: String,
-    /// The name of the new field, if it is to be another.
+    /// The column that it comes from.
+    column: String,
+    /// The name of the new field, if it is not the column's.
     #[serde(default)]
     rename: Option<String>,
     /// The type of the new field, if it is not the column's.
@@ -83,14 +83,14 @@ impl Step for DatabaseLookup {
             connection = "db"
             table = "countries"
             keys = [{ column = "code" }]
-            columns = [{ name = "name", rename = "country", default = "unknown" }]
+            fields = [{ column = "name", rename = "country", default = "unknown" }]
         "#;
         let by_range = r#"
             connection = "db"
             table = "tariffs"
             keys = [{ column = "from_kg", test = "<=", field = "kg" }]
             order-by = "from_kg DESC"
-            columns = [{ name = "fee" }]
+            fields = [{ column = "fee" }]
         "#;
         vec![
             Example::new("Find the name of each order's country.", by_code)
@@ -109,14 +109,14 @@ impl Step for DatabaseLookup {
     }
 
     fn from_kettle(step: &Element, _wiring: &mut Wiring) -> Result<Self> {
-        let columns = step.each("lookup/value", |value| {
-            let name: String = value.required("name")?;
-            let rename = value.optional("rename").filter(|rename| *rename != name);
-            Ok(Fetched { name, rename, kind: value.field_type("type")?, default: value.optional("default") })
+        let fields = step.each("lookup/value", |value| {
+            let column: String = value.required("name")?;
+            let rename = value.optional("rename").filter(|rename| *rename != column);
+            Ok(Fetched { column, rename, kind: value.field_type("type")?, default: value.optional("default") })
         })?;
         Ok(Self {
             search: Search::from_kettle(step, step.required("lookup/table")?)?,
-            columns,
+            fields,
             order_by: step.optional("lookup/orderby"),
             missing: if step.flag("lookup/eat_row_on_failure") { Missing::Drop } else { Missing::Divert },
             unique: step.flag("lookup/fail_on_multiple"),
@@ -127,17 +127,17 @@ impl Step for DatabaseLookup {
     fn plan(self, planner: &mut Planner) -> Result<Plan> {
         let search = self.search.plan(planner)?;
         let table = match find_table(&search) {
-            Err(error) if error.unanswered && self.columns.iter().all(|column| column.kind.is_some()) => None,
+            Err(error) if error.unanswered && self.fields.iter().all(|field| field.kind.is_some()) => None,
             table => Some(table?),
         };
         if let Some(table) = &table {
             planner.note(search.bind(table, self.convert_keys));
         }
         let mut layout = planner.carried();
-        let added = planner.each(self.columns.iter().enumerate(), |planner, (position, fetched)| {
+        let added = planner.each(self.fields.iter().enumerate(), |planner, (position, fetched)| {
             let planned = fetched.plan(planner, &search, table.as_ref());
-            let (field, default) = planned.map_err(|error| error.with_key(format!("columns[{position}]")))?;
-            Ok(Added { column: fetched.name.clone(), kind: field.kind, output: layout.make(field), default })
+            let (field, default) = planned.map_err(|error| error.with_key(format!("fields[{position}]")))?;
+            Ok(Added { column: fetched.column.clone(), kind: field.kind, output: layout.make(field), default })
         })?;
         let order = self.order_by.as_ref().map(|order| planner.text(order)).transpose()?;
         let (order, turn) = (order.filter(|order| !order.trim().is_empty()), search.database.turn(&search.name));
@@ -157,10 +157,10 @@ impl Fetched {
         search: &PlannedSearch,
         table: Option<&KnownTable>,
     ) -> Result<(Field, Option<ArrayRef>)> {
-        let name = self.rename.as_ref().unwrap_or(&self.name);
+        let name = self.rename.as_ref().unwrap_or(&self.column);
         let mut field = Field::new(name, self.kind.unwrap_or_default());
         if let Some(table) = table {
-            let described = search.database.column(table, &self.name)?.field.clone();
+            let described = search.database.column(table, &self.column)?.field.clone();
             let read = search.database.receiving([described].into_iter().collect()).fields[0].clone();
             match self.kind.filter(|kind| *kind != read.kind) {
                 Some(kind) => drop(Conversion::new(&read, kind)?),

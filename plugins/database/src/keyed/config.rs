@@ -111,7 +111,7 @@ struct Part {
 
 enum Change {
     None,
-    Parse(Parser),
+    Parse(Box<Parser>),
     Convert(Conversion),
 }
 
@@ -152,7 +152,7 @@ impl Change {
         Ok(match from.kind {
             kind if kind == to => Self::None,
             _ if by_kettles_rules => Self::Convert(Conversion::new(from, to)?),
-            Type::String => Self::Parse(Parser::new(&Field { kind: to, ..from.clone() }, Rules::TextFile)?),
+            Type::String => Self::Parse(Parser::new(&Field { kind: to, ..from.clone() }, Rules::TextFile)?.into()),
             kind => Self::Convert(Conversion::new(&Field::new(&from.name, kind), to)?),
         })
     }

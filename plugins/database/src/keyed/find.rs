@@ -12,6 +12,8 @@ use super::table::{Filter, among, joined};
 
 /// A join that gives more matches than this for each key is slower than asking for each key's first.
 const MATCHES_PER_KEY: usize = 16;
+/// Such a join is cut short, and made again without the keys that filled it, up to this many times in all.
+const JOINS: usize = 4;
 
 /// What is read of each match.
 #[derive(Clone, Debug, Default)]
@@ -46,27 +48,31 @@ impl Keyed {
         self.ask(session, query, keys, Asking { joined: self.joins(keys), limit: None }, take)
     }
 
-    /// The first match of each key, in the query's order or else as a query for that key alone would give it. Time and
-    /// memory do not grow with the count of matches.
+    /// The first match of each key, in the query's order or else as a query for that key alone would give it. Memory
+    /// does not grow with the count of matches.
     pub fn first(&self, session: &mut dyn Session, query: &Query, keys: &Batch) -> Result<Firsts> {
         let mut found = Found::new(query, keys.len);
-        let mut open: Vec<u32> = (0..keys.len as u32).collect();
+        let (mut open, mut alone): (Vec<u32>, _) = ((0..keys.len as u32).collect(), Vec::new());
+        let mut ask = |found: &mut Found, rows: &[u32], how| {
+            let mut seen = 0;
+            rows.iter().for_each(|key| found.counts[*key as usize] = 0);
+            let mut add = |keys: &[u32], matches: &Batch| {
+                seen += keys.len();
+                found.add(keys.iter().map(|key| rows[*key as usize]), matches)
+            };
+            self.ask(session, query, &pick(keys, rows)?, how, &mut add).map_err(|error| among(rows, error))?;
+            Ok::<_, Error>(seen)
+        };
         // A server sorts all matches before it sends one, and without an equality they may be most of the table.
         let is_narrow = query.order.is_none() || self.parts().any(|(comparator, _)| comparator.is_equality());
-        if self.joins(keys) && is_narrow {
-            let (most, mut seen) = (MATCHES_PER_KEY * keys.len, 0);
-            self.ask(session, query, keys, Asking { joined: true, limit: Some(most as u64) }, &mut |keys, matches| {
-                seen += keys.len();
-                found.add(keys.iter().copied(), matches)
-            })?;
-            if seen < most {
-                open.retain(|key| query.order.is_none() && found.counts[*key as usize] > 1);
-            }
-            open.iter().for_each(|key| found.counts[*key as usize] = 0);
+        for _ in 0..if self.joins(keys) && is_narrow { JOINS } else { 0 } {
+            let most = MATCHES_PER_KEY * open.len();
+            let is_whole = ask(&mut found, &open, Asking { joined: true, limit: Some(most as u64) })? < most;
+            let (many, few): (Vec<u32>, _) = open.iter().partition(|key| found.counts[**key as usize] > 1);
+            alone.extend(many.into_iter().filter(|_| query.order.is_none()));
+            open = if is_whole { Vec::new() } else { few };
         }
-        let alone = Asking { joined: false, limit: Some(2) };
-        let mut add = |keys: &[u32], matches: &Batch| found.add(keys.iter().map(|key| open[*key as usize]), matches);
-        self.ask(session, query, &pick(keys, &open)?, alone, &mut add).map_err(|error| among(&open, error))?;
+        ask(&mut found, &[alone, open].concat(), Asking { joined: false, limit: Some(2) })?;
         found.finish()
     }
 
@@ -75,6 +81,9 @@ impl Keyed {
     }
 
     fn ask(&self, session: &mut dyn Session, query: &Query, keys: &Batch, how: Asking, take: Matches) -> Result<()> {
+        if keys.len == 0 {
+            return Ok(());
+        }
         let mut results = query.columns.clone();
         let mut selected: Vec<String> = results.iter().map(|field| self.dialect().quote(&field.name)).collect();
         if how.joined || selected.is_empty() {
@@ -83,7 +92,10 @@ impl Keyed {
         }
         let (selected, table) = (selected.join(", "), &self.table);
         let order = query.order.as_ref().map(|order| format!(" ORDER BY {order}")).unwrap_or_default();
-        for group in self.groups(keys)? {
+        let written = self.identity().written(keys)?;
+        for mut group in self.groups(keys)? {
+            // Keys in order share more of their ways through an index, which takes a third off a server's time.
+            group.rows.sort_unstable_by_key(|row| written.get(*row as usize));
             let Filter { sql, fields, values } = self.filter(&group, keys, how.joined, 0)?;
             let statement = if how.joined {
                 let parts = [("selected", selected.as_str()), ("table", table), ("where", &sql), ("order", &order)];

@@ -22,7 +22,7 @@ pub struct Keyed {
 
 /// Rows whose keys are null in the same places. One statement serves them, with `IS NULL` there, which an index can answer.
 pub(super) struct Group {
-    /// Their indexes, which rise.
+    /// Their indexes.
     pub rows: Vec<u32>,
     /// For each column of the keys.
     nulls: Vec<bool>,

@@ -6,14 +6,11 @@ use samovar_plugin_api::database::Session;
 use samovar_plugin_api::{Error, Result};
 use samovar_sql::in_pieces;
 
-use super::rounds::{Rounds, Write};
+use super::rounds::{Rounds, Turn, Write};
 use super::survey::Survey;
 use super::{Action, Outcome, Window, Writer};
 use crate::keyed::table::among;
 use crate::keyed::{Query, pick};
-
-/// Fewer updates than this are not worth a join of their own.
-const JOINED: usize = 32;
 
 impl Writer {
     /// Does to the table what going through `all` row by row would.
@@ -64,38 +61,26 @@ impl Writer {
     }
 
     fn write(&self, session: &mut dyn Session, window: &Window, survey: &Survey, rounds: &Rounds) -> Result<()> {
-        let joins = self.keyed.dialect().update_join.is_some();
-        let is_small_update =
-            |turn: &[_]| matches!(turn, [((_, Write::Update), _), ..] if !joins || turn.len() < JOINED);
         let turns: Vec<_> = rounds.writes.chunk_by(|one, next| one.0 == next.0).collect();
+        let kind = |turn: &[(Turn, u32)]| turn[0].0.1;
         // For each class, how many rows it has inserted since it last deleted.
         let mut added = vec![0; survey.firsts.len()];
-        // The rounds of a hot key have one row each, and go together as one statement that runs for each row.
-        for turns in turns.chunk_by(|one, next| is_small_update(one) && is_small_update(next)) {
-            let mut rows: Vec<u32> = turns.iter().flat_map(|turn| turn.iter().map(|(_, row)| *row)).collect();
-            rows.sort_unstable();
-            let ((_, write), _) = turns[0][0];
+        for turns in turns.chunk_by(|one, next| kind(one) == Write::Update && kind(next) == Write::Update) {
+            let rows: Vec<u32> = turns[0].iter().map(|(_, row)| *row).collect();
             let classes = rows.iter().map(|row| survey.classes[*row as usize] as usize);
-            let written = match write {
+            match kind(turns[0]) {
                 Write::Insert => {
                     classes.for_each(|class| added[class] += 1);
-                    session.load(&self.load, &pick(&window.inserted, &rows)?).map(drop)
-                }
-                Write::Update => {
-                    let (keys, values) = (pick(&window.keys, &rows)?, pick(&window.updated, &rows)?);
-                    match is_small_update(turns[0]) {
-                        true => self.keyed.update_in_order(session, &self.set, &keys, &values).map(drop),
-                        false => self.keyed.update(session, &self.set, &keys, &values).map(drop),
+                    session.load(&self.load, &pick(&window.inserted, &rows)?).map_err(|error| among(&rows, error))?;
+                    if rounds.len > 1 && self.anchor.is_inserted && !self.anchor.is_exact {
+                        self.verify(session, window, survey, rounds.len, &added)?;
                     }
                 }
+                Write::Update => self.update(session, window, &survey.classes, turns)?,
                 Write::Delete => {
                     classes.for_each(|class| added[class] = 0);
-                    self.keyed.delete(session, &pick(&window.keys, &rows)?).map(drop)
+                    self.keyed.delete(session, &pick(&window.keys, &rows)?).map_err(|error| among(&rows, error))?;
                 }
-            };
-            written.map_err(|error| among(&rows, error))?;
-            if write == Write::Insert && rounds.len > 1 && self.anchor.is_inserted && !self.anchor.is_exact {
-                self.verify(session, window, survey, rounds.len, &added)?;
             }
         }
         Ok(())

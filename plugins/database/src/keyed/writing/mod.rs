@@ -11,7 +11,9 @@ mod compare;
 mod rounds;
 mod step;
 mod survey;
+mod updates;
 
+use std::cell::OnceCell;
 use std::ops::Range;
 
 use samovar_plugin_api::database::Load;
@@ -54,7 +56,7 @@ struct Filled {
 }
 
 enum Source {
-    Field(usize, Sending),
+    Field(usize, Box<Sending>),
     /// This column of the keys, so that a row stores what it looks for.
     Key(usize),
 }
@@ -73,6 +75,8 @@ struct Writer {
     sent: Side,
     /// A row looks for its matches before it writes.
     looks: bool,
+    /// Nothing but the table's values shows that an update took place. The database is asked when that first matters.
+    is_unobserved: OnceCell<bool>,
 }
 
 /// Some consecutive rows of those that have something to do, with their columns as they are sent.
@@ -115,7 +119,7 @@ impl Writer {
             let sending = database.sending(&source.field, Some(column));
             let (sent, source) = match key {
                 Some((part, ((_, sent), _))) => (sent.clone(), Source::Key(part)),
-                None => (sending.field.clone(), Source::Field(source.index, sending)),
+                None => (sending.field.clone(), Source::Field(source.index, sending.into())),
             };
             if is_updated {
                 set.push(sent.clone());
@@ -138,6 +142,7 @@ impl Writer {
             stored,
             sent,
             looks,
+            is_unobserved: OnceCell::new(),
         })
     }
 
