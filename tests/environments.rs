@@ -1,6 +1,7 @@
 //! The project's `samovar.toml` and its environments.
 
-use crate::project::{Outcome, Project};
+use crate::databases::servers::{Database, Kind};
+use crate::project::{Outcome, Project, numbers};
 
 const PIPELINE: &str = r#"
 [params]
@@ -109,6 +110,20 @@ fn a_secret_variable_is_needed_only_where_it_is_used_and_is_never_shown() {
         with_secret(&["preview", "etl/daily/p.toml", "show", "--plain"]).stdout,
         "all\n*** *** default default\n"
     );
+}
+
+#[test]
+fn commit_every_keeps_the_pieces_of_a_failed_load() {
+    let steps = "[steps.read]\ntype = 'csv-input'\npath = 'in.csv'\nfields = [{ name = 'n', type = 'integer' }]
+        [steps.write]\ntype = 'table-output'\nfrom = 'read'\nconnection = 'db'\ntable = 't'";
+    let database = Database::new(Kind::Sqlite);
+    database.sql("CREATE TABLE t (n INTEGER CHECK (n < 300000))");
+    let project = database.project(steps).file("in.csv", numbers(1..=300_000));
+    let project = project.file("samovar.toml", "environments.big.settings.commit-every = 10");
+    for (flags, is_kept) in [(&["--commit-every", "900000"][..], "0"), (&[], "1")] {
+        project.samovar(&[&["run", "p.toml", "--env", "big"], flags].concat()).failed_with(&["CHECK"]);
+        assert_eq!(database.sql("SELECT count(*) > 0 FROM t"), [is_kept]);
+    }
 }
 
 #[test]

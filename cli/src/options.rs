@@ -107,6 +107,7 @@ impl Resources {
             environment: project.environment,
             threads: self.threads.and_then(|threads| NonZero::new(threads.into())).or(project.threads),
             memory: self.memory.or(project.memory),
+            commit_every: project.commit_every,
             ..Settings::default()
         };
         Ok(Chosen { settings, log_level: self.log_level.map(Into::into).or(project.log_level).unwrap_or_default() })

@@ -174,7 +174,7 @@ impl Defaults {
             ("threads", threads.map(|_| Error::new(format!("a run has 1 to {MAX_THREADS} threads")))),
             ("memory", self.memory.as_deref().and_then(|text| memory_size(text).err())),
             ("time-zone", self.time_zone.as_deref().and_then(|name| time_zone(name).err())),
-            ("commit-every", rows.map(|_| Error::new("write a count of rows, or 0 for one transaction"))),
+            ("commit-every", rows.map(|_| Error::new("write a count of rows, or 0 to leave it to each pipeline"))),
         ];
         faults.into_iter().filter_map(|(key, error)| Some(error?.with_key(format!("{table}.{key}")))).collect()
     }
