@@ -113,6 +113,18 @@ fn a_preview_ends_a_long_query() {
 }
 
 #[test]
+fn a_preview_does_not_wait_for_a_query_that_has_stalled() {
+    on([Kind::Postgres], |database| {
+        let sql = "SELECT n, CASE n WHEN 20000 THEN pg_sleep(60)::text END FROM generate_series(1, 30000) n";
+        let project =
+            database.project(&format!("[steps.read]\ntype = 'table-input'\nconnection = 'db'\nsql = '{sql}'"));
+        let start = Instant::now();
+        project.samovar(&["preview", "p.toml", "read"]).succeeded();
+        assert!(start.elapsed() < Duration::from_secs(30));
+    });
+}
+
+#[test]
 fn a_preview_changes_nothing() {
     on([Kind::Postgres], |database| {
         database.sql(TEAS);

@@ -113,7 +113,7 @@ impl Resources {
         let (call, caller) = (settings.caller.as_ref(), settings.caller.as_ref().map(|call| &call.resources));
         call.iter().for_each(|call| variables.inherit(&call.variables, loaded, &settings.params));
         let terms = Terms {
-            writable: true,
+            writable: !settings.read_only,
             commit_every: settings.commit_every.or(loaded.pipeline.commit_every),
             stop: Stop::new(settings.cancel.clone(), caller.map(|caller| caller.stop.clone())),
             memory: Budget::new(settings.memory, caller.map(|caller| caller.memory.clone())),
@@ -176,7 +176,9 @@ impl Resources {
     /// is the likeliest to fail and a rename the least likely.
     pub fn commit(&self) -> Result<()> {
         self.files.sync()?;
-        let committed = self.databases.commit()?;
+        // A preview has nothing to commit, and may have cut its queries short.
+        let is_preview = self.settings.read_only && self.settings.caller.is_none();
+        let committed = if is_preview { Vec::new() } else { self.databases.commit()? };
         self.files
             .publish()
             .map_err(|error| if committed.is_empty() { error } else { after_commits(error, &committed) })

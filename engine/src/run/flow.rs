@@ -201,6 +201,8 @@ impl Run<'_> {
                 memory.collected.push(chunk.to_batch(morsel.number, &self.graph.ports[node.inputs[0]].needed)?);
                 if memory.rows == *limit {
                     self.satisfy(morsel, id);
+                    // Only a preview has a limit, and it need not wait for a query that is slow to give more.
+                    self.resources.stop.fail();
                 }
             }
             Op::Read(_) | Op::Merge(_) | Op::Drain | Op::Parse(_) | Op::Refuse(_) | Op::Interleave => {}
