@@ -270,8 +270,8 @@ fn a_load_does_what_an_insert_would() {
     let causes = ["Key (a)=(2) already exists", "unlucky", "out of range"];
     assert_eq!(refused.iter().map(|(row, _)| *row).collect::<Vec<_>>(), [1, 2, 3]);
     assert!(refused.iter().zip(causes).all(|((_, error), cause)| error.message.contains(cause)), "{refused:?}");
-    let rows = Rows::default().integers([7, 8, 7]);
-    assert_eq!(fails_with(scratch.connection.load(&rows.load("t"), &rows.1), "duplicate").row, Some(2));
+    let rows = Rows::default().integers((-900..-300).chain([-900]).chain(-300..-10));
+    assert_eq!(fails_with(scratch.connection.load(&rows.load("t"), &rows.1), "duplicate").row, Some(600));
     fails_with(scratch.connection.commit(), "nothing was committed");
     assert_eq!(scratch.lines("SELECT count(*) FROM t"), ["0"]);
 }

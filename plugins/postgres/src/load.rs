@@ -1,5 +1,7 @@
 //! Inserts rows: by binary `COPY`, or by an `INSERT` from arrays wherever `COPY` would do something else.
 
+use std::ops::Range;
+
 use samovar_plugin_api::database::{Binding, Load, Statement};
 use samovar_plugin_api::{Batch, Field, Fields, Result, Type};
 
@@ -13,6 +15,11 @@ use crate::wire::{PIECE, Wire};
 /// The signature, no flags, and no extension.
 const HEADER: &[u8] = b"PGCOPY\n\xFF\r\n\0\0\0\0\0\0\0\0\0";
 const TRAILER: [u8; 2] = (-1_i16).to_be_bytes();
+
+/// For each `COPY` the server sets up a slot for each of its first 1000 rows, at a cost that grows with their square. So
+/// a batch of fewer than `LONG_COPY` rows loads faster as several of `SHORT_COPY`.
+const LONG_COPY: usize = 4096;
+const SHORT_COPY: usize = 256;
 
 pub enum Loading {
     Copy { sql: String, targets: Vec<Native> },
@@ -51,37 +58,48 @@ fn target(field: &Field, relation: &Relation) -> Option<Native> {
     label.or(Native::of(attribute.column.oid)).filter(|target| !attribute.generated && converts(field.kind, *target))
 }
 
-/// The rows follow the statement at once: a server that has refused it passes over them.
+/// All statements and their rows are sent before the first answer is read.
 pub fn copy(wire: &mut Wire, sql: &str, targets: &[Native], load: &Load, rows: &Batch) -> Result<()> {
     let encoders = Encoder::all(&load.columns, rows, targets)?;
+    let size = if rows.len < LONG_COPY { SHORT_COPY } else { rows.len };
+    let mut sent = 0;
+    let unfit = (0..rows.len).step_by(size).try_for_each(|first| {
+        sent += 1;
+        send(wire, sql, &encoders, first..rows.len.min(first + size))
+    });
+    let mut outcome = Ok(());
+    for statement in 0..sent {
+        let answer = wire.answers(|_, _| Ok(()))?.map_err(|report| {
+            let (row, column) = report.place_in_copy(&load.table.name);
+            let mut error = report.error_at(row.map(|row| statement * size + row));
+            error.field = column.map(str::to_owned);
+            error
+        });
+        outcome = outcome.and(if statement + 1 == sent { unfit.clone().and(answer) } else { answer });
+    }
+    outcome
+}
+
+/// The rows follow the statement at once: a server that has refused it passes over them.
+fn send(wire: &mut Wire, sql: &str, encoders: &[Encoder], mut rows: Range<usize>) -> Result<()> {
     let count = (encoders.len() as u16).to_be_bytes();
     wire.out.query(sql);
     wire.out.message(b'd', |out| out.extend_from_slice(HEADER));
-    let (mut row, mut unfit) = (0, Ok(()));
-    while row < rows.len && unfit.is_ok() {
-        unfit = wire.out.try_message(b'd', |out| {
+    while !rows.is_empty() {
+        let encoded = wire.out.try_message(b'd', |out| {
             let end = out.len() + PIECE;
-            while row < rows.len && out.len() < end {
+            while out.len() < end
+                && let Some(row) = rows.next()
+            {
                 out.extend_from_slice(&count);
                 encoders.iter().try_for_each(|encoder| encoder.value(row, out))?;
-                row += 1;
             }
             Ok(())
         });
+        encoded.inspect_err(|_| wire.out.copy_fail("a value does not fit its column"))?;
         wire.send_some();
     }
-    if unfit.is_ok() {
-        wire.out.message(b'd', |out| out.extend(TRAILER));
-        wire.out.message(b'c', |_| {});
-    } else {
-        wire.out.copy_fail("a value does not fit its column");
-    }
-    let answer = wire.answers(|_, _| Ok(()))?;
-    unfit?;
-    answer.map_err(|report| {
-        let (row, column) = report.place_in_copy(&load.table.name);
-        let mut error = report.error_at(row);
-        error.field = column.map(str::to_owned);
-        error
-    })
+    wire.out.message(b'd', |out| out.extend(TRAILER));
+    wire.out.message(b'c', |_| {});
+    Ok(())
 }

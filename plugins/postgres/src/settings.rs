@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use samovar_plugin_api::database::{Address, Secret};
 use samovar_plugin_api::{Error, Result};
+use samovar_sql::options::Given;
 use samovar_sql::tls::Tls;
 
 const OPTIONS: [&str; 10] = [
@@ -96,6 +97,7 @@ impl Settings {
 
     fn take(&mut self, option: Given, address: &Address, protection: &mut Protection) -> Result<()> {
         let Given { name, value } = option;
+        let seconds = || option.limit("seconds").map(|limit| limit.map(Duration::from_secs));
         let path = || Some(address.folder.join(value));
         match (plain(name).as_str(), value) {
             ("tls", _) => *protection = Protection { tls: Some(Tls::parse(value)?), ..Protection::default() },
@@ -108,7 +110,7 @@ impl Settings {
                     ("verify-ca", Tls::Verify),
                     ("verify-full", Tls::Verify),
                 ];
-                protection.tls = Some(option.choice(&modes)?);
+                protection.tls = Some(option.one_of(&modes)?);
                 protection.issuer_only = ["require", "verify-ca"].iter().any(|mode| mode.eq_ignore_ascii_case(value));
             }
             ("ssl", _) => {
@@ -116,7 +118,7 @@ impl Settings {
                 protection.issuer_only = false;
             }
             ("sslfactory", _) => {
-                protection.trusts_all = option.choice(&[
+                protection.trusts_all = option.one_of(&[
                     ("org.postgresql.ssl.NonValidatingFactory", true),
                     ("org.postgresql.ssl.DefaultJavaSSLFactory", false),
                     ("org.postgresql.ssl.LibPQFactory", false),
@@ -127,8 +129,8 @@ impl Settings {
             ("tlsca" | "sslrootcert", _) => self.issuers = path(),
             ("tlscert" | "sslcert", _) => self.certificate = path(),
             ("tlskey" | "sslkey", _) => self.key = path(),
-            ("connecttimeout" | "logintimeout", _) => self.connect_timeout = option.seconds()?,
-            ("readtimeout" | "sockettimeout", _) => self.read_timeout = option.seconds()?,
+            ("connecttimeout" | "logintimeout", _) => self.connect_timeout = seconds()?,
+            ("readtimeout" | "sockettimeout", _) => self.read_timeout = seconds()?,
             ("keepalive" | "keepalives" | "tcpkeepalive", _) => self.keep_alive = option.flag()?,
             ("searchpath" | "currentschema", _) => self.search_path = Some(value.into()),
             ("applicationname", _) => self.application = value.into(),
@@ -196,34 +198,6 @@ struct Protection {
     tls: Option<Tls>,
     issuer_only: bool,
     trusts_all: bool,
-}
-
-#[derive(Clone, Copy)]
-struct Given<'a> {
-    name: &'a str,
-    value: &'a str,
-}
-
-impl Given<'_> {
-    fn invalid(self) -> Error {
-        Error::new(format!("the option `{}` is not valid", self.name)).with_value(self.value)
-    }
-
-    fn choice<T: Copy>(self, choices: &[(&str, T)]) -> Result<T> {
-        let chosen = choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(self.value));
-        let names = choices.iter().map(|(name, _)| *name);
-        chosen.map(|(_, value)| *value).ok_or_else(|| self.invalid().suggesting(self.value, "choices", names))
-    }
-
-    fn flag(self) -> Result<bool> {
-        self.choice(&[("true", true), ("false", false), ("1", true), ("0", false)])
-    }
-
-    fn seconds(self) -> Result<Option<Duration>> {
-        let seconds: u32 =
-            self.value.parse().map_err(|_| self.invalid().with_help("give seconds, or 0 for no limit"))?;
-        Ok((seconds > 0).then(|| Duration::from_secs(seconds.into())))
-    }
 }
 
 /// One spelling for `application-name`, `application_name` and `ApplicationName`.

@@ -18,7 +18,7 @@ pub const SET_SAVEPOINT: &str = "SAVEPOINT samovar";
 pub const UNDO_SAVEPOINT: &str = "ROLLBACK TO samovar; RELEASE samovar";
 
 /// Enough to be worth a call of the system.
-pub const PIECE: usize = 64 << 10;
+pub const PIECE: usize = 32 << 10;
 const INBOX: usize = 256 << 10;
 /// A request to cancel is lost if it arrives between two statements, so it is repeated at this pace.
 const CANCEL_AGAIN: Duration = Duration::from_millis(500);

@@ -1,6 +1,7 @@
 //! What database steps and drivers share. A step starts from a [`Database`], which finds tables by the names that users
 //! give and applies a connection's conventions to values. Drivers use the public modules.
 
+pub mod options;
 pub mod results;
 pub mod script;
 pub mod text;
