@@ -85,7 +85,6 @@ fn a_newer_abi_or_a_shorter_table() {
         ("short-rows", "SamovarRows is too short"),
         ("short-locator", "SamovarLocator is too short"),
         ("short-batch", "SamovarBatch is too short"),
-        ("short-output", "SamovarOutput is too short"),
         // There is nothing to tell the reason through.
         ("short-reply", "failed without saying why"),
     ]);

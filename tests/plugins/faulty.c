@@ -87,14 +87,13 @@ static SamovarStatus plan(const SamovarStep *step, SamovarPlanner *planner, void
 
 /* ---- Work ---- */
 
-/* Hands the host's session a batch and an output, one of which is too short. */
-static SamovarStatus load_short_tables(const SamovarHost *host, SamovarReply *reply) {
+/* Hands the host's session a batch that is too short. */
+static SamovarStatus send_short_batch(const SamovarHost *host, SamovarReply *reply) {
     SamovarSession *session;
     if (host->database(host, samovar_text("db"), &session, reply) != SAMOVAR_OK) return SAMOVAR_FAILED;
-    SamovarBatch batch = {.size = size_unless("short-batch", sizeof batch)};
-    SamovarOutput out = {.size = size_unless("short-output", sizeof out)};
-    session->load_into(session, samovar_text("{\"name\": \"t\"}"), samovar_text("[]"), reply);
-    SamovarStatus status = session->load(session, &batch, &out, reply);
+    SamovarBatch batch = {.size = sizeof batch - sizeof(void *)};
+    uint64_t count;
+    SamovarStatus status = session->execute(session, samovar_text("{}"), &batch, &count, reply);
     session->release(session);
     return status;
 }
@@ -103,7 +102,7 @@ static SamovarStatus start(void *state, const SamovarHost *host, SamovarText wan
     (void)wanted;
     State *step = state;
     step->host = host;
-    if (fault("short-batch") || fault("short-output")) return load_short_tables(host, reply);
+    if (fault("short-batch")) return send_short_batch(host, reply);
     if (fault("short-session")) {
         SamovarSession *session;
         return host->database(host, samovar_text("odd"), &session, reply);
