@@ -5,6 +5,7 @@ mod commands;
 mod databases;
 mod environments;
 mod failures;
+mod flow;
 mod functions;
 mod hops;
 mod javascript;

@@ -2,13 +2,14 @@
 
 mod connections;
 mod dimensions;
+mod drivers;
 mod keyed;
 mod mysql;
-mod drivers;
 mod odbc;
 mod plugin_step;
-mod reading;
 mod postgres;
+mod reading;
 pub mod servers;
 mod statements;
 mod table_output;
+mod transactions;

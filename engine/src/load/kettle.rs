@@ -118,7 +118,7 @@ pub fn load(root: &Element, path: &Path, registry: &Registry) -> Result<(Pipelin
     }
     if problems.is_empty() {
         for name in pipeline.steps.keys().cloned().collect::<Vec<_>>() {
-            let connected = connect(&mut pipeline, &name, &touching[name.as_str()], &wired);
+            let connected = connect(&mut pipeline, &name, &touching[name.as_str()], &wired, registry);
             problems.extend(connected.err().into_iter().flat_map(|error| Problem::each(Some(&name), error)));
         }
     }
@@ -240,7 +240,13 @@ fn error_output(handler: &Element) -> ErrorOutput {
 }
 
 /// Fills in where the rows of the step `name` come from, and how they go on.
-fn connect(pipeline: &mut Pipeline, name: &str, hops: &Hops, wired: &HashMap<&str, Wired>) -> Result<()> {
+fn connect(
+    pipeline: &mut Pipeline,
+    name: &str,
+    hops: &Hops,
+    wired: &HashMap<&str, Wired>,
+    registry: &Registry,
+) -> Result<()> {
     let own = &wired[name];
     let (mut from, mut after, mut disabled_from, mut inputs) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for hop in hops.incoming.iter().filter(|hop| wired.contains_key(hop.from)) {
@@ -260,7 +266,9 @@ fn connect(pipeline: &mut Pipeline, name: &str, hops: &Hops, wired: &HashMap<&st
     let receivers = hops.outgoing.iter().filter(|hop| hop.enabled && Some(hop.to) != own.error_target);
     let receivers: Vec<String> = receivers.map(|hop| hop.to.to_owned()).collect();
     let cut_off = own.wiring.targets.iter().find(|(_, target)| !receivers.contains(target));
-    if let Some((output, target)) = cut_off.filter(|_| !from.is_empty()) {
+    // A step that runs a file only offers its outputs, where others would lose the rows that they route.
+    let routes = || crate::references::keys(&pipeline.steps[name], registry).is_empty();
+    if let Some((output, target)) = cut_off.filter(|_| !from.is_empty() && routes()) {
         let error = Error::new(format!("its `{output}` rows go to `{target}`, to which no enabled hop leads"));
         return Err(error.with_help("enable the hop, or take that target out of the step"));
     }

@@ -45,16 +45,24 @@ impl Lease {
         Err(Error::new("the statement was interrupted"))
     }
 
+    fn persisting<T>(&self, transaction: &mut Transaction, call: impl Fn(&mut Transaction) -> Result<T>) -> Result<T> {
+        match call(transaction) {
+            Err(cause) if self.turn.borrower.kept && transaction.recover(&cause) => call(transaction),
+            result => result,
+        }
+    }
+
     /// Makes a call that may write. It gives its result, and how many rows that was.
     fn change<T>(
         &self,
         rows: &Batch,
         change: impl FnOnce() -> Change,
-        call: impl FnOnce(&mut dyn Session) -> Result<(T, u64)>,
+        call: impl Fn(&mut dyn Session) -> Result<(T, u64)>,
     ) -> Result<T> {
         let (mut transaction, borrower) = (self.transaction()?, &self.turn.borrower);
         transaction.changed = true;
-        let changed = self.watched(&mut transaction, true, call).and_then(|(result, count)| {
+        let changed = self.persisting(&mut transaction, |transaction| self.watched(transaction, true, &call));
+        let changed = changed.and_then(|(result, count)| {
             transaction.rows += count;
             if borrower.kept {
                 transaction.journal.note(Some(borrower.owner), Arc::new(change()), rows)?;
@@ -67,7 +75,7 @@ impl Lease {
 
 impl Session for Lease {
     fn describe(&mut self, table: &TableName) -> Result<Option<Description>> {
-        self.watched(&mut *self.transaction()?, false, |session| session.describe(table))
+        self.persisting(&mut *self.transaction()?, |to| self.watched(to, false, |session| session.describe(table)))
     }
 
     fn describe_query(&mut self, statement: &Statement) -> Result<Fields> {
@@ -99,6 +107,10 @@ impl Session for Lease {
     }
 
     fn savepoint(&mut self, action: Savepoint) -> Result<()> {
-        self.transaction()?.savepoint(action)
+        let mut transaction = self.transaction()?;
+        match action {
+            Savepoint::Set => self.persisting(&mut transaction, |transaction| transaction.savepoint(action)),
+            _ => transaction.savepoint(action),
+        }
     }
 }

@@ -160,6 +160,19 @@ impl Transaction {
         if (self.failure.is_some() || self.undone) && !kept { self.check() } else { Ok(()) }
     }
 
+    /// Gives a kept step, whose call has failed for no fault of a row, one more try: the connection may have been lost.
+    /// The run then fails all the same, but with that step's rows.
+    pub fn recover(&mut self, cause: &Error) -> bool {
+        let savepoints = self.savepoints.len();
+        if cause.refusal || self.joined || self.undone || self.savepoints.iter().any(|(at, _)| *at < self.journal.len())
+        {
+            return false;
+        }
+        self.undone = true;
+        self.doom.get_or_insert_with(|| cause.clone());
+        self.start_over().and_then(|()| (0..savepoints).try_for_each(|_| self.savepoint(Savepoint::Set))).is_ok()
+    }
+
     /// Fails if it must not be committed.
     pub fn check(&self) -> Result<()> {
         self.doom.clone().map_or(Ok(()), Err)
@@ -206,6 +219,17 @@ impl Transaction {
         if self.journal.len() == 0 {
             return Ok(());
         }
+        match self.replay() {
+            // Some drivers roll back a lost connection without complaint.
+            Err(_) if !self.joined => {
+                self.line = None;
+                self.replay()
+            }
+            replayed => replayed,
+        }
+    }
+
+    fn replay(&mut self) -> Result<()> {
         self.line()?;
         self.line.as_mut().map_or(Ok(()), |line| self.journal.replay(&mut *line.connection))
     }
