@@ -41,11 +41,13 @@ struct Wiring<'a> {
 }
 
 /// The order of the steps, and for each those that it starts after.
+type Sequence = (Vec<usize>, Vec<Vec<usize>>);
+
 pub fn sequence<'a>(
     pipeline: &Pipeline,
     links: &Links,
     steps: impl IntoIterator<Item = &'a PlannedStep>,
-) -> Result<(Vec<usize>, Vec<Vec<usize>>), Box<Problem>> {
+) -> Result<Sequence, Box<Problem>> {
     let mut after = links.after.clone();
     for step in steps {
         for name in &step.outline().waits_for {
