@@ -8,7 +8,7 @@ use samovar_toolkit::values::Value;
 pub enum Grouping {
     Size(usize),
     /// Neighbours with the same value.
-    Field(Column),
+    Field(Box<Column>),
     /// The rows that arrive within this time of the first.
     Time(Duration),
 }
@@ -44,7 +44,8 @@ impl Groups {
             Grouping::Size(size) => rest.len.min(size - *len),
             Grouping::Time(time) if *len > 0 && self.opened.elapsed() >= *time => 0,
             Grouping::Time(_) => rest.len,
-            Grouping::Field(Column { index, field }) => {
+            Grouping::Field(key) => {
+                let Column { index, field } = &**key;
                 let key = Value::at(pieces.first().unwrap_or(rest).column(*index)?, field.kind, 0);
                 let column = rest.column(*index)?;
                 // A group has its first row even if that is not equal to itself, as NaN is not.

@@ -78,9 +78,9 @@ impl Step for Executor {
     const KETTLE: &'static [&'static str] = &["TransExecutor", "JobExecutor"];
 
     fn examples() -> Vec<Example> {
-        let child = "[params]\ntea = ''\n\n[steps.check]\ntype = 'get-variables'\nfields = [{ name = 'tea', value = '${tea}' }]\n";
-        let example =
-            Example::new("Runs a file for each shop.", "file = 'shop.toml'\ngroup-field = 'shop'\nparams = ['tea']");
+        let child = "[params]\nshop = 'none'\n";
+        let config = "file = 'shop.toml'\ngroup-size = 1000\nparams = ['shop']";
+        let example = Example::new("Runs a file for each 1,000 rows, with the shop of the first.", config);
         let rows = "shop|tea\nBergen|Assam\nBergen|Sencha";
         vec![example.given_file("shop.toml", child).given(rows).gives(rows)]
     }
@@ -166,7 +166,7 @@ impl Executor {
             ) {
                 (Some(0), ..) => Grouping::Size(usize::MAX),
                 (Some(size), ..) => Grouping::Size(size),
-                (_, Some(field), _) => Grouping::Field(planner.read(&field)?),
+                (_, Some(field), _) => Grouping::Field(Box::new(planner.read(&field)?)),
                 (.., Some(time)) => Grouping::Time(Duration::from_millis(time as u64)),
                 _ => Grouping::Size(1),
             },
