@@ -52,6 +52,9 @@ impl NumberMask {
     pub(super) fn read_number(&self, text: &[u8]) -> Result<f64, Fault> {
         let scanned = match self.scan(text) {
             Ok(scanned) => scanned,
+            Err(Fault::LeftOver) if self.rules == Rules::TextFile => {
+                return self.read_number(&in_java_spelling(text).ok_or(Fault::LeftOver)?);
+            }
             Err(fault) => return self.read_not_finite(text).ok_or(fault),
         };
         match POWERS.get(scanned.exponent.unsigned_abs() as usize).filter(|_| scanned.mantissa <= EXACT) {
@@ -157,6 +160,18 @@ impl NumberMask {
 fn after<'a>(text: &'a [u8], symbol: &str) -> Option<&'a [u8]> {
     let (head, rest) = text.split_at_checked(symbol.len())?;
     head.iter().zip(symbol.bytes()).all(|(a, b)| *a == b).then_some(rest)
+}
+
+/// The text with an exponent such as `e-05` or `E+10`, which most programs write, as a mask reads it. Integers are not
+/// read so: there it is mostly a long code that a spreadsheet has rounded.
+fn in_java_spelling(text: &[u8]) -> Option<Vec<u8>> {
+    let (mantissa, exponent) = text.split_at(text.iter().position(|byte| matches!(byte, b'e' | b'E'))?);
+    let digits = match exponent {
+        [_, b'+', digits @ ..] if digits.first()?.is_ascii_digit() => digits,
+        [b'e', digits @ ..] => digits,
+        _ => return None,
+    };
+    Some([mantissa, b"E", digits].concat())
 }
 
 fn read_exponent(text: &[u8]) -> Option<(i64, &[u8])> {
