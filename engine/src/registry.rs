@@ -1,4 +1,4 @@
-//! The step types and database drivers that a process knows, from built-in plugins and from shared libraries.
+//! The step types, job entries and database drivers that a process knows, from built-in plugins and from shared libraries.
 
 mod library;
 
@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use samovar_plugin_api::database::Driver;
 use samovar_plugin_api::kettle::Element;
+use samovar_plugin_api::entry::EntryType;
 use samovar_plugin_api::{Error, Plugin, Result, StepType};
 
 pub use library::Library;
@@ -15,6 +16,7 @@ pub use library::Library;
 #[derive(Default)]
 pub struct Registry {
     steps: BTreeMap<String, Arc<dyn StepType>>,
+    entries: BTreeMap<String, Arc<dyn EntryType>>,
     drivers: Vec<Arc<dyn Driver>>,
     /// Each name that only one plugin may have, with that plugin as messages speak of it.
     owners: HashMap<Claim, Arc<str>>,
@@ -54,6 +56,7 @@ impl Registry {
         }
         self.owners.extend(claimed);
         self.steps.extend(plugin.steps.iter().map(|step| (step.descriptor().name.clone(), step.clone())));
+        self.entries.extend(plugin.entries.iter().map(|entry| (entry.descriptor().name.clone(), entry.clone())));
         self.drivers.extend_from_slice(&plugin.drivers);
         Ok(())
     }
@@ -101,6 +104,23 @@ impl Registry {
         self.steps().find(|step| step.descriptor().kettle.iter().any(|known| known.eq_ignore_ascii_case(id)))
     }
 
+    /// In the order of their names.
+    pub fn entries(&self) -> impl Iterator<Item = &Arc<dyn EntryType>> {
+        self.entries.values()
+    }
+
+    pub fn entry(&self, name: &str) -> Result<&Arc<dyn EntryType>> {
+        self.entries.get(name).ok_or_else(|| {
+            let error = Error::new(format!("there is no entry type `{name}`")).with_key("type");
+            let meant = self.kettle_entry(name).map_or(name, |entry| &entry.descriptor().name);
+            error.suggesting(meant, "types", self.entries.keys().map(String::as_str))
+        })
+    }
+
+    pub fn kettle_entry(&self, id: &str) -> Option<&Arc<dyn EntryType>> {
+        self.entries().find(|entry| entry.descriptor().kettle.iter().any(|known| known.eq_ignore_ascii_case(id)))
+    }
+
     pub fn drivers(&self) -> &[Arc<dyn Driver>] {
         &self.drivers
     }
@@ -112,6 +132,10 @@ fn claims(plugin: &Plugin) -> Vec<Claim> {
     for descriptor in plugin.steps.iter().map(|step| step.descriptor()) {
         claims.push(("step", descriptor.name.clone()));
         claims.extend(descriptor.kettle.iter().map(|id| ("Kettle step id", id.clone())));
+    }
+    for descriptor in plugin.entries.iter().map(|entry| entry.descriptor()) {
+        claims.push(("job entry", descriptor.name.clone()));
+        claims.extend(descriptor.kettle.iter().map(|id| ("Kettle entry id", id.clone())));
     }
     claims.extend(plugin.drivers.iter().flat_map(|driver| driver.schemes()).map(|scheme| ("database driver", scheme)));
     claims

@@ -473,6 +473,35 @@ struct SamovarStep {
     void (*release)(void *state);
 };
 
+/* ---- Job entries ---- */
+
+/* A type of job entry. It lasts for ever, and any threads may call it at once. `config` is the entry's options as JSON. */
+typedef struct SamovarEntry SamovarEntry;
+struct SamovarEntry {
+    size_t size;
+    /* {"type", "category": "General" | "Conditions" | "Files" | "Database" | "Scripting" | "Utility", ["kettle": [id]],
+     *  ["sees-errors": true to be handed the errors of the entry before]} */
+    SamovarText descriptor;
+    /* Answers the JSON Schema of the options. */
+    SamovarStatus (*schema)(const SamovarEntry *entry, SamovarReply *reply);
+    /* Answers [{"about", "config": TOML, ["files": [[name, content]]], ["is-false"], ...}]. It may be null. */
+    SamovarStatus (*examples)(const SamovarEntry *entry, SamovarReply *reply);
+    /* Answers the options for Kettle's <entry> element. It may be null. */
+    SamovarStatus (*from_kettle)(const SamovarEntry *entry, SamovarText element, SamovarReply *reply);
+    /* Fails if the options are wrong, before the job starts. It may be null. */
+    SamovarStatus (*check)(const SamovarEntry *entry, SamovarText config, SamovarReply *reply);
+    /*
+     * Runs the entry once. `handed` is the outcome of the entry before, as `run_child` spells one, with its rows in
+     * `given`. It answers `true` or `false`, and all else of that outcome is handed on; or it answers {"outcome",
+     * ["stops-job"]}, and sets `*rows` if that has any. A failure is a false outcome with an error.
+     *
+     * A session that it borrows from `host` is committed when it is released, unless its last call failed. The files that
+     * it stages become final when it ends without an error.
+     */
+    SamovarStatus (*run)(const SamovarEntry *entry, SamovarText config, const SamovarHost *host, SamovarText handed,
+                         SamovarBatch *given, SamovarBatch **rows, SamovarReply *reply);
+};
+
 /* What a library offers. It lasts for ever, with all that it points to. */
 typedef struct SamovarPlugin {
     size_t size;
@@ -482,6 +511,8 @@ typedef struct SamovarPlugin {
     size_t step_count;
     const SamovarDriver *const *drivers;
     size_t driver_count;
+    const SamovarEntry *const *entries;
+    size_t entry_count;
 } SamovarPlugin;
 
 /* The one symbol that a plugin exports. It is given the host's ABI version, and returns null if it cannot work. */

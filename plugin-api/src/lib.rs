@@ -74,6 +74,7 @@
 
 pub mod abi;
 pub mod database;
+pub mod entry;
 pub mod job;
 pub mod kettle;
 #[cfg(feature = "testing")]

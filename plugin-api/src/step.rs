@@ -196,8 +196,7 @@ impl<S: Step> StepType for Declared<S> {
     }
 
     fn schema(&self) -> Result<Value> {
-        let settings = SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true);
-        Ok(settings.into_generator().into_root_schema_for::<S>().to_value())
+        Ok(schema_of::<S>())
     }
 
     fn examples(&self) -> Result<Vec<Example>> {
@@ -216,6 +215,11 @@ impl<S: Step> StepType for Declared<S> {
         let planned = step.plan(&mut planner);
         finish_planning(planner, planned)
     }
+}
+
+pub(crate) fn schema_of<T: JsonSchema>() -> Value {
+    let settings = SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true);
+    settings.into_generator().into_root_schema_for::<T>().to_value()
 }
 
 /// Reads options, with errors that point at the key and speak of TOML's values, not of Rust's types.

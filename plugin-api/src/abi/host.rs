@@ -4,12 +4,11 @@ use std::ffi::c_void;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use serde::Serialize;
-
-use super::columns::{BatchTable, Maker, give_batch, lend_batch, take_batch};
+use super::columns::{BatchTable, Maker, give_batch, lend_batch};
 use super::database::{ForeignSession, SessionTable, lend_session};
 use super::pointers::{Handle, Text, json};
 use super::reply::{Answer, Reply, Status, ask, quietly, serve};
+use super::results::{answer_with_rows, ask_rows, lent_rows};
 use crate::database::{Profile, Session};
 use crate::job::{Child, Handed, Outcome, ResultFile, ResultRows, Scope};
 use crate::{Batch, Error, Host, LogLevel, Result, Staging};
@@ -199,7 +198,9 @@ extern "C" fn handed(host: Served, rows: &mut Handle<BatchTable>, reply: Reply) 
 }
 
 extern "C" fn hand_on_rows(host: Served, fields: Text, rows: Handle<BatchTable>, reply: Reply) -> Status {
-    serve(reply, || host.state.hand_on_rows(&ResultRows { fields: fields.parse("fields")?, batch: lent_rows(rows)? }))
+    serve(reply, || {
+        host.state.hand_on_rows(&ResultRows { fields: fields.parse("fields")?, batch: lent_rows(rows, Maker::Plugin)? })
+    })
 }
 
 extern "C" fn hand_on_file(host: Served, file: Text, reply: Reply) -> Status {
@@ -222,33 +223,9 @@ extern "C" fn run_child(
 ) -> Status {
     serve(reply, || {
         let mut child: Child = child.parse("child")?;
-        child.handed.rows.batch = lent_rows(given)?;
+        child.handed.rows.batch = lent_rows(given, Maker::Plugin)?;
         host.state.run_child(&child).and_then(|outcome| answer_with_rows(&outcome, &outcome.rows, rows))
     })
-}
-
-fn lent_rows(rows: Handle<BatchTable>) -> Result<Batch> {
-    if rows.is_null() { Ok(Batch::default()) } else { take_batch(rows, Maker::Plugin) }
-}
-
-fn answer_with_rows(answer: &impl Serialize, rows: &ResultRows, slot: &mut Handle<BatchTable>) -> Result<Answer> {
-    let answer = Answer::json(answer)?;
-    *slot = if rows.batch.len == 0 { Handle::NULL } else { give_batch(&rows.batch)? };
-    Ok(answer)
-}
-
-/// Makes a call that may also give a batch.
-fn ask_rows(call: impl FnOnce(&mut Handle<BatchTable>, Reply) -> Status) -> Result<(Answer, Option<Batch>)> {
-    let mut table = Handle::NULL;
-    let answer = ask(|reply| call(&mut table, reply))?;
-    if table.is_null() {
-        return Ok((answer, None));
-    }
-    let batch = take_batch(table, Maker::Host);
-    if let Some(release) = table.release {
-        release(table);
-    }
-    Ok((answer, Some(batch?)))
 }
 
 fn ask_path(call: impl FnOnce(Reply) -> Status) -> Result<PathBuf> {
@@ -310,7 +287,7 @@ impl Host for HostRef {
     }
 
     fn next_batch(&self, input: usize) -> Result<Option<Batch>> {
-        Ok(ask_rows(|batch, reply| (self.0.next_batch)(self.0, input, batch, reply))?.1)
+        Ok(ask_rows(Maker::Host, |batch, reply| (self.0.next_batch)(self.0, input, batch, reply))?.1)
     }
 
     fn remember(&self, name: &str, value: &str) {
@@ -335,7 +312,7 @@ impl Host for HostRef {
     }
 
     fn handed(&self) -> Result<Handed> {
-        let (answer, rows) = ask_rows(|rows, reply| (self.0.handed)(self.0, rows, reply))?;
+        let (answer, rows) = ask_rows(Maker::Host, |rows, reply| (self.0.handed)(self.0, rows, reply))?;
         let mut handed: Handed = answer.parse("rows and files")?;
         handed.rows.batch = rows.unwrap_or_default();
         Ok(handed)
@@ -358,7 +335,9 @@ impl Host for HostRef {
 
     fn run_child(&self, child: &Child) -> Result<Outcome> {
         let request = json(child)?;
-        let run = |given| ask_rows(|rows, reply| (self.0.run_child)(self.0, Text::of(&request), given, rows, reply));
+        let run = |given| {
+            ask_rows(Maker::Host, |rows, reply| (self.0.run_child)(self.0, Text::of(&request), given, rows, reply))
+        };
         let (answer, rows) = lend_batch(&child.handed.rows.batch, run)?;
         let mut outcome: Outcome = answer.parse("outcome")?;
         outcome.rows.batch = rows.unwrap_or_default();

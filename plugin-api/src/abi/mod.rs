@@ -11,6 +11,7 @@
 mod array;
 mod columns;
 mod database;
+mod entry;
 mod export;
 mod host;
 mod import;
@@ -18,6 +19,7 @@ mod output;
 mod planner;
 mod pointers;
 mod reply;
+mod results;
 mod step;
 mod views;
 
@@ -27,6 +29,7 @@ mod tests;
 use std::ffi::c_void;
 
 use self::database::DriverTable;
+use self::entry::EntryTable;
 use self::pointers::{Handle, List, Text};
 use self::step::StepTable;
 use crate::{Error, Plugin, Result};
@@ -47,6 +50,7 @@ struct PluginTable {
     name: Text<'static>,
     steps: List<'static, Handle<StepTable>>,
     drivers: List<'static, Handle<DriverTable>>,
+    entries: List<'static, Handle<EntryTable>>,
 }
 
 /// Turns a library's entry point into a plugin.
@@ -91,12 +95,14 @@ macro_rules! export_plugin {
 fn to_table(plugin: Plugin) -> Result<Handle<PluginTable>> {
     let steps = plugin.steps.into_iter().map(export::serve_step).collect::<Result<Vec<_>>>()?;
     let drivers = plugin.drivers.into_iter().map(database::serve_driver).collect::<Result<Vec<_>>>()?;
+    let entries = plugin.entries.into_iter().map(entry::serve_entry).collect::<Result<Vec<_>>>()?;
     Ok(Handle::new(PluginTable {
         size: size_of::<PluginTable>(),
         abi_version: VERSION,
         name: Text::of(plugin.name.leak()),
         steps: List::new(steps.leak()),
         drivers: List::new(drivers.leak()),
+        entries: List::new(entries.leak()),
     }))
 }
 
@@ -112,6 +118,7 @@ fn from_table(table: Handle<PluginTable>) -> Result<Plugin> {
     Ok(Plugin {
         name: table.name.string(),
         steps: table.steps.items().iter().copied().map(import::step_type).collect::<Result<_>>()?,
+        entries: table.entries.items().iter().copied().map(entry::entry_type).collect::<Result<_>>()?,
         drivers: table.drivers.items().iter().copied().map(database::driver).collect::<Result<_>>()?,
     })
 }

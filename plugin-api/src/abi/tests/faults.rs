@@ -17,7 +17,14 @@ use crate::{Output, Result, Rows};
 #[test]
 fn a_newer_version_a_short_table_and_no_table_are_refused() {
     let load = |size, abi_version| {
-        let table = PluginTable { size, abi_version, name: Text::of("odd"), steps: List::NONE, drivers: List::NONE };
+        let table = PluginTable {
+            size,
+            abi_version,
+            name: Text::of("odd"),
+            steps: List::NONE,
+            drivers: List::NONE,
+            entries: List::NONE,
+        };
         from_table(Handle::lend(&table)).map(|plugin| plugin.name).map_err(|error| error.message.clone())
     };
     let size = size_of::<PluginTable>();

@@ -12,6 +12,7 @@ use arrow_array::ffi::FFI_ArrowSchema;
 use crate::abi::array::ArrowArray;
 use crate::abi::columns::{BatchTable, ColumnSlot, type_of};
 use crate::abi::database::{DriverTable, InterrupterTable, SAVEPOINT_ACTIONS, SessionTable};
+use crate::abi::entry::EntryTable;
 use crate::abi::host::{HostTable, LOG_LEVELS, SCOPES};
 use crate::abi::output::{self, LocatorTable, OutputTable, RowsTable};
 use crate::abi::planner::PlannerTable;
@@ -119,7 +120,8 @@ fn compare(header: &str) -> Result<(), String> {
         "SamovarPlanner" PlannerTable: size host config inputs option read make;
         "SamovarStep" StepTable: size descriptor schema examples from_kettle plan start split read process prepare
             process_in_order release_prepared advance receive finish commit abort release;
-        "SamovarPlugin" PluginTable: size abi_version name steps drivers;
+        "SamovarPlugin" PluginTable: size abi_version name steps drivers entries;
+        "SamovarEntry" EntryTable: size descriptor schema examples from_kettle check run;
     };
     let codes = [
         ("ABI_VERSION", i64::from(VERSION)),
