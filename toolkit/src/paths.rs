@@ -1,8 +1,9 @@
 //! The spellings of a local file's path that pipelines use.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use samovar_plugin_api::{Error, Result};
+use samovar_plugin_api::job::ResultFile;
+use samovar_plugin_api::{Error, Host, Result};
 
 /// The path that `text` names. It may be a `file:` URL, and a backslash is a separator.
 pub fn local(text: &str) -> Result<PathBuf> {
@@ -26,6 +27,18 @@ pub fn local(text: &str) -> Result<PathBuf> {
         return Err(Error::new("this is a Windows path").with_value(text).with_help("name a file of this machine"));
     }
     Ok(path.into())
+}
+
+/// The regular expression for the names that `path` stands for, if its last part has `*` or `?` and names no file.
+pub fn wildcard(path: &Path) -> Option<String> {
+    let name = path.file_name()?.to_string_lossy();
+    let is_wild = name.contains(['*', '?']) && !path.exists();
+    is_wild.then(|| regex::escape(&name).replace(r"\*", ".*").replace(r"\?", "."))
+}
+
+/// Adds a file that a step reads or writes to the run's result, unless it is `-`, a standard stream.
+pub fn add_to_result(host: &dyn Host, path: &Path) -> Result<()> {
+    if path == "-" { Ok(()) } else { host.hand_on_file(&ResultFile { path: path.into(), ..ResultFile::default() }) }
 }
 
 fn has_drive(path: &str) -> bool {

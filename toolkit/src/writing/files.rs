@@ -15,6 +15,7 @@ use samovar_plugin_api::{Error, Host, Result, Staging};
 use super::gzip::{self, Piece};
 use super::target::Names;
 use super::{Compression, Encoded, WithoutRows};
+use crate::paths;
 
 /// Rows may name any number of files, and a process may hold only so many open.
 const MAX_OPEN: usize = 128;
@@ -25,6 +26,7 @@ pub struct Frame {
     pub staging: Staging,
     pub compression: Option<Compression>,
     pub without_rows: WithoutRows,
+    pub add_to_result: bool,
     pub byte_order_mark: Vec<u8>,
     pub head: Vec<u8>,
     pub foot: Vec<u8>,
@@ -149,6 +151,9 @@ struct Part {
 impl Part {
     fn stage(host: &dyn Host, frame: &Frame, target: PathBuf, number: u64) -> Result<Self> {
         let staged = host.stage_file(&target, frame.staging)?;
+        if frame.add_to_result {
+            paths::add_to_result(host, &target)?;
+        }
         let blank = !frame.staging.append || fs::metadata(&staged).is_ok_and(|file| file.len() == 0);
         let checksum = frame.compresses(&target).then(Crc::new);
         let mut part = Self { target, staged, number, rows: 0, blank, checksum, file: None };

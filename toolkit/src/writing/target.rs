@@ -37,6 +37,8 @@ pub struct Target {
     pub encoding: Template,
     /// How to compress the file. Without it, a name that ends in `.gz` means gzip.
     pub compression: Option<Compression>,
+    /// Add the files to the result, for the job that runs this pipeline.
+    pub add_to_result: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -71,6 +73,7 @@ impl Default for Target {
             without_rows: WithoutRows::Header,
             encoding: "UTF-8".into(),
             compression: None,
+            add_to_result: false,
         }
     }
 }
@@ -100,6 +103,7 @@ impl Target {
                 .map(|rows| Setting::Value(rows.into())),
             encoding: step.optional("encoding").unwrap_or(Self::default().encoding),
             compression: Some(if gzip { Compression::Gzip } else { Compression::None }),
+            add_to_result: step.flag("file/add_to_result_filenames"),
             ..Self::default()
         };
         target.simplify();

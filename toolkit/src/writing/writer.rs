@@ -75,6 +75,7 @@ impl Destination {
             staging: Staging { append, create_folders: target.create_folders },
             compression: target.compression,
             without_rows: target.without_rows,
+            add_to_result: target.add_to_result,
             byte_order_mark: encoding.bom().to_vec(),
             head: encoded(&head)?,
             foot: encoded(&foot)?,

@@ -59,6 +59,7 @@ impl Step for CsvInput {
             path_field,
             lazy: step.flag("lazy_conversion"),
             add: added.into_iter().filter_map(|(name, fact)| Some(AddedField::new(name?, fact))).collect(),
+            add_to_result: step.flag("add_filename_result"),
             ..Reading::from_kettle(step, Matching::NameThenPosition)
         };
         Ok(Self {

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use fancy_regex::Regex;
 use samovar_plugin_api::kettle::Element;
 use samovar_plugin_api::{Error, Host, LogLevel, Planner, Result, Template};
+use samovar_toolkit::paths;
 use samovar_toolkit::values::Value;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -56,8 +57,10 @@ impl FileChoice {
         let mut pattern = text(&self.pattern)?.filter(|pattern| !pattern.is_empty());
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let sought = pattern.clone().unwrap_or_else(|| name.to_string());
-        if pattern.is_none() && name.contains(['*', '?']) && !path.exists() {
-            pattern = Some(fancy_regex::escape(&name).replace(r"\*", ".*").replace(r"\?", "."));
+        if pattern.is_none()
+            && let Some(wildcard) = paths::wildcard(&path)
+        {
+            pattern = Some(wildcard);
             path.pop();
         }
         let whole_name = |pattern: String| {

@@ -41,6 +41,8 @@ pub struct Reading {
     pub max_row_mib: u32,
     /// Facts about each row and its file, as further fields.
     pub add: Vec<AddedField>,
+    /// Add the files to the result, for the job that runs this pipeline.
+    pub add_to_result: bool,
 }
 
 impl Default for Reading {
@@ -59,6 +61,7 @@ impl Default for Reading {
             lazy: false,
             max_row_mib: 16,
             add: Vec::new(),
+            add_to_result: false,
         }
     }
 }

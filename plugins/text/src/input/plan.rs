@@ -7,6 +7,7 @@ use samovar_plugin_api::{
 };
 use samovar_toolkit::declared::DeclaredField;
 use samovar_toolkit::encoding::Encoding;
+use samovar_toolkit::paths;
 use samovar_toolkit::values::{Parser, Rules, Value};
 
 use super::files::{FileChoice, Listed, Search};
@@ -74,6 +75,9 @@ impl Request {
             // One copy on all cores is as fast as several.
             let is_idle = (self.shared_by_copies && start.host.copy().0 > 0) || spec.lines.limit == Some(0);
             let files = if is_idle { Vec::new() } else { names.list(start.host.as_ref())? };
+            if self.reading.add_to_result {
+                files.iter().try_for_each(|file| paths::add_to_result(start.host.as_ref(), &file.path))?;
+            }
             let wanted = (0..width).map(|index| start.wants(index)).collect();
             Ok(Reader::new(spec, files, wanted, move |message| start.host.log(LogLevel::Warning, message)))
         });

@@ -75,6 +75,7 @@ impl Step for TextInput {
             path_field: names_come_in.then(|| step.required("accept_field")).transpose()?,
             escape: step.optional("escapechar"),
             add: added_fields(step),
+            add_to_result: step.flag_or("add_to_result_filenames", true),
             ..Reading::from_kettle(step, Matching::NameOrPosition)
         };
         Ok(Self {
