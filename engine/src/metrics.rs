@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
+use samovar_plugin_api::job::LineCounts;
 
 pub struct Metrics(pub(crate) Vec<StepMetrics>);
 
@@ -15,9 +16,19 @@ pub(crate) struct StepMetrics {
     pub read: Counter,
     pub written: Counter,
     pub rejected: Counter,
+    /// Known once the run has begun.
+    pub role: OnceLock<Role>,
     busy_nanos: AtomicU64,
     started: OnceLock<Instant>,
     finished: Mutex<Option<Instant>>,
+}
+
+/// What a step has to do with files and databases.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Role {
+    Source,
+    Writer,
+    Inner,
 }
 
 #[derive(Default)]
@@ -32,6 +43,9 @@ pub struct StepFigures {
     /// Rows that went out, not counting rejected ones.
     pub written: u64,
     pub rejected: u64,
+    /// The same rows as Kettle counts them, with those from and to the outside apart.
+    pub lines: LineCounts,
+    pub started: Option<Instant>,
     /// From its start to its end, or to now.
     pub elapsed: Duration,
     /// Time spent in the step, summed over the threads.
@@ -83,11 +97,19 @@ impl StepMetrics {
     fn figures(&self) -> StepFigures {
         let finished = *self.finished.lock();
         let end = finished.unwrap_or_else(Instant::now);
+        let (read, written, rejected) = (self.read.get(), self.written.get(), self.rejected.get());
+        let inner = LineCounts { read, written, rejected, ..LineCounts::default() };
         StepFigures {
             step: self.name.clone(),
-            read: self.read.get(),
-            written: self.written.get(),
-            rejected: self.rejected.get(),
+            read,
+            written,
+            rejected,
+            lines: match self.role.get() {
+                Some(Role::Source) => LineCounts { input: read, read: 0, ..inner },
+                Some(Role::Writer) => LineCounts { output: read.saturating_sub(rejected), ..inner },
+                Some(Role::Inner) | None => inner,
+            },
+            started: self.started.get().copied(),
             elapsed: self.started.get().map_or(Duration::ZERO, |start| end.saturating_duration_since(*start)),
             busy: Duration::from_nanos(self.busy_nanos.load(Relaxed)),
             finished: finished.is_some(),

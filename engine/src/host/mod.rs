@@ -36,6 +36,7 @@ use self::stop::Stop;
 use self::temporary::Temporary;
 use self::variables::Variables;
 pub use self::variables::built_in as built_in_variables;
+use crate::events::Events;
 use crate::model::PathsFrom;
 use crate::{Environment, Loaded, Registry};
 
@@ -66,6 +67,7 @@ pub struct Settings {
     /// Set by the engine in a run that another has called.
     pub caller: Option<Caller>,
     pub log: Option<Log>,
+    pub events: Events,
     /// Setting this stops the run as a failure.
     pub cancel: Arc<AtomicBool>,
 }
@@ -118,6 +120,7 @@ impl Resources {
             stop: Stop::new(settings.cancel.clone(), caller.map(|caller| caller.stop.clone())),
             memory: Budget::new(settings.memory, caller.map(|caller| caller.memory.clone())),
             temporary: Arc::default(),
+            events: settings.events.clone(),
             caller: call.map(|call| (call.resources.databases.clone(), call.step.clone())),
         };
         let connections = Connections::new(own, &folder, environment, &variables, registry.clone());

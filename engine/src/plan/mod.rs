@@ -22,6 +22,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
+use samovar_plugin_api::job::ChildKind;
 use samovar_plugin_api::{Equivalent, Error, Fields, Host, LogLevel, Result};
 
 use self::draft::{Context, Draft};
@@ -30,6 +31,7 @@ use self::graph::Graph;
 use self::links::Links;
 use self::steps::PlannedStep;
 pub use self::tables::TableChange;
+use crate::events::{Ending, Event, Subject};
 use crate::host::Resources;
 use crate::model::{Names, Pipeline};
 use crate::{Collected, Document, Loaded, Metrics, Problem, Registry, Report, Settings};
@@ -74,6 +76,14 @@ pub struct Planned {
 impl Planned {
     /// It changes nothing: steps that run first do so in [`run`](Self::run).
     pub fn new(loaded: &Loaded, registry: &Arc<Registry>, settings: Settings, goal: &Goal) -> Result<Self, Report> {
+        let file = Subject::File(ChildKind::Transformation, loaded.document.path.clone());
+        let events = settings.events.begin(file, &loaded.name());
+        let settings = Settings { events: events.clone(), ..settings };
+        let planned = events.timed(Subject::Plan, "", || Self::plan(loaded, registry, settings, goal));
+        planned.inspect_err(|report| events.end(Ending { report: Some(report), ..Ending::default() }))
+    }
+
+    fn plan(loaded: &Loaded, registry: &Arc<Registry>, settings: Settings, goal: &Goal) -> Result<Self, Report> {
         let (document, libraries) = (loaded.document.clone(), Libraries::new(loaded, registry));
         let settings = Settings { read_only: settings.read_only || matches!(goal, Goal::Preview { .. }), ..settings };
         let resources = Resources::new(loaded, registry, settings).map_err(|error| document.fault(error))?;
@@ -135,6 +145,14 @@ impl Planned {
 
     /// Moves the rows, and returns those that the goal collects. A run that fails leaves earlier outputs as they were.
     pub fn run(mut self) -> Result<Vec<Collected>, Report> {
+        self.resources.settings.events.tell(&Event::Planned(&self.metrics));
+        let ran = self.move_rows();
+        let (metrics, report) = (Some(&*self.metrics), ran.as_ref().err());
+        self.resources.settings.events.end(Ending { success: ran.is_ok(), metrics, report, outcome: None });
+        ran
+    }
+
+    fn move_rows(&mut self) -> Result<Vec<Collected>, Report> {
         if let Some(Err(mut problems)) = self.pending.take().map(|pending| self.finish_planning(pending)) {
             problems.extend(self.resources.abort(&[]).err().into_iter().flat_map(|error| Problem::each(None, error)));
             return Err(self.document.report(self.libraries.named_in(problems)));

@@ -17,7 +17,6 @@ mod rejects;
 mod roots;
 mod scheduler;
 
-use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
@@ -35,7 +34,9 @@ use self::morsel::Morsel;
 pub use self::queue::Queue;
 use self::roots::Progress;
 use self::scheduler::Scheduler;
+use crate::events::Subject;
 use crate::host::Resources;
+use crate::metrics::Role;
 use crate::plan::graph::{Graph, Instance, NodeId, Op, PortId, StageId};
 use crate::{Metrics, Problem};
 
@@ -102,6 +103,13 @@ pub fn run(graph: &Graph, resources: &Resources, metrics: &Metrics) -> Result<Ve
         failed: AtomicBool::new(false),
         problems: Mutex::default(),
     };
+    for Instance { step, outline, .. } in &graph.instances {
+        metrics.0[*step].role.get_or_init(|| match outline.kind {
+            Kind::Source => Role::Source,
+            _ if outline.side_effects => Role::Writer,
+            _ => Role::Inner,
+        });
+    }
     resources.begin();
     let scheduler = Scheduler::new(&run);
     for instance in graph.instances.iter().filter(|instance| instance.outline.side_effects) {
@@ -114,7 +122,7 @@ pub fn run(graph: &Graph, resources: &Resources, metrics: &Metrics) -> Result<Ve
 
     let mut problems = run.take_problems();
     if problems.is_empty() {
-        problems.extend(run.commit().err().into_iter().flatten());
+        problems.extend(resources.settings.events.timed(Subject::Commit, "", || run.commit()).err().into_iter().flatten());
     }
     if problems.is_empty() {
         return Ok(run.collected());
@@ -201,16 +209,11 @@ impl Run<'_> {
 
     /// What the sources gave, what the steps with side effects took, and what any step rejected.
     fn lines(&self) -> LineCounts {
-        let steps: HashMap<_, _> = self.graph.instances.iter().map(|to| (to.step, &to.outline)).collect();
         let mut lines = LineCounts::default();
-        for (step, outline) in steps {
-            let (read, rejected) = (self.metrics.0[step].read.get(), self.metrics.0[step].rejected.get());
-            lines.rejected += rejected;
-            match outline.kind {
-                Kind::Source => lines.input += read,
-                _ if outline.side_effects => lines.output += read.saturating_sub(rejected),
-                _ => {}
-            }
+        for step in self.metrics.figures() {
+            lines.rejected += step.lines.rejected;
+            lines.input += step.lines.input;
+            lines.output += step.lines.output;
         }
         LineCounts { read: lines.input, written: lines.output, ..lines }
     }

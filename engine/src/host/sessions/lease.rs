@@ -10,11 +10,13 @@ use samovar_plugin_api::{Batch, Error, Fields, Result};
 use super::Turn;
 use super::journal::Change;
 use super::transaction::Transaction;
+use crate::events::{Events, Subject};
 use crate::host::stop::Stop;
 
 pub struct Lease {
     pub turn: Turn,
     pub stop: Arc<Stop>,
+    pub events: Events,
 }
 
 impl Lease {
@@ -36,7 +38,8 @@ impl Lease {
         // An interrupted write can take the whole transaction with it, and a child's caller may yet succeed.
         let stop = if transaction.joined && writes { self.stop.root() } else { &self.stop };
         let (line, borrower) = (transaction.line()?, &self.turn.borrower);
-        let (result, interrupted) = line.watch.over((!borrower.kept).then_some(stop), || call(&mut *line.connection));
+        let call = || self.events.timed(Subject::Query, &borrower.step, || call(&mut *line.connection));
+        let (result, interrupted) = line.watch.over((!borrower.kept).then_some(stop), call);
         if !interrupted {
             return result;
         }

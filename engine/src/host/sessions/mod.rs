@@ -30,6 +30,7 @@ use super::connections::Resolved;
 use super::memory::Budget;
 use super::stop::Stop;
 use super::temporary::Temporary;
+use crate::events::{Events, Subject};
 
 /// The step copy that asks for a session.
 #[derive(Clone, Default)]
@@ -50,6 +51,7 @@ pub struct Terms {
     pub stop: Arc<Stop>,
     pub memory: Arc<Budget>,
     pub temporary: Arc<Temporary>,
+    pub events: Events,
     /// The sessions of the run that called this one, and the step that did.
     pub caller: Option<(Arc<Sessions>, Borrower)>,
 }
@@ -114,7 +116,8 @@ impl Sessions {
 
     /// Waits until the session is free.
     pub fn lend(&self, resolved: &Arc<Resolved>, borrower: &Borrower) -> Result<Box<dyn Session>> {
-        Ok(Box::new(Lease { turn: self.turn(resolved, borrower)?, stop: self.terms.stop.clone() }))
+        let (stop, events) = (self.terms.stop.clone(), self.terms.events.clone());
+        Ok(Box::new(Lease { turn: self.turn(resolved, borrower)?, stop, events }))
     }
 
     fn turn(&self, resolved: &Arc<Resolved>, borrower: &Borrower) -> Result<Turn> {
@@ -139,6 +142,9 @@ impl Sessions {
         transaction.resume(borrower.kept).inspect_err(|_| borrower.hindered.store(!borrower.kept, Relaxed))?;
         if let Some(rows) = terms.commit_every.filter(|_| !terms.stop.is_near()) {
             transaction.commit_piece(rows.get())?;
+        }
+        if !transaction.is_connected() {
+            terms.events.timed(Subject::Connect, &borrower.step, || transaction.line().map(drop))?;
         }
         transaction.line()?;
         drop(transaction);

@@ -68,6 +68,10 @@ impl Transaction {
         }
     }
 
+    pub fn is_connected(&self) -> bool {
+        self.line.is_some()
+    }
+
     pub fn line(&mut self) -> Result<&mut Line> {
         let line = match &mut self.line {
             Some(line) => line,
