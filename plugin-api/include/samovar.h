@@ -357,6 +357,8 @@ struct SamovarHost {
      */
     SamovarStatus (*run_child)(const SamovarHost *host, SamovarText child, SamovarBatch *given, SamovarBatch **rows,
                                SamovarReply *reply);
+    /* Answers [name]: the variables that have a value. */
+    SamovarStatus (*variable_names)(const SamovarHost *host, SamovarReply *reply);
 };
 
 /* ---- Steps ---- */

@@ -38,6 +38,11 @@ pub trait Host: Send + Sync {
     /// A variable or parameter as it was set. [`substitute`](crate::substitute) fills in those that it refers to.
     fn variable(&self, name: &str) -> Option<String>;
 
+    /// The names of the variables that have a value, in order, for what hands them all to another program.
+    fn variable_names(&self) -> Vec<String> {
+        Vec::new()
+    }
+
     /// Which of the step's logical copies this is, from 0, and how many there are.
     fn copy(&self) -> (usize, usize);
 

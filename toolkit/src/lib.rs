@@ -6,6 +6,8 @@ pub mod declared;
 pub mod encoding;
 pub mod keys;
 pub mod paths;
+pub mod properties;
+pub mod result_rows;
 pub mod rounding;
 pub mod spill;
 pub mod temporary;

@@ -116,6 +116,8 @@ impl Host for StepHost {
         let variables = &self.resources.variables;
         let value = match name {
             "Internal.Step.Name" => Some(self.step.clone()),
+            // Each call to a server has a price of its own, which outweighs that of leaving the cache.
+            "Internal.Batch.Scale" => Some(if self.resources.connections.use_a_server() { "8" } else { "1" }.into()),
             "Internal.Step.CopyNr" => Some(self.copy.0.to_string()),
             _ => self.resources.frame.get(name).or(variables.get(name)),
         };
@@ -126,6 +128,12 @@ impl Host for StepHost {
             }
         }
         value
+    }
+
+    fn variable_names(&self) -> Vec<String> {
+        let mut names: Vec<String> = self.resources.all_variables().into_keys().collect();
+        names.sort();
+        names
     }
 
     fn copy(&self) -> (usize, usize) {

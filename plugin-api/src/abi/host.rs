@@ -50,6 +50,7 @@ pub struct HostTable<S = ()> {
     pub hand_on_file: extern "C" fn(Handle<Self>, Text, Reply) -> Status,
     pub set_variable: extern "C" fn(Handle<Self>, Text, Text, u32, Reply) -> Status,
     pub run_child: extern "C" fn(Handle<Self>, Text, Handle<BatchTable>, &mut Handle<BatchTable>, Reply) -> Status,
+    pub variable_names: extern "C" fn(Handle<Self>, Reply) -> Status,
     state: S,
 }
 
@@ -87,6 +88,7 @@ impl HostRef {
             hand_on_file,
             set_variable,
             run_child,
+            variable_names,
             state,
         };
         Self(Handle::from_raw(Arc::into_raw(Arc::new(table))).erased())
@@ -124,6 +126,10 @@ extern "C" fn log(host: Served, level: u32, message: Text) {
 
 extern "C" fn variable(host: Served, name: Text, reply: Reply) -> Status {
     serve(reply, || Ok(host.state.variable(&name.string())))
+}
+
+extern "C" fn variable_names(host: Served, reply: Reply) -> Status {
+    serve(reply, || Answer::json(&host.state.variable_names()))
 }
 
 extern "C" fn copy(host: Served, index: &mut usize, count: &mut usize) {
@@ -239,6 +245,11 @@ impl Host for HostRef {
 
     fn variable(&self, name: &str) -> Option<String> {
         ask(|reply| (self.0.variable)(self.0, Text::of(name), reply)).ok()?.string()
+    }
+
+    fn variable_names(&self) -> Vec<String> {
+        let answer = ask(|reply| (self.0.variable_names)(self.0, reply));
+        answer.and_then(|names| names.parse("names")).unwrap_or_default()
     }
 
     fn copy(&self) -> (usize, usize) {

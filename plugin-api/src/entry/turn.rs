@@ -44,6 +44,13 @@ impl Turn {
         }
     }
 
+    /// The content of that file, which must be UTF-8.
+    pub fn read_text(&self, template: &Template) -> Result<String> {
+        let path = self.path(template)?;
+        let text = std::fs::read_to_string(&path).map_err(|cause| Error::io("read", &path, &cause))?;
+        Ok(text.strip_prefix('\u{feff}').map(str::to_owned).unwrap_or(text))
+    }
+
     /// The value of the option `key`, which may have been given as variables.
     pub fn value<T: FromStr<Err: Display> + Clone>(&self, key: &str, setting: &Setting<T>) -> Result<T> {
         self.options.value(key, setting)

@@ -23,12 +23,23 @@ pub struct Delay {
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-enum Unit {
+pub(crate) enum Unit {
     Milliseconds,
     #[default]
     Seconds,
     Minutes,
     Hours,
+}
+
+impl Unit {
+    pub fn times(self, count: u64) -> Duration {
+        Duration::from_millis(count.saturating_mul(match self {
+            Self::Milliseconds => 1,
+            Self::Seconds => 1_000,
+            Self::Minutes => 60_000,
+            Self::Hours => 3_600_000,
+        }))
+    }
 }
 
 impl Step for Delay {
@@ -51,13 +62,7 @@ impl Step for Delay {
     }
 
     fn plan(self, planner: &mut Planner) -> Result<Plan> {
-        let unit = match self.unit {
-            Unit::Milliseconds => 1,
-            Unit::Seconds => 1_000,
-            Unit::Minutes => 60_000,
-            Unit::Hours => 3_600_000,
-        };
-        let time = Duration::from_millis(planner.value("time", &self.time)?.saturating_mul(unit));
+        let time = self.unit.times(planner.value("time", &self.time)?);
         // A merging step chooses when its rows leave, where an ordered one would hold back a whole batch.
         Ok(Plan::merging(planner.held(MAIN), move |start| {
             Ok(Waiting { time, host: start.host, rows: Some(Batch::default()) })

@@ -2,6 +2,7 @@
 
 mod abort;
 mod delay;
+mod entries;
 mod executor;
 mod files_from_result;
 mod files_to_result;
@@ -22,4 +23,10 @@ pub fn plugin() -> Plugin {
         .step::<rows_from_result::RowsFromResult>()
         .step::<rows_to_result::RowsToResult>()
         .step::<set_variables::SetVariables>()
+        .entry::<entries::abort::Abort>()
+        .entry::<entries::delay::Delay>()
+        .entry::<entries::dummy::Dummy>()
+        .entry::<entries::set_variables::SetVariables>()
+        .entry::<entries::success::Success>()
+        .entry::<entries::write_to_log::WriteToLog>()
 }

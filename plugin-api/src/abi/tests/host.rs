@@ -46,6 +46,9 @@ impl Host for Recorder {
     fn variable(&self, name: &str) -> Option<String> {
         (name == "empty").then(String::new)
     }
+    fn variable_names(&self) -> Vec<String> {
+        vec!["empty".into()]
+    }
     fn copy(&self) -> (usize, usize) {
         (1, 4)
     }
@@ -204,6 +207,7 @@ fn every_call_reaches_the_host() {
     let host = HostRef::retain(HostRef::serve(Arc::new(recorder.clone())).table());
 
     assert_eq!((host.variable("empty"), host.variable("other")), (Some(String::new()), None));
+    assert_eq!(host.variable_names(), ["empty"]);
     assert_eq!((host.copy(), host.threads(), host.cancelled()), ((1, 4), 3, true));
     assert_eq!(host.path("é"), Err(Error::new("no such path").with_value("é")));
     let staging = Staging { append: true, create_folders: false };
