@@ -36,13 +36,13 @@ pub fn convert(loaded: &Loaded, target: Option<&Path>, registry: &Arc<Registry>)
         step.config.extend(config);
     }
     let calls = target.map(|to| point_at_twins(&mut pipeline, loaded, to, registry)).transpose()?.unwrap_or_default();
-    let withheld = withhold(&mut pipeline.connections, &mut pipeline.params);
+    let withheld = withhold(&mut pipeline.header.connections, &mut pipeline.header.params);
     let toml = save::to_toml(&pipeline, registry)?;
-    if !toml.contains(FILE_NAME) || pipeline.params.contains_key(FILE_NAME) {
+    if !toml.contains(FILE_NAME) || pipeline.header.params.contains_key(FILE_NAME) {
         return Ok(Converted { toml, withheld, calls });
     }
     // The new file has another name, which must not change the results.
     let old_name = loaded.document.path.file_name().unwrap_or_default().to_string_lossy();
-    pipeline.params.insert(FILE_NAME.to_owned(), Param::Default(Scalar::Text(old_name.into_owned())));
+    pipeline.header.params.insert(FILE_NAME.to_owned(), Param::Default(Scalar::Text(old_name.into_owned())));
     Ok(Converted { toml: save::to_toml(&pipeline, registry)?, withheld, calls })
 }

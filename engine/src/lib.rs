@@ -4,6 +4,7 @@
 //! against its input fields and lays out the graph, and [`Planned::run`] moves the rows.
 
 pub mod events;
+pub mod job;
 pub mod model;
 pub mod schema;
 
@@ -25,7 +26,8 @@ mod trial;
 
 pub use convert::{Converted, convert};
 pub use host::{Caller, Log, Settings};
-pub use load::Loaded;
+pub use job::load::LoadedJob;
+pub use load::{AnyFile, Heading, Loaded};
 pub use metrics::{Metrics, StepFigures};
 pub use plan::{Goal, Planned, StepSummary, TableChange};
 pub use project::{Environment, MAX_THREADS, PROJECT_FILE, Project, memory_size, time_zone};

@@ -1,6 +1,7 @@
 //! A pipeline as it was written. TOML and Kettle files both load into this, and it is the TOML format.
 
 pub(crate) mod connection;
+mod header;
 
 use std::num::NonZero;
 
@@ -11,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 pub use self::connection::{Connection, Outside, Sensitive};
+pub use self::header::Header;
 
 /// The version of the TOML format that this build reads and writes.
 pub const FORMAT: u32 = 1;
@@ -24,41 +26,21 @@ pub const NOTHING: &str = "nothing";
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "kebab-case")]
 pub struct Pipeline {
-    /// The version of the file format. A file without it is of version 1.
-    pub format: Option<u32>,
-    /// The name in messages, if it is not the file's.
-    pub name: Option<String>,
-    /// What the pipeline is for.
-    pub description: Option<String>,
-    /// Where relative paths start.
-    pub paths_from: PathsFrom,
-    /// What becomes of a `${NAME}` that has no value.
-    pub unknown_variables: UnknownVariables,
-    /// Also take variables from kettle.properties, as the weakest of all.
-    pub kettle_properties: bool,
+    #[serde(flatten)]
+    pub header: Header,
     /// When streams that meet with different fields are refused.
     pub layout_check: LayoutCheck,
     /// Commit a database each time that at least this many rows were written to it, so that a run which fails leaves
     /// those rows. Without it, all is committed at the end or not at all.
     pub commit_every: Option<NonZero<u64>>,
-    /// Variables that `-p NAME=VALUE` sets for one run.
-    pub params: IndexMap<String, Param>,
-    /// Databases, by the names that steps know them by.
-    #[serde(deserialize_with = "connection::either_spelling")]
-    #[schemars(with = "IndexMap<String, connection::Spelling>")]
-    pub connections: IndexMap<String, Connection>,
     /// The steps, by name.
     pub steps: IndexMap<String, Step>,
-    /// Where each step is drawn, as `[x, y]`.
-    pub canvas: IndexMap<String, [i32; 2]>,
-    /// Comments on the canvas.
-    pub notes: Vec<Note>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum PathsFrom {
-    /// The folder of the pipeline's file.
+    /// The folder of this file.
     #[default]
     Pipeline,
     /// The working directory, as in Kettle.
@@ -166,7 +148,7 @@ pub struct Step {
 
 /// One name, or a list of them.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(untagged, expecting = "expected a step's name, or a list of them")]
+#[serde(untagged, expecting = "expected a name, or a list of them")]
 pub enum Names {
     One(String),
     Many(Vec<String>),

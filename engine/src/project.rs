@@ -74,7 +74,7 @@ struct Defaults {
 impl Project {
     /// That of the file `pipeline`, in the environment `chosen` or else in its default one.
     pub fn of(pipeline: &Path, chosen: Option<&str>) -> Result<Self, Report> {
-        let fault = |path: &Path, error| Document { path: path.to_owned(), toml: None }.fault(error);
+        let fault = |path: &Path, error| Document::at(path).fault(error);
         let path = match (find(pipeline).map_err(|error| fault(pipeline, error))?, chosen) {
             (Some(path), _) => path,
             (None, None) => return Ok(Self::default()),
@@ -87,7 +87,7 @@ impl Project {
         let text = read(&path).map_err(|error| fault(&path, error))?;
         let file = toml::parse(&text).and_then(|root| toml::checked::<File>(&root.into()));
         let project = file.and_then(|file| file.choose(chosen, path.parent().unwrap_or(&path)));
-        project.map_err(|error| Document { path, toml: Some(text) }.fault(error))
+        project.map_err(|error| Document { toml: Some(text), ..Document::at(&path) }.fault(error))
     }
 }
 

@@ -3,9 +3,10 @@
 use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use samovar_plugin_api::job::ChildKind;
 use samovar_plugin_api::{Error, Excerpt};
 
 use crate::load::spans;
@@ -17,7 +18,7 @@ const VALUE_CHARS: usize = 200;
 /// How many problems a report shows.
 const SHOWN_PROBLEMS: usize = 100;
 
-/// An error, and the step that met it.
+/// An error, and the step or job entry that met it.
 #[derive(Clone, Debug)]
 pub struct Problem {
     pub step: Option<String>,
@@ -48,6 +49,7 @@ pub struct Document {
     pub path: PathBuf,
     /// Its text, if it is TOML.
     pub toml: Option<String>,
+    pub kind: ChildKind,
 }
 
 /// All the problems that stopped a pipeline from loading, planning or running.
@@ -58,6 +60,15 @@ pub struct Report {
 }
 
 impl Document {
+    pub(crate) fn at(path: &Path) -> Self {
+        Self { path: path.to_owned(), ..Self::default() }
+    }
+
+    /// What the file's parts are called: `step` or `entry`.
+    pub fn part(&self) -> &'static str {
+        if self.kind == ChildKind::Job { "entry" } else { "step" }
+    }
+
     pub(crate) fn report(&self, problems: impl IntoIterator<Item = Problem>) -> Report {
         let blanked = |problem: Problem| Problem { error: blank_error(problem.error), ..problem };
         Report { document: self.clone(), problems: problems.into_iter().map(blanked).collect() }
@@ -91,7 +102,7 @@ impl Report {
             Snippet::source(source).path(path).annotation(AnnotationKind::Primary.span(span))
         };
         let toml = self.document.toml.as_deref();
-        let mut group = Group::with_title(Level::ERROR.primary_title(title(problem)));
+        let mut group = Group::with_title(Level::ERROR.primary_title(title(problem, self.document.part())));
         group = match (&error.excerpt, toml.zip(span)) {
             (Some(Excerpt { source, span, file: Some(file) }), _) => {
                 group.element(marked(masked(source, Vec::new()).into(), span.clone(), printable(file)))
@@ -151,11 +162,11 @@ impl fmt::Debug for Document {
 
 impl std::error::Error for Report {}
 
-fn title(problem: &Problem) -> String {
+fn title(problem: &Problem, part: &str) -> String {
     let mut error = problem.error.clone();
     error.value = error.value.as_deref().map(shortened);
     match &problem.step {
-        Some(step) => printable(&format!("step `{step}`: {error}")),
+        Some(step) => printable(&format!("{part} `{step}`: {error}")),
         None => printable(&error.to_string()),
     }
 }

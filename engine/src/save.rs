@@ -12,13 +12,22 @@ use crate::schema::Schema;
 const LINE_WIDTH: usize = 100;
 
 pub fn to_toml(pipeline: &Pipeline, registry: &Registry) -> Result<String> {
-    let mut root = serde_json::to_value(Pipeline { format: Some(FORMAT), ..pipeline.clone() }).map_err(Error::new)?;
+    let mut root = serde_json::to_value(pipeline).map_err(Error::new)?;
+    root["format"] = FORMAT.into();
     let shared = Schema::of::<Step>();
     for (name, step) in &pipeline.steps {
         let schema = Schema::of_step(registry.step(&step.step_type)?.as_ref(), &shared)?;
         schema.shorten(&mut root["steps"][name]);
     }
     Schema::of::<Pipeline>().shorten(&mut root);
+
+    if let Value::Object(keys) = &mut root {
+        // What is only drawn comes last.
+        for key in ["canvas", "notes"] {
+            let moved = keys.shift_remove_entry(key);
+            keys.extend(moved);
+        }
+    }
 
     let mut document = DocumentMut::new();
     for (key, value) in root.as_object().into_iter().flatten() {

@@ -3,6 +3,7 @@
 mod check;
 mod pipeline;
 
+use samovar_plugin_api::entry::EntryType;
 use samovar_plugin_api::{Error, Result, StepType};
 use schemars::JsonSchema;
 use serde_json::{Map, Value, json};
@@ -20,12 +21,19 @@ impl Schema {
 
     /// The schema of a step's whole table: its options, its named inputs, and the `shared` keys of all steps.
     pub fn of_step(step_type: &dyn StepType, shared: &Schema) -> Result<Self> {
-        let mut schema = step_type.schema()?;
-        let object = schema.as_object_mut().ok_or_else(|| Error::new("the step's schema is no object"))?;
+        Self::of_table(step_type.schema()?, &step_type.descriptor().inputs, shared)
+    }
+
+    /// The schema of a job entry's whole table: its options, and the `shared` keys of all entries.
+    pub fn of_entry(entry_type: &dyn EntryType, shared: &Schema) -> Result<Self> {
+        Self::of_table(entry_type.schema()?, &[], shared)
+    }
+
+    fn of_table(mut schema: Value, inputs: &[String], shared: &Schema) -> Result<Self> {
+        let object = schema.as_object_mut().ok_or_else(|| Error::new("the type's schema is no object"))?;
         object.shift_remove("additionalProperties");
         if let Value::Object(properties) = object.entry("properties").or_insert_with(|| json!({})) {
-            let inputs =
-                step_type.descriptor().inputs.iter().map(|key| (key.clone(), json!({ "type": ["string", "array"] })));
+            let inputs = inputs.iter().map(|key| (key.clone(), json!({ "type": ["string", "array"] })));
             properties.extend(inputs.chain(shared.0["properties"].as_object().cloned().unwrap_or_default()));
         }
         Ok(Self(schema))

@@ -116,7 +116,7 @@ pub fn run(caller: &Arc<Resources>, step: Borrower, path: PathBuf, child: &Child
 
 /// The listed values, and then those that the child's other parameters take from the caller.
 fn params(caller: &Resources, own: &HashMap<String, String>, loaded: &Loaded, child: &Child) -> Vec<(String, String)> {
-    let declared = &loaded.pipeline.params;
+    let declared = &loaded.pipeline.header.params;
     let mut params = child.params.clone();
     params.retain(|(name, _)| !child.only_declared || declared.contains_key(name));
     for name in declared.keys().filter(|name| !child.params.iter().any(|(listed, _)| listed == *name)) {

@@ -106,11 +106,11 @@ pub struct Resources {
 
 impl Resources {
     pub fn new(loaded: &Loaded, registry: &Arc<Registry>, settings: Settings) -> Result<Arc<Self>> {
-        let folder = match loaded.pipeline.paths_from {
+        let folder = match loaded.pipeline.header.paths_from {
             PathsFrom::Pipeline => loaded.document.path.parent().unwrap_or(Path::new("")).to_owned(),
             PathsFrom::WorkingDirectory => PathBuf::new(),
         };
-        let (own, environment) = (&loaded.pipeline.connections, &settings.environment);
+        let (own, environment) = (&loaded.pipeline.header.connections, &settings.environment);
         let mut variables = Variables::new(loaded, &folder, environment, &settings.params)?;
         let (call, caller) = (settings.caller.as_ref(), settings.caller.as_ref().map(|call| &call.resources));
         call.iter().for_each(|call| variables.inherit(&call.variables, loaded, &settings.params));

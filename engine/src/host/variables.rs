@@ -24,8 +24,8 @@ pub struct Variables {
 impl Variables {
     /// `folder` is where the pipeline's relative paths start.
     pub fn new(loaded: &Loaded, folder: &Path, environment: &Environment, given: &[(String, String)]) -> Result<Self> {
-        let params = &loaded.pipeline.params;
-        let mut plain = if loaded.pipeline.kettle_properties { properties::of_kettle()? } else { Default::default() };
+        let params = &loaded.pipeline.header.params;
+        let mut plain = if loaded.pipeline.header.kettle_properties { properties::of_kettle()? } else { Default::default() };
         plain.extend(built_in(&loaded.document.path, &loaded.name())?);
         let mut values: HashMap<_, _> = plain.into_iter().map(|(name, value)| (name, Ok(value))).collect();
         let defaults = params.iter().filter_map(|(name, param)| Some((name, param.default()?, folder)));
@@ -41,14 +41,14 @@ impl Variables {
 
         let declared: Vec<String> = params.keys().chain(environment.variables.keys()).cloned().collect();
         let unused = given.iter().map(|(name, _)| name).filter(|name| !declared.contains(name)).cloned().collect();
-        Ok(Self { values, unknown: loaded.pipeline.unknown_variables, declared, unused: Mutex::new(unused) })
+        Ok(Self { values, unknown: loaded.pipeline.header.unknown_variables, declared, unused: Mutex::new(unused) })
     }
 
     /// Adds a caller's variables, which give way to the file's own parameters, place and given values.
     pub fn inherit(&mut self, theirs: &HashMap<String, String>, loaded: &Loaded, given: &[(String, String)]) {
         for (name, value) in theirs {
             let is_own = name.starts_with("Internal.") && self.values.contains_key(name);
-            if !(is_own || loaded.pipeline.params.contains_key(name) || given.iter().any(|(given, _)| given == name)) {
+            if !(is_own || loaded.pipeline.header.params.contains_key(name) || given.iter().any(|(given, _)| given == name)) {
                 self.values.insert(name.clone(), Ok(value.clone()));
             }
         }

@@ -10,8 +10,8 @@ use serde_json::Value;
 use super::kettle_connections;
 use crate::Registry;
 use crate::model::{
-    Distribute, ERRORS, ErrorFields, ErrorOutput, LayoutCheck, NOTHING, Names, Note, Param, PathsFrom, Pipeline,
-    Scalar, Step, UnknownVariables,
+    Distribute, ERRORS, ErrorFields, ErrorOutput, Header, LayoutCheck, NOTHING, Names, Note, Param, PathsFrom,
+    Pipeline, Scalar, Step, UnknownVariables,
 };
 use crate::report::Problem;
 
@@ -57,7 +57,7 @@ impl<'a> StepNames<'a> {
         let settle = |ends: Vec<(String, String)>| {
             ends.into_iter().filter_map(|(key, step)| Some((key, self.find(&step)?.to_owned()))).collect()
         };
-        Wiring { inputs: settle(wiring.inputs), targets: settle(wiring.targets) }
+        Wiring { inputs: settle(wiring.inputs), targets: settle(wiring.targets), ..wiring }
     }
 }
 
@@ -89,7 +89,8 @@ pub fn load(root: &Element, path: &Path, registry: &Registry) -> Result<(Pipelin
     let handlers: HashMap<&str, &Element> =
         handlers.filter_map(|to| Some((names.at(to, "source_step")?, to))).collect();
 
-    let mut pipeline = surroundings(root);
+    let header = header(root, root.child("info").unwrap_or(&Element::default()));
+    let mut pipeline = Pipeline { header, layout_check: LayoutCheck::OnArrival, ..Pipeline::default() };
     let (mut problems, mut left_out, mut wired) = (Vec::new(), Vec::new(), HashMap::new());
     for element in root.all("step") {
         let name = name_of(element);
@@ -103,7 +104,7 @@ pub fn load(root: &Element, path: &Path, registry: &Registry) -> Result<(Pipelin
         match mapped {
             Ok((step, wiring)) => {
                 pipeline.steps.insert(name.to_owned(), Step { disabled: !runs, ..step });
-                pipeline.canvas.extend(point(element, "GUI/xloc", "GUI/yloc").map(|at| (name.to_owned(), at)));
+                pipeline.header.canvas.extend(point(element, "GUI/xloc", "GUI/yloc").map(|at| (name.to_owned(), at)));
                 wired.insert(name, wiring);
             }
             // A step that was put on the canvas and never set up gets no rows, and harms no run.
@@ -124,7 +125,7 @@ pub fn load(root: &Element, path: &Path, registry: &Registry) -> Result<(Pipelin
     }
     match kettle_connections::load(root, path, "info/shared_objects_file") {
         Ok((connections, unused)) => {
-            pipeline.connections = connections;
+            pipeline.header.connections = connections;
             left_out.extend(unused);
         }
         Err(error) => problems.extend(Problem::each(None, error)),
@@ -132,7 +133,7 @@ pub fn load(root: &Element, path: &Path, registry: &Registry) -> Result<(Pipelin
     if problems.is_empty() { Ok((pipeline, left_out)) } else { Err(problems) }
 }
 
-fn name_of(element: &Element) -> &str {
+pub(crate) fn name_of(element: &Element) -> &str {
     element.text("name").unwrap_or_default()
 }
 
@@ -140,8 +141,8 @@ fn needs_rows(step: &Element, registry: &Registry) -> bool {
     registry.step_for(step).is_some_and(|step_type| step_type.descriptor().main_input == MainInput::Required)
 }
 
-/// All but the steps and the connections.
-fn surroundings(root: &Element) -> Pipeline {
+/// All of a transformation or a job but its steps, entries and connections. `info` has its name and parameters.
+pub(crate) fn header(root: &Element, info: &Element) -> Header {
     let param = |element: &Element| {
         let default = Scalar::Text(element.optional("default_value").unwrap_or_default());
         let param = match element.optional("description") {
@@ -151,17 +152,16 @@ fn surroundings(root: &Element) -> Pipeline {
         (name_of(element).to_owned(), param)
     };
     let descriptions: Vec<&str> =
-        ["info/description", "info/extended_description"].iter().filter_map(|path| root.text(path)).collect();
-    Pipeline {
-        name: root.optional("info/name"),
+        ["description", "extended_description"].iter().filter_map(|path| info.text(path)).collect();
+    Header {
+        name: info.optional("name"),
         description: (!descriptions.is_empty()).then(|| descriptions.join("\n\n")),
         paths_from: PathsFrom::WorkingDirectory,
         unknown_variables: UnknownVariables::Keep,
         kettle_properties: true,
-        layout_check: LayoutCheck::OnArrival,
-        params: root.all("info/parameters/parameter").map(param).collect(),
+        params: info.all("parameters/parameter").map(param).collect(),
         notes: root.all("notepads/notepad").map(note).collect(),
-        ..Pipeline::default()
+        ..Header::default()
     }
 }
 
@@ -182,7 +182,7 @@ fn note(element: &Element) -> Note {
     }
 }
 
-fn point(element: &Element, x: &str, y: &str) -> Option<[i32; 2]> {
+pub(crate) fn point(element: &Element, x: &str, y: &str) -> Option<[i32; 2]> {
     Some([element.number(x).ok()??, element.number(y).ok()??])
 }
 
@@ -296,7 +296,7 @@ fn outputs_of(pipeline: &Pipeline, hop: &Hop, sender: &Wired) -> Result<Vec<Stri
     let mut outputs: Vec<&str> = targets.iter().filter(|(_, to)| to == hop.to).map(|(name, _)| name.as_str()).collect();
     if sender.error_target == Some(hop.to) {
         outputs.push(ERRORS);
-    } else if targets.is_empty() {
+    } else if targets.is_empty() || outputs.is_empty() && sender.wiring.others_take_main {
         return Ok(vec![hop.from.to_owned()]);
     } else if outputs.is_empty() {
         outputs.push(NOTHING);

@@ -1,25 +1,124 @@
-//! Reads a pipeline's file, TOML or Kettle's XML, into the one model.
+//! Reads the file of a transformation or a job, TOML or Kettle's XML, into its model.
 
-mod kettle;
-mod kettle_connections;
+pub(crate) mod kettle;
+pub(crate) mod kettle_connections;
 pub(crate) mod properties;
 pub(crate) mod spans;
 pub(crate) mod toml;
-mod xml;
+pub(crate) mod xml;
 
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
+use samovar_plugin_api::job::ChildKind;
+use samovar_plugin_api::kettle::Element;
 use samovar_plugin_api::{Error, Result};
 
-use crate::model::Pipeline;
+use crate::job::load::{self as job, LoadedJob};
+use crate::model::{Header, Pipeline};
 use crate::report::{Document, Report};
 use crate::{PROJECT_FILE, Registry};
 
 const MAX_FILE_BYTES: u64 = 64 << 20;
 
-/// A pipeline with the file that it came from.
+/// A transformation or a job, whichever a file turns out to hold.
+#[derive(Clone, Debug)]
+pub enum AnyFile {
+    Transformation(Loaded),
+    Job(LoadedJob),
+}
+
+impl AnyFile {
+    pub fn open(path: &Path, registry: &Registry) -> Result<Self, Report> {
+        let fault = |error| Document::at(path).fault(error);
+        if path.file_name().is_some_and(|name| name.eq_ignore_ascii_case(PROJECT_FILE)) {
+            let error = Error::new("this is the project's file, and no pipeline");
+            return Err(fault(error.with_help("it applies by itself to the pipelines in its folder and below")));
+        }
+        match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
+            "toml" => Self::from_toml(path, read(path).map_err(fault)?, registry),
+            "ktr" | "kjb" | "xml" => Self::from_xml(path, &read(path).map_err(fault)?, registry),
+            _ => Err(fault(Error::new("this is no pipeline: its name must end in .toml, .ktr or .kjb"))),
+        }
+    }
+
+    /// Reads `text`, which is TOML or Kettle's XML, as if it were the file `path`, whatever that is called.
+    pub fn from_text(path: &Path, text: String, registry: &Registry) -> Result<Self, Report> {
+        match text.trim_start_matches('\u{feff}').trim_start().starts_with('<') {
+            true => Self::from_xml(path, &text, registry),
+            false => Self::from_toml(path, text, registry),
+        }
+    }
+
+    fn from_toml(path: &Path, text: String, registry: &Registry) -> Result<Self, Report> {
+        let root = toml::parse(&text);
+        let (mut document, left_out) = (Document { toml: Some(text), ..Document::at(path) }, Vec::new());
+        let root = root.map_err(|error| document.fault(error))?;
+        if root.contains_key("entries") {
+            document.kind = ChildKind::Job;
+            let job = job::toml::load(root, registry).map_err(|problems| document.report(problems))?;
+            return Ok(Self::Job(LoadedJob { job, document, left_out }));
+        }
+        let pipeline = toml::load(root, registry).map_err(|problems| document.report(problems))?;
+        Ok(Self::Transformation(Loaded { pipeline, document, left_out }))
+    }
+
+    fn from_xml(path: &Path, text: &str, registry: &Registry) -> Result<Self, Report> {
+        Self::from_kettle(path, &xml::parse(text).map_err(|error| Document::at(path).fault(error))?, registry)
+    }
+
+    /// Reads Kettle's `<transformation>` or `<job>` as if it were the file `path`.
+    pub(crate) fn from_kettle(path: &Path, root: &Element, registry: &Registry) -> Result<Self, Report> {
+        let document = Document::at(path);
+        let (pipeline, left_out) = kettle::load(root, path, registry).map_err(|problems| document.report(problems))?;
+        Ok(Self::Transformation(Loaded { pipeline, document, left_out }))
+    }
+
+    pub fn heading(&self) -> Heading<'_> {
+        match self {
+            Self::Transformation(loaded) => loaded.heading(),
+            Self::Job(loaded) => loaded.heading(),
+        }
+    }
+
+    pub fn name(&self) -> String {
+        self.heading().name()
+    }
+
+    /// What the file holds that the model does not.
+    pub fn left_out(&self) -> &[String] {
+        match self {
+            Self::Transformation(loaded) => &loaded.left_out,
+            Self::Job(loaded) => &loaded.left_out,
+        }
+    }
+
+    /// For what a job cannot stand in for.
+    pub fn into_transformation(self) -> Result<Loaded, Report> {
+        match self {
+            Self::Transformation(loaded) => Ok(loaded),
+            Self::Job(loaded) => Err(loaded.document.fault(Error::new("this is a job, and no transformation"))),
+        }
+    }
+}
+
+/// All that a run's variables, paths and connections come from, in either kind of file.
+#[derive(Clone, Copy)]
+pub struct Heading<'a> {
+    pub header: &'a Header,
+    pub document: &'a Document,
+}
+
+impl Heading<'_> {
+    /// The name that the file gives itself, or else that of the file.
+    pub fn name(&self) -> String {
+        let stem = || self.document.path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        self.header.name.clone().unwrap_or_else(stem)
+    }
+}
+
+/// A transformation with the file that it came from.
 #[derive(Clone, Debug)]
 pub struct Loaded {
     pub pipeline: Pipeline,
@@ -30,40 +129,20 @@ pub struct Loaded {
 
 impl Loaded {
     pub fn open(path: &Path, registry: &Registry) -> Result<Self, Report> {
-        let document = Document { path: path.to_owned(), toml: None };
-        let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-        match extension.as_str() {
-            _ if path.file_name().is_some_and(|name| name.eq_ignore_ascii_case(PROJECT_FILE)) => {
-                let error = Error::new("this is the project's file, and no pipeline");
-                Err(document.fault(error.with_help("it applies by itself to the pipelines in its folder and below")))
-            }
-            "toml" => Self::from_toml(path, read(path).map_err(|error| document.fault(error))?, registry),
-            "ktr" | "xml" => {
-                let root = read(path).and_then(|text| xml::parse(&text)).map_err(|error| document.fault(error))?;
-                match kettle::load(&root, path, registry) {
-                    Ok((pipeline, left_out)) => Ok(Self { pipeline, document, left_out }),
-                    Err(problems) => Err(document.report(problems)),
-                }
-            }
-            "kjb" => Err(document.fault(Error::new("Kettle jobs are not supported"))),
-            _ => Err(document.fault(Error::new("this is no pipeline: its name must end in .toml or .ktr"))),
-        }
+        AnyFile::open(path, registry)?.into_transformation()
     }
 
     /// Reads `text` as if it were the file `path`.
     pub fn from_toml(path: &Path, text: String, registry: &Registry) -> Result<Self, Report> {
-        let loaded = toml::load(&text, registry);
-        let document = Document { path: path.to_owned(), toml: Some(text) };
-        match loaded {
-            Ok(pipeline) => Ok(Self { pipeline, document, left_out: Vec::new() }),
-            Err(problems) => Err(document.report(problems)),
-        }
+        AnyFile::from_toml(path, text, registry)?.into_transformation()
     }
 
-    /// The pipeline's own name, or else its file's.
+    pub fn heading(&self) -> Heading<'_> {
+        Heading { header: &self.pipeline.header, document: &self.document }
+    }
+
     pub fn name(&self) -> String {
-        let stem = || self.document.path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        self.pipeline.name.clone().unwrap_or_else(stem)
+        self.heading().name()
     }
 }
 

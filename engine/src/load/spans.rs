@@ -13,7 +13,8 @@ pub fn of(document: &Document<&str>, problem: &Problem) -> Option<Range<usize>> 
     let Some(step) = problem.step.as_ref().filter(|_| !is_of_connection) else {
         return at_path(document.as_item(), error.key.as_deref()?);
     };
-    let (key, table) = document.get("steps")?.as_table_like()?.get_key_value(step)?;
+    let (key, table) =
+        document.get("entries").or_else(|| document.get("steps"))?.as_table_like()?.get_key_value(step)?;
     let named = error.key.as_deref().and_then(|path| at_path(table, path));
     let spelt = || [&error.field, &error.value].into_iter().flatten().find_map(|text| text_in_item(table, text));
     named.or_else(spelt).or_else(|| key.span())

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use crate::Registry;
-use crate::model::{FORMAT, Pipeline, Step};
+use crate::model::{FORMAT, Header, Pipeline, Step};
 use crate::report::Problem;
 use crate::schema::Schema;
 
@@ -33,19 +33,30 @@ pub fn checked<T: DeserializeOwned + JsonSchema>(table: &Value) -> Result<T> {
     Error::all(Schema::of::<T>().faults(table)).map_or_else(|| parse_config(table), Err)
 }
 
-pub fn load(text: &str, registry: &Registry) -> Result<Pipeline, Vec<Problem>> {
-    let whole = |error| Problem::each(None, error).collect::<Vec<_>>();
-    let mut root = parse(text).map_err(whole)?;
-    let steps = match root.shift_remove("steps") {
-        Some(Value::Object(steps)) => steps,
-        None => Map::new(),
-        Some(_) => {
-            let error = Error::new("`steps` must hold a table for each step").with_key("steps");
-            return Err(whole(error.with_help("start each step with a line such as `[steps.read]`")));
-        }
-    };
+/// As [`checked`], for a file with a [`Header`].
+pub fn checked_file<T: DeserializeOwned + JsonSchema>(root: Map<String, Value>) -> Result<T> {
+    let root = root.into();
+    Error::all(Schema::of::<T>().faults(&root)).map_or(Ok(()), Err)?;
+    // Serde knows the key of a fault only outside a flattened struct.
+    parse_config(&root).map_err(|error| parse_config::<Header>(&root).err().unwrap_or(error))
+}
 
-    let (mut pipeline, mut problems) = match checked(&root.into()) {
+/// Takes out `key`, which holds a table for each `part` of the file.
+pub fn take_tables(root: &mut Map<String, Value>, key: &str, part: &str) -> Result<Map<String, Value>> {
+    match root.shift_remove(key) {
+        Some(Value::Object(tables)) => Ok(tables),
+        None => Ok(Map::new()),
+        Some(_) => {
+            let error = Error::new(format!("`{key}` must hold a table for each {part}")).with_key(key);
+            Err(error.with_help(format!("start each {part} with a line such as `[{key}.read]`")))
+        }
+    }
+}
+
+pub fn load(mut root: Map<String, Value>, registry: &Registry) -> Result<Pipeline, Vec<Problem>> {
+    let whole = |error| Problem::each(None, error).collect::<Vec<_>>();
+    let steps = take_tables(&mut root, "steps", "step").map_err(whole)?;
+    let (mut pipeline, mut problems) = match checked_file(root) {
         Ok(pipeline) => (pipeline, Vec::new()),
         Err(error) => (Pipeline::default(), whole(error)),
     };

@@ -1,0 +1,75 @@
+//! Reads the TOML spelling of a job. A key that nothing would read, and a hop to nowhere, are errors.
+
+use samovar_plugin_api::{Error, Result, parse_config};
+use serde_json::{Map, Value};
+
+use crate::job::model::{Entry, Job, Schedule};
+use crate::load::toml::{checked_file, take_tables};
+use crate::model::Names;
+use crate::schema::Schema;
+use crate::{Problem, Registry, time_zone};
+
+pub fn load(mut root: Map<String, Value>, registry: &Registry) -> Result<Job, Vec<Problem>> {
+    let whole = |error| Problem::each(None, error).collect::<Vec<_>>();
+    let entries = take_tables(&mut root, "entries", "entry").map_err(whole)?;
+    let mut errors = Vec::new();
+    if root.shift_remove("steps").is_some() {
+        let error = Error::new("a file has either `entries`, as a job, or `steps`").with_key("steps");
+        errors.push(error.with_help("move the steps to a file of their own, and have an entry run that"));
+    }
+    let start = root.get("start").and_then(Value::as_str);
+    errors.extend(start.and_then(|name| missing("start", name, &entries)));
+    let mut job: Job = checked_file(root).map_err(|error| errors.push(error)).unwrap_or_default();
+    errors.extend(job.schedule.as_ref().and_then(|schedule| check_schedule(schedule).err()));
+
+    let mut problems: Vec<Problem> = errors.into_iter().flat_map(whole).collect();
+    let shared = Schema::of::<Entry>();
+    for (name, table) in &entries {
+        let mut errors = Vec::new();
+        let entry = load_entry(table.clone(), &shared, registry).map_err(|error| errors.push(error));
+        errors.extend(hops_to_nowhere(table, &entries));
+        problems.extend(errors.into_iter().flat_map(|error| Problem::each(Some(name), error)));
+        job.entries.extend(entry.map(|entry| (name.clone(), entry)));
+    }
+    if problems.is_empty() { Ok(job) } else { Err(problems) }
+}
+
+fn check_schedule(schedule: &Schedule) -> Result<()> {
+    if schedule.cron.is_some() == schedule.every.is_some() {
+        return Err(Error::new("a schedule takes one of `cron` and `every`").with_key("schedule"));
+    }
+    let zone = schedule.time_zone.as_deref().map(time_zone).transpose();
+    zone.map(drop).map_err(|error| error.with_key("schedule.time-zone"))
+}
+
+fn load_entry(mut table: Value, shared: &Schema, registry: &Registry) -> Result<Entry> {
+    let Some(Value::String(name)) = table.get("type") else {
+        return Err(Error::new("the entry has no `type`").with_help("`samovar steps` lists the types"));
+    };
+    if table["disabled"] != true {
+        let schema = Schema::of_entry(registry.entry(name)?.as_ref(), shared)?;
+        schema.spell_out(&mut table);
+        Error::all(schema.faults(&table)).map_or(Ok(()), Err)?;
+    }
+    parse_config(&table)
+}
+
+/// It reads the table itself, so that the hops of an entry with other faults are checked too.
+fn hops_to_nowhere(table: &Value, entries: &Map<String, Value>) -> Vec<Error> {
+    let mut errors = Vec::new();
+    for (key, _) in Entry::default().hops() {
+        let names = parse_config(key.split('.').fold(table, |table, key| &table[key])).ok();
+        let is_list = matches!(names, Some(Names::Many(_)));
+        for (index, name) in Names::list(&names).iter().enumerate() {
+            errors.extend(missing(&if is_list { format!("{key}[{index}]") } else { key.to_owned() }, name, entries));
+        }
+    }
+    errors
+}
+
+fn missing(key: &str, name: &str, entries: &Map<String, Value>) -> Option<Error> {
+    (!entries.contains_key(name)).then(|| {
+        let error = Error::new(format!("there is no entry `{name}`")).with_key(key);
+        error.suggesting(name, "entries", entries.keys().map(String::as_str))
+    })
+}
