@@ -77,7 +77,7 @@ fn a_newer_format_is_refused() {
 fn kettle_files_that_are_broken_or_too_deep_are_refused() {
     let run = |xml: &str| Project::new().file("x.ktr", xml).samovar(&["run", "x.ktr"]);
     run("<transformation>\n<step>\n</transformation>").failed_with(&["x.ktr", "line 3"]);
-    run("<job/>").failed_with(&["no Kettle transformation"]);
+    run("<report/>").failed_with(&["no Kettle transformation or job"]);
     run(&"<a>".repeat(1_000_000)).failed_with(&["nested deeper"]);
     run("<!DOCTYPE t [<!ENTITY e SYSTEM 'x.ktr'>]><transformation>&e;</transformation>")
         .failed_with(&["`&e;` is unknown"]);

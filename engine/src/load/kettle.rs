@@ -72,7 +72,7 @@ struct Wired<'a> {
 /// The pipeline, and a note on each thing that it leaves out.
 pub fn load(root: &Element, path: &Path, registry: &Registry) -> Result<(Pipeline, Vec<String>), Vec<Problem>> {
     if root.tag != "transformation" {
-        let error = Error::new(format!("this is no Kettle transformation: it starts with <{}>", root.tag));
+        let error = Error::new(format!("this is no Kettle transformation or job: it starts with <{}>", root.tag));
         return Err(Problem::each(None, error).collect());
     }
     let names = StepNames::of(root);

@@ -70,7 +70,12 @@ impl AnyFile {
 
     /// Reads Kettle's `<transformation>` or `<job>` as if it were the file `path`.
     pub(crate) fn from_kettle(path: &Path, root: &Element, registry: &Registry) -> Result<Self, Report> {
-        let document = Document::at(path);
+        let mut document = Document::at(path);
+        if root.tag == "job" {
+            document.kind = ChildKind::Job;
+            let (job, left_out) = job::kettle::load(root, path, registry).map_err(|found| document.report(found))?;
+            return Ok(Self::Job(LoadedJob { job, document, left_out }));
+        }
         let (pipeline, left_out) = kettle::load(root, path, registry).map_err(|problems| document.report(problems))?;
         Ok(Self::Transformation(Loaded { pipeline, document, left_out }))
     }

@@ -1,5 +1,6 @@
 //! Reads a job's file, TOML or Kettle's XML, into the one model.
 
+pub(crate) mod kettle;
 pub(crate) mod toml;
 
 use super::model::Job;
