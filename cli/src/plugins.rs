@@ -15,6 +15,7 @@ use crate::fault::say;
 pub fn built_in() -> Vec<Plugin> {
     vec![
         samovar_database::plugin(),
+        samovar_files::plugin(),
         samovar_formats::plugin(),
         samovar_javascript::plugin(),
         samovar_mysql::plugin(),

@@ -1,9 +1,12 @@
 //! The spellings of a local file's path that pipelines use.
 
 use std::path::{Path, PathBuf};
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use samovar_plugin_api::job::ResultFile;
-use samovar_plugin_api::{Error, Host, Result};
+use samovar_plugin_api::{Error, Field, Format, Host, Result, Type};
+
+use crate::values::{Formatter, Value};
 
 /// The path that `text` names. It may be a `file:` URL, and a backslash is a separator.
 pub fn local(text: &str) -> Result<PathBuf> {
@@ -34,6 +37,14 @@ pub fn wildcard(path: &Path) -> Option<String> {
     let name = path.file_name()?.to_string_lossy();
     let is_wild = name.contains(['*', '?']) && !path.exists();
     is_wild.then(|| regex::escape(&name).replace(r"\*", ".*").replace(r"\?", "."))
+}
+
+/// What the option `date-suffix`, a date mask, adds to a file's name at `time`.
+pub fn date_suffix(mask: &str, time: SystemTime) -> Result<String> {
+    let millis = time.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as i64;
+    let field =
+        Field::new("date-suffix", Type::Date).with_format(Format { mask: Some(mask.into()), ..Format::default() });
+    Ok(Formatter::new(&field).map_err(|error| error.with_key("date-suffix"))?.text(&Value::Date(millis)))
 }
 
 /// Adds a file that a step reads or writes to the run's result, unless it is `-`, a standard stream.

@@ -64,6 +64,7 @@ mod tests;
 
 pub use condition::{Condition, Selector};
 pub use formulas::{Formula, Formulas};
+pub use functions::Pattern;
 pub use operand::{plain_text, variable_as};
 pub use program::Program;
 pub use rule::Rule;

@@ -1,15 +1,15 @@
 //! The options that say which files a step writes, and the names that follow from them.
 
 use std::path::PathBuf;
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::SystemTime;
 
 use samovar_plugin_api::kettle::Element;
-use samovar_plugin_api::{Error, Field, Format, Host, Planner, Result, Setting, Template, Type};
+use samovar_plugin_api::{Error, Host, Planner, Result, Setting, Template};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::encoding::Encoding;
-use crate::values::{Formatter, Value};
+use crate::paths::date_suffix;
 
 /// Where rows are written. A step flattens it into its config.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -128,7 +128,8 @@ impl Target {
     }
 
     pub(super) fn names(&self, planner: &Planner) -> Result<Names> {
-        let mut suffix = self.date_suffix.as_deref().map(now_under).transpose()?.unwrap_or_default();
+        let mut suffix =
+            self.date_suffix.as_deref().map_or(Ok(String::new()), |mask| date_suffix(mask, SystemTime::now()))?;
         if self.copy_suffix {
             suffix += &format!("_{}", planner.host().copy().0);
         }
@@ -146,13 +147,6 @@ impl Target {
             width: first.len().min(u64::MAX.ilog10() as usize),
         })
     }
-}
-
-fn now_under(mask: &str) -> Result<String> {
-    let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as i64;
-    let field =
-        Field::new("date-suffix", Type::Date).with_format(Format { mask: Some(mask.into()), ..Format::default() });
-    Ok(Formatter::new(&field).map_err(|error| error.with_key("date-suffix"))?.text(&Value::Date(now)))
 }
 
 /// Makes the names of files from a path as the user gave it.

@@ -27,7 +27,7 @@ mod testing;
 mod text;
 mod xml;
 
-pub(crate) use self::patterns::Pattern;
+pub use self::patterns::Pattern;
 use crate::library::Library;
 
 type Declare = fn(&mut Library);
