@@ -65,6 +65,12 @@ impl Label {
 }
 
 impl Connections {
+    /// Whether any that a step has asked for so far is on a server.
+    pub fn use_a_server(&self) -> bool {
+        let mut resolved = self.declared.values().filter_map(|declared| declared.resolved.get()?.as_ref().ok());
+        resolved.any(|resolved| resolved.address.host.is_some())
+    }
+
     /// Those of a file, whose relative paths start at `folder`, under those of the `environment`.
     pub fn new(
         own: &IndexMap<String, model::Connection>,

@@ -79,6 +79,8 @@ impl Request {
                 files.iter().try_for_each(|file| paths::add_to_result(start.host.as_ref(), &file.path))?;
             }
             let wanted = (0..width).map(|index| start.wants(index)).collect();
+            let block_scale = start.host.variable("Internal.Batch.Scale").and_then(|scale| scale.parse().ok());
+            let spec = Spec { block_scale: block_scale.unwrap_or(1), ..spec };
             Ok(Reader::new(spec, files, wanted, move |message| start.host.log(LogLevel::Warning, message)))
         });
         Ok(plan.needing_files(needed))
@@ -142,6 +144,7 @@ impl Request {
             bare_line_breaks: self.bare_line_breaks,
             max_row: (reading.max_row_mib as usize) << 20,
             block_size: None,
+            block_scale: 1,
             passed: Vec::new(),
             fields: Vec::new(),
             added: reading.add.iter().map(|added| (added.field(), added.value)).collect(),

@@ -163,7 +163,7 @@ impl Blocks {
         let Opened { mut start, reader, ordinary } = opened;
         let (mut encoding, mark) = Encoding::from_bom(&start).unwrap_or((spec.encoding.clone(), 0));
         let row = start.len() / (scan::count_lines(&start) as usize).max(1);
-        let size = spec.block_size.unwrap_or((row * Split::ROWS as usize).clamp(SMALLEST, LARGEST));
+        let size = spec.block_size.unwrap_or((row * Split::ROWS as usize).clamp(SMALLEST, LARGEST) * spec.block_scale);
         let lead = (row * 4).max(SAMPLE / 2).min(size);
         let bytes = match ordinary.filter(|_| cfg!(unix) && encoding.is_ascii_compatible()) {
             Some((handle, len)) => Bytes::Anywhere { handle, left: mark as u64..len.max(mark as u64) },

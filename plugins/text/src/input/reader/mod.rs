@@ -52,6 +52,8 @@ pub struct Spec {
     pub max_row: usize,
     /// In place of the size that suits the file.
     pub block_size: Option<usize>,
+    /// How many times that size the run wants.
+    pub block_scale: usize,
     pub passed: Vec<Field>,
     pub fields: Vec<ReadField>,
     pub added: Vec<(Field, Fact)>,
