@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use samovar_plugin_api::database::{Address, Secret};
 use samovar_plugin_api::{Error, Result};
+use samovar_sql::options::Given;
 use samovar_sql::tls::Tls;
 use samovar_toolkit::calendar::Zone;
 
@@ -135,8 +136,8 @@ impl Settings {
                 (self.issuers, protection.verifies) = (Some(address.folder.join(value)), Some(true));
             }
             "socket" | "localsocket" => self.socket = Some(address.folder.join(value)),
-            "connect-timeout" => self.connect_timeout = option.duration("seconds", Duration::from_secs)?,
-            "connecttimeout" => self.connect_timeout = option.duration("milliseconds", Duration::from_millis)?,
+            "connect-timeout" => self.connect_timeout = duration(option, "seconds", Duration::from_secs)?,
+            "connecttimeout" => self.connect_timeout = duration(option, "milliseconds", Duration::from_millis)?,
             "keep-alive" | "tcpkeepalive" => self.keep_alive = option.flag()?,
             "zero-dates" => {
                 self.zero_dates = option.one_of(&[("error", ZeroDates::Error), ("null", ZeroDates::Null)])?
@@ -185,32 +186,9 @@ const ZERO_BEHAVIORS: [(&str, ZeroDates); 4] = [
 const TINYINTS: [(&str, Tinyint1); 3] =
     [("boolean", Tinyint1::Boolean), ("non-zero", Tinyint1::NonZero), ("integer", Tinyint1::Integer)];
 
-#[derive(Clone, Copy)]
-struct Given<'a> {
-    name: &'a str,
-    value: &'a str,
-}
-
-impl Given<'_> {
-    fn invalid(self) -> Error {
-        Error::new(format!("the MySQL option `{}` is not valid", self.name)).with_value(self.value)
-    }
-
-    fn one_of<T: Copy>(self, choices: &[(&str, T)]) -> Result<T> {
-        let chosen = choices.iter().find(|(word, _)| word.eq_ignore_ascii_case(self.value));
-        let unknown = || self.invalid().suggesting(self.value, "choices", choices.iter().map(|(word, _)| *word));
-        chosen.map(|(_, choice)| *choice).ok_or_else(unknown)
-    }
-
-    fn flag(self) -> Result<bool> {
-        self.one_of(&[("on", true), ("off", false), ("true", true), ("false", false), ("yes", true), ("no", false)])
-    }
-
-    /// Zero is no limit.
-    fn duration(self, unit: &str, of: fn(u64) -> Duration) -> Result<Duration> {
-        let count: u32 = self.value.parse().map_err(|_| self.invalid().with_help(format!("give whole {unit}")))?;
-        Ok(of(if count == 0 { u32::MAX } else { count }.into()))
-    }
+/// The client has no way to say "no limit", so that is a very long one.
+fn duration(option: Given, units: &str, of: fn(u64) -> Duration) -> Result<Duration> {
+    Ok(of(option.limit(units)?.unwrap_or(u32::MAX.into())))
 }
 
 #[cfg(test)]

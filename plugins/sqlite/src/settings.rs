@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use samovar_plugin_api::database::Address;
 use samovar_plugin_api::{Error, Result};
+use samovar_sql::options::Given;
 use samovar_toolkit::paths;
 
 const OPTIONS: [&str; 3] = ["dates", "foreign-keys", "wait"];
@@ -35,16 +36,13 @@ impl Settings {
     }
 
     fn set(&mut self, name: &str, value: &str) -> Result<()> {
-        let invalid = || Error::new(format!("the SQLite option `{name}` is not valid")).with_value(value);
-        let is_second = |choices: [&str; 2]| match choices.contains(&value) {
-            true => Ok(value == choices[1]),
-            false => Err(invalid().suggesting(value, "choices", choices)),
-        };
+        let option = Given { name, value };
         match name {
-            "dates" => self.dates_as_milliseconds = is_second(["text", "milliseconds"])?,
-            "foreign-keys" => self.foreign_keys = is_second(["off", "on"])?,
+            "dates" => self.dates_as_milliseconds = option.one_of(&[("text", false), ("milliseconds", true)])?,
+            "foreign-keys" => self.foreign_keys = option.flag()?,
             "wait" => {
-                let seconds: u16 = value.parse().map_err(|_| invalid().with_help("give whole seconds, up to 65535"))?;
+                let seconds: u16 =
+                    value.parse().map_err(|_| option.invalid().with_help("give whole seconds, up to 65535"))?;
                 self.wait = Duration::from_secs(seconds.into());
             }
             _ => return Err(Error::new(format!("SQLite has no option `{name}`")).suggesting(name, "options", OPTIONS)),
