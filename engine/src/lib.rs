@@ -22,11 +22,13 @@ mod save;
 mod secrets;
 mod stream;
 mod template;
+mod timetable;
 mod trial;
 
 pub use convert::{Converted, convert};
 pub use host::{Caller, Log, Settings};
 pub use job::load::LoadedJob;
+pub use load::properties::of_kettle as kettle_properties;
 pub use load::{AnyFile, Heading, Loaded};
 pub use metrics::{Metrics, StepFigures};
 pub use plan::{Goal, Planned, StepSummary, TableChange};
@@ -35,7 +37,8 @@ pub use references::Calls;
 pub use registry::{Library, Registry};
 pub use report::{Document, Problem, Report, printable};
 pub use run::Collected;
-pub use secrets::blank_secrets;
+pub use secrets::{blank_secrets, keep_if_secret};
+pub use timetable::Timetable;
 pub use trial::{Bench, Trial};
 
 #[cfg(test)]

@@ -36,6 +36,8 @@ pub struct Environment {
     pub(crate) folder: PathBuf,
     pub(crate) variables: IndexMap<String, Scalar>,
     pub(crate) connections: IndexMap<String, Connection>,
+    /// Variables of the process, like Java's `-D`, which give way to parameters and to the project's variables.
+    pub properties: Vec<(String, String)>,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -146,7 +148,12 @@ impl File {
         connections.values_mut().for_each(|connection| anchor_files(connection, folder));
         let stronger = stronger.settings;
         Ok(Project {
-            environment: Arc::new(Environment { folder: folder.to_owned(), variables, connections }),
+            environment: Arc::new(Environment {
+                folder: folder.to_owned(),
+                variables,
+                connections,
+                properties: vec![],
+            }),
             threads: stronger.threads.or(weaker.threads).and_then(|count| NonZero::new(count as usize)),
             memory: stronger.memory.or(weaker.memory).as_deref().map(memory_size).transpose()?,
             log_level: stronger.log_level.or(weaker.log_level),
@@ -200,6 +207,10 @@ pub fn memory_size(text: &str) -> Result<usize> {
 
 /// The name as the time zone database spells it.
 pub fn time_zone(name: &str) -> Result<String> {
-    let known = jiff::tz::TimeZone::get(name).ok().and_then(|zone| zone.iana_name().map(str::to_owned));
+    Ok(zone_rules(name)?.iana_name().unwrap_or(name).to_owned())
+}
+
+pub(crate) fn zone_rules(name: &str) -> Result<jiff::tz::TimeZone> {
+    let known = jiff::tz::TimeZone::get(name).ok().filter(|zone| zone.iana_name().is_some());
     known.ok_or_else(|| Error::new(format!("there is no time zone `{name}`; write one such as Europe/Oslo or UTC")))
 }

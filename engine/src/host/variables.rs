@@ -27,6 +27,7 @@ impl Variables {
         let params = &loaded.pipeline.header.params;
         let mut plain = if loaded.pipeline.header.kettle_properties { properties::of_kettle()? } else { Default::default() };
         plain.extend(built_in(&loaded.document.path, &loaded.name())?);
+        plain.extend(environment.properties.iter().cloned());
         let mut values: HashMap<_, _> = plain.into_iter().map(|(name, value)| (name, Ok(value))).collect();
         let defaults = params.iter().filter_map(|(name, param)| Some((name, param.default()?, folder)));
         let shared = environment.variables.iter().map(|(name, value)| (name, value, environment.folder.as_path()));

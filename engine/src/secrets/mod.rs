@@ -53,6 +53,16 @@ pub(crate) fn remember(secret: &str) {
     remember_plain(secret);
 }
 
+/// From now on [`blank_secrets`] knows what is secret in a value from the command line, however short that is.
+pub fn keep_if_secret(name: &str, value: &str) {
+    let is_switch = ["y", "n", "yes", "no", "true", "false", "0", "1"].iter().any(|it| value.eq_ignore_ascii_case(it));
+    let is_secret = spotting::holds_a_secret(name, value) || spotting::names_a_secret(name) && !is_switch;
+    if is_secret && crate::template::sole_variable(value).is_none() {
+        remember(value);
+    }
+    remember_in_url(value);
+}
+
 /// Remembers the passwords that stand in `url`, which need not be valid.
 pub(crate) fn remember_in_url(url: &str) {
     for password in spotting::passwords(url).into_iter().map(|span| &url[span]) {

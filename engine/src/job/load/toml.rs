@@ -7,7 +7,7 @@ use crate::job::model::{Entry, Job, Schedule};
 use crate::load::toml::{checked_file, take_tables};
 use crate::model::Names;
 use crate::schema::Schema;
-use crate::{Problem, Registry, time_zone};
+use crate::{Problem, Registry, Timetable};
 
 pub fn load(mut root: Map<String, Value>, registry: &Registry) -> Result<Job, Vec<Problem>> {
     let whole = |error| Problem::each(None, error).collect::<Vec<_>>();
@@ -35,11 +35,7 @@ pub fn load(mut root: Map<String, Value>, registry: &Registry) -> Result<Job, Ve
 }
 
 fn check_schedule(schedule: &Schedule) -> Result<()> {
-    if schedule.cron.is_some() == schedule.every.is_some() {
-        return Err(Error::new("a schedule takes one of `cron` and `every`").with_key("schedule"));
-    }
-    let zone = schedule.time_zone.as_deref().map(time_zone).transpose();
-    zone.map(drop).map_err(|error| error.with_key("schedule.time-zone"))
+    Timetable::new(schedule, None).map(drop)
 }
 
 fn load_entry(mut table: Value, shared: &Schema, registry: &Registry) -> Result<Entry> {
