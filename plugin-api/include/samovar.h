@@ -409,9 +409,11 @@ enum { SAMOVAR_NEED_CALL = -1, SAMOVAR_NEED_NOTHING = -2 };
 typedef struct SamovarStep SamovarStep;
 struct SamovarStep {
     size_t size;
-    /* {"type", "category", ["kettle": [step id], "main-input", "inputs": [key of a named input]]}. The categories are
-     * "Input", "Output", "Transform", "Flow", "Scripting", "Lookup", "Statistics" and "Utility". The main input is
-     * "required" (the default), "optional", "none", or "separate" for each hop as an input of its own. */
+    /* {"type", "category", ["kettle": [step id], "main-input", "inputs": [key of a named input], "role"]}. The
+     * categories are "Input", "Output", "Transform", "Flow", "Scripting", "Lookup", "Statistics" and "Utility". The main
+     * input is "required" (the default), "optional", "none", or "separate" for each hop as an input of its own. The role
+     * is "ordinary" (the default); "mapping", for a step that stands for another file; or "input-port" or
+     * "output-port", for one at which a caller's rows enter or leave such a file. */
     SamovarText descriptor;
 
     /* These four may be called by any threads at once. */
@@ -421,8 +423,8 @@ struct SamovarStep {
     /* Answers [{"about", "config": TOML, "inputs": [["from", rows]], "output": rows}], where rows are lines with `|`
      * between the values, under a line of field names. It may be null. */
     SamovarStatus (*examples)(const SamovarStep *step, SamovarReply *reply);
-    /* Answers {"config", ["wiring": {"inputs": [[key, step]], "targets": [[output, step]]}]} for Kettle's <step>
-     * element. It may be null if the descriptor claims no Kettle step. */
+    /* Answers {"config", ["wiring": {"inputs": [[key, step]], "targets": [[output, step]], "others-take-main"}]} for
+     * Kettle's <step> element. It may be null if the descriptor claims no Kettle step. */
     SamovarStatus (*from_kettle)(const SamovarStep *step, SamovarText element, SamovarReply *reply);
     /*
      * Checks the options against the inputs; it reads no rows and changes nothing. It may set `*state`, which is then
@@ -442,6 +444,10 @@ struct SamovarStep {
      *   "needs-files"   [path that must exist when it starts]
      *   "tables"        [{"connection", "name": table, "columns": [field]}] that it writes
      *   "remarks"       [what `samovar check` says about it]
+     *   "call"          {"file", "params": [[name, value]], "pass-variables", "inputs": [{"port", "from", "renames":
+     *                   [[outside, inside]], "rename-back"}], "outputs": [{"port", "renames": [[inside, outside]]}]}
+     *                   of a mapping. The host plans it with no inputs to learn this, puts the file's steps in its
+     *                   place, and plans it again for the rows that leave each output port
      */
     SamovarStatus (*plan)(const SamovarStep *step, SamovarPlanner *planner, void **state, SamovarReply *reply);
 

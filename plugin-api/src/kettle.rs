@@ -134,12 +134,14 @@ fn invalid(path: &str, text: &str, fault: &str) -> Error {
 
 /// The other steps that a Kettle step names in its own settings.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "kebab-case")]
 pub struct Wiring {
     /// The key of a named input, and the step that feeds it.
     pub inputs: Vec<(String, String)>,
     /// The name of an output, and a step that takes it. Once there is one, other hops get no rows.
     pub targets: Vec<(String, String)>,
+    /// The hops to steps that are no targets take the main output after all.
+    pub others_take_main: bool,
 }
 
 impl Wiring {

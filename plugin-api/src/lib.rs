@@ -77,6 +77,7 @@ pub mod database;
 pub mod entry;
 pub mod job;
 pub mod kettle;
+pub mod mapping;
 #[cfg(feature = "testing")]
 pub mod testing;
 #[cfg(feature = "toml")]

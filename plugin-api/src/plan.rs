@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::database::Table;
+use crate::mapping::Call;
 use crate::work::adapt;
 use crate::{Global, Host, Layout, Merging, Ordered, Result, RowWise, Source, Work};
 
@@ -82,6 +83,9 @@ pub struct Outline {
     pub remarks: Vec<String>,
     #[serde(default)]
     pub equivalent: Option<Equivalent>,
+    /// The file that it stands for, if its role is [`Mapping`](crate::mapping::Role::Mapping).
+    #[serde(default)]
+    pub call: Option<Call>,
 }
 
 /// What a step is told when it starts. Its side inputs are complete by then.
@@ -158,6 +162,7 @@ impl Plan {
             tables: Vec::new(),
             remarks: Vec::new(),
             equivalent: None,
+            call: None,
         };
         Self { outline, start }
     }
@@ -207,6 +212,12 @@ impl Plan {
     /// See [`Outline::remarks`].
     pub fn with_remark(mut self, remark: impl Into<String>) -> Self {
         self.outline.remarks.push(remark.into());
+        self
+    }
+
+    /// See [`Outline::call`].
+    pub fn calling(mut self, call: Call) -> Self {
+        self.outline.call = Some(call);
         self
     }
 

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::kettle::{Element, Mapped, Wiring};
+use crate::mapping::Role;
 use crate::{Error, Host, Input, Plan, Planner, Result};
 
 /// A step, as its config. The doc comments of the struct and its fields are the step's reference.
@@ -30,6 +31,8 @@ pub trait Step: Serialize + DeserializeOwned + JsonSchema + 'static {
     const MAIN_INPUT: MainInput = MainInput::Required;
     /// The keys of its named inputs, which are numbered from 1 and must all be connected.
     const INPUTS: &'static [&'static str] = &[];
+    /// Whether it stands for another file, or is where rows enter or leave such a file.
+    const ROLE: Role = Role::Ordinary;
 
     /// Small uses of the step. They are shown in its reference and run as tests.
     fn examples() -> Vec<Example>;
@@ -155,6 +158,8 @@ pub struct Descriptor {
     pub main_input: MainInput,
     #[serde(default)]
     pub inputs: Vec<String>,
+    #[serde(default)]
+    pub role: Role,
 }
 
 /// A type of step with its config as JSON, as the engine and the C ABI see it. Steps implement [`Step`] instead.
@@ -185,6 +190,7 @@ impl<S: Step> Declared<S> {
             kettle: owned(S::KETTLE),
             main_input: S::MAIN_INPUT,
             inputs: owned(S::INPUTS),
+            role: S::ROLE,
         };
         Self { descriptor, step: PhantomData }
     }

@@ -84,7 +84,8 @@ impl Bench {
             pipeline += &format!("[steps.{name}]\ntype = '{name}'\n");
             pipeline.extend(from.map(|from| format!("from = '{from}'\n")));
             let (name, category) = (name.to_owned(), Category::Utility);
-            let descriptor = Descriptor { name, category, kettle: Vec::new(), main_input, inputs: Vec::new() };
+            let (kettle, inputs, role) = Default::default();
+            let descriptor = Descriptor { name, category, kettle, main_input, inputs, role };
             steps.push(Arc::new(Neighbour { descriptor, plan }));
         };
         let mut hops = serde_json::Map::new();
