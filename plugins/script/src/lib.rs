@@ -1,6 +1,7 @@
 //! The Rhai script step, and the steps that are lowered to expressions.
 
 mod calculator;
+mod entries;
 mod filter;
 mod number_range;
 mod retell;
@@ -14,4 +15,6 @@ pub fn plugin() -> Plugin {
         .step::<filter::Filter>()
         .step::<number_range::NumberRange>()
         .step::<script::ScriptStep>()
+        .entry::<entries::check_value::CheckValue>()
+        .entry::<entries::evaluate::Evaluate>()
 }

@@ -2,11 +2,10 @@
 
 use samovar_plugin_api::arrow::array::cast::AsArray;
 use samovar_plugin_api::arrow::buffer::BooleanBuffer;
-use samovar_plugin_api::{Batch, Error, Field, Layout, Output, Planner, Result, Start, Type};
+use samovar_plugin_api::{Batch, Field, Output, Planner, Result, Start, Type};
 
-use crate::compile::Compiler;
-use crate::delivery::Delivery;
-use crate::program::{Made, Program};
+use crate::once;
+use crate::program::Program;
 use crate::running::Running;
 
 /// A planned condition. Null counts as false.
@@ -14,16 +13,7 @@ pub struct Condition(Program);
 
 impl Condition {
     pub fn compile(planner: &mut Planner, source: &str) -> Result<Self> {
-        let mut compiler = Compiler::new(planner.fields(), planner.host());
-        let value = compiler.add(source, None)?;
-        if let Some(kind) = compiler.type_of(value).kind().filter(|kind| *kind != Type::Boolean) {
-            let error = Error::new(format!("a condition must be true or false, and this is of type {kind}"));
-            return Err(error.with_excerpt(source, 0..source.len()));
-        }
-        let (delivery, variable) = Delivery::compile(&mut compiler, value, Field::new("condition", Type::Boolean))?;
-        compiler.deliver(variable, &delivery);
-        let made = Made { index: 0, slot: compiler.slot_to_read(variable), delivery: delivery.settled() };
-        Program::new(compiler, planner, Layout::default(), vec![made], Vec::new()).map(Self)
+        once::compile(planner, source, Field::new("condition", Type::Boolean)).map(Self)
     }
 
     /// Which way it runs, and why.
