@@ -6,6 +6,7 @@
 pub mod events;
 pub mod job;
 pub mod model;
+pub mod repository;
 pub mod schema;
 
 mod convert;

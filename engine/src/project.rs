@@ -12,6 +12,7 @@ use serde::Deserialize;
 use crate::load::{read, toml};
 use crate::model::connection::{Spelling, either_spelling};
 use crate::model::{Connection, Outside, Scalar, Sensitive};
+use crate::repository::Store;
 use crate::{Document, Report};
 
 pub const PROJECT_FILE: &str = "samovar.toml";
@@ -27,6 +28,8 @@ pub struct Project {
     pub log_level: Option<LogLevel>,
     pub time_zone: Option<String>,
     pub commit_every: Option<NonZero<u64>>,
+    /// Where the database repository is, for [`Store::new`].
+    pub repository: Option<String>,
 }
 
 /// What the project adds to each pipeline of a run, child runs too.
@@ -71,6 +74,7 @@ struct Defaults {
     log_level: Option<LogLevel>,
     time_zone: Option<String>,
     commit_every: Option<i64>,
+    repository: Option<String>,
 }
 
 impl Project {
@@ -158,6 +162,7 @@ impl File {
             memory: stronger.memory.or(weaker.memory).as_deref().map(memory_size).transpose()?,
             log_level: stronger.log_level.or(weaker.log_level),
             time_zone: stronger.time_zone.or(weaker.time_zone),
+            repository: stronger.repository.or(weaker.repository).map(|place| Store::anchored(place, folder)),
             commit_every: stronger.commit_every.or(weaker.commit_every).and_then(|rows| NonZero::new(rows as u64)),
         })
     }

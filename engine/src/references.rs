@@ -7,8 +7,9 @@ use samovar_plugin_api::job::ChildKind;
 use samovar_plugin_api::{Planner, Result};
 use serde_json::Value;
 
-use crate::host::{Resources, StepHost, locate};
+use crate::host::{Resources, StepHost};
 use crate::model::{Pipeline, Step};
+use crate::repository::{Lookup, Repository};
 use crate::{Loaded, Registry, Settings};
 
 pub fn keys(step: &Step, registry: &Registry) -> Vec<String> {
@@ -40,15 +41,19 @@ pub fn point_at_twins(
         Ok(Planner::new(Vec::new(), StepHost::new(&resources, "", (0, 1))))
     };
     let (old, new, mut calls) = (paths_of(loaded)?, paths_of(&moved)?, Calls::default());
+    let lookup = Lookup::new(&Repository::None, &loaded.document.path);
     for (name, step) in pipeline.steps.iter_mut().filter(|(_, step)| !step.disabled) {
         for key in keys(step, registry) {
             let Some(Value::String(text)) = step.config.get_mut(&key) else { continue };
             let twin = || {
                 let named = old.path(&text.as_str().into()).ok()?;
-                let file = locate(named.clone(), ChildKind::Transformation);
+                let file = lookup.locate(named.clone(), ChildKind::Transformation);
                 Loaded::open(&file, registry).ok()?;
                 // An extension that stands in a variable cannot be changed here.
-                let stem = if file == named {
+                let respelt = lookup.respelt(&named, &file, ChildKind::Transformation);
+                let stem = if let Some(stem) = &respelt {
+                    stem.as_str()
+                } else if file == named {
                     text.strip_suffix(file.extension()?.to_str()?)?.strip_suffix('.')?
                 } else {
                     text.as_str()

@@ -10,12 +10,13 @@ use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
 use parking_lot::Mutex;
-use samovar_plugin_api::job::{Child, ChildKind, Outcome, Unlisted};
+use samovar_plugin_api::job::{Child, Outcome, Unlisted};
 use samovar_plugin_api::{Error, LogLevel, Result};
 
 use super::handover::Handover;
 use super::sessions::Borrower;
 use super::{Log, Resources, Settings};
+use crate::repository::Repository;
 use crate::{Goal, Loaded, Planned, Problem, Registry, Report, blank_secrets, printable};
 
 const MAX_DEPTH: usize = 64;
@@ -48,13 +49,14 @@ impl Family {
         Arc::new(Self { registry: registry.clone(), loaded: Mutex::default(), endless: OnceLock::new() })
     }
 
-    fn load(&self, path: &Path) -> Result<Arc<Loaded>, Report> {
+    fn load(&self, path: &Path, repository: &Repository) -> Result<Arc<Loaded>, Report> {
         let stamp = fs::metadata(path).and_then(|file| Ok((file.modified()?, file.len()))).ok();
-        if let Some((_, loaded)) = self.loaded.lock().get(path).filter(|(known, _)| stamp.is_some() && *known == stamp)
-        {
+        let is_fresh = |known: &Stamp| stamp.is_some() && *known == stamp || repository.holds(path);
+        if let Some((_, loaded)) = self.loaded.lock().get(path).filter(|(known, _)| is_fresh(known)) {
             return Ok(loaded.clone());
         }
-        let (loaded, mut cache) = (Arc::new(Loaded::open(path, &self.registry)?), self.loaded.lock());
+        let loaded = Arc::new(repository.open(path, &self.registry)?.into_transformation()?);
+        let mut cache = self.loaded.lock();
         if cache.len() >= CACHED {
             cache.clear();
         }
@@ -63,17 +65,8 @@ impl Family {
     }
 }
 
-/// The file that a reference stands for, which may lack its extension.
-pub fn locate(path: PathBuf, kind: ChildKind) -> PathBuf {
-    let kettle = if kind == ChildKind::Job { "kjb" } else { "ktr" };
-    if path.is_file() {
-        return path;
-    }
-    [kettle, "toml"].into_iter().map(|end| path.with_added_extension(end)).find(|to| to.is_file()).unwrap_or(path)
-}
-
 pub fn run(caller: &Arc<Resources>, step: Borrower, path: PathBuf, child: &Child) -> Result<Outcome> {
-    let (family, hindered, path) = (&caller.family, step.hindered.clone(), locate(path, child.kind));
+    let (family, hindered, path) = (&caller.family, step.hindered.clone(), caller.lookup.locate(path, child.kind));
     if caller.chain().count() >= MAX_DEPTH {
         family.endless.get_or_init(|| endless(caller, &path));
     }
@@ -87,7 +80,7 @@ pub fn run(caller: &Arc<Resources>, step: Borrower, path: PathBuf, child: &Child
     };
     may_go_on()?;
     let (record, handover) = (Arc::new(Record::new(child)?), Arc::new(Handover::new(child.handed.clone())?));
-    let ran = family.load(&path).and_then(|loaded| {
+    let ran = family.load(&path, &caller.settings.repository).and_then(|loaded| {
         let own = caller.all_variables();
         let params = params(caller, &own, &loaded, child);
         let mut variables = caller.frame.of_process();

@@ -23,7 +23,7 @@ use samovar_plugin_api::job::ChildKind;
 use samovar_plugin_api::{Error, LogLevel, Result};
 
 use self::children::Family;
-pub use self::children::{Caller, locate};
+pub use self::children::Caller;
 use self::connections::Connections;
 pub use self::connections::jdbc_habit;
 use self::files::StagedFiles;
@@ -38,6 +38,7 @@ use self::variables::Variables;
 pub use self::variables::built_in as built_in_variables;
 use crate::events::Events;
 use crate::model::PathsFrom;
+use crate::repository::{Lookup, Repository};
 use crate::{Environment, Loaded, Registry};
 
 /// Takes a run's messages: the level, the step's name and the text.
@@ -67,6 +68,8 @@ pub struct Settings {
     /// Set by the engine in a run that another has called.
     pub caller: Option<Caller>,
     pub log: Option<Log>,
+    /// Where the files that the run calls are looked for first.
+    pub repository: Repository,
     pub events: Events,
     /// Setting this stops the run as a failure.
     pub cancel: Arc<AtomicBool>,
@@ -82,6 +85,7 @@ pub struct Resources {
     pub variables: Variables,
     pub files: StagedFiles,
     pub connections: Connections,
+    pub lookup: Lookup,
     /// The sessions of planning, which can change nothing.
     pub inspections: Sessions,
     pub databases: Arc<Sessions>,
@@ -107,11 +111,11 @@ pub struct Resources {
 impl Resources {
     pub fn new(loaded: &Loaded, registry: &Arc<Registry>, settings: Settings) -> Result<Arc<Self>> {
         let folder = match loaded.pipeline.header.paths_from {
-            PathsFrom::Pipeline => loaded.document.path.parent().unwrap_or(Path::new("")).to_owned(),
+            PathsFrom::Pipeline => settings.repository.place(&loaded.document.path).parent().unwrap_or(Path::new("")).to_owned(),
             PathsFrom::WorkingDirectory => PathBuf::new(),
         };
-        let (own, environment) = (&loaded.pipeline.header.connections, &settings.environment);
-        let mut variables = Variables::new(loaded, &folder, environment, &settings.params)?;
+        let (own, environment) = (&settings.repository.connections(&loaded.pipeline.header.connections), &settings.environment);
+        let mut variables = Variables::new(loaded, &folder, &settings)?;
         let (call, caller) = (settings.caller.as_ref(), settings.caller.as_ref().map(|call| &call.resources));
         call.iter().for_each(|call| variables.inherit(&call.variables, loaded, &settings.params));
         let terms = Terms {
@@ -129,6 +133,7 @@ impl Resources {
             variables,
             files: StagedFiles::default(),
             connections,
+            lookup: Lookup::new(&settings.repository, &loaded.document.path),
             inspections: Sessions::new(Terms { writable: false, caller: None, ..terms.clone() }),
             databases: Arc::new(Sessions::new(terms.clone())),
             memory: terms.memory,

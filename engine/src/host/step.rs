@@ -145,7 +145,10 @@ impl Host for StepHost {
             let error = Error::new("only a shell takes `~` for the home folder").with_value(text);
             return Err(error.with_help("write `${user.home}` in its place"));
         }
-        if text == "-" { Ok(text.into()) } else { Ok(self.resources.folder.join(samovar_toolkit::paths::local(text)?)) }
+        if text == "-" {
+            return Ok(text.into());
+        }
+        self.resources.lookup.settle(self.resources.folder.join(samovar_toolkit::paths::local(text)?))
     }
 
     fn stage_file(&self, target: &Path, staging: Staging) -> Result<PathBuf> {
@@ -170,7 +173,10 @@ impl Host for StepHost {
 
     fn readable(&self, path: &Path) -> PathBuf {
         let mut copies = self.resources.chain().map(|run| run.files.readable(path));
-        copies.find(|copy| copy != path).unwrap_or_else(|| path.to_owned())
+        copies
+            .find(|copy| copy != path)
+            .or_else(|| self.resources.lookup.script(path))
+            .unwrap_or_else(|| path.to_owned())
     }
 
     fn temporary_path(&self) -> Result<PathBuf> {

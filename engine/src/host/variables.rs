@@ -9,8 +9,9 @@ use samovar_plugin_api::{Error, Result};
 
 use crate::load::properties;
 use crate::model::{Scalar, UnknownVariables};
+use crate::repository::Repository;
 use crate::secrets::{self, spotting};
-use crate::{Environment, Loaded};
+use crate::{Loaded, Settings};
 
 pub struct Variables {
     /// A secret that cannot be read is an error only for what needs it.
@@ -23,10 +24,12 @@ pub struct Variables {
 
 impl Variables {
     /// `folder` is where the pipeline's relative paths start.
-    pub fn new(loaded: &Loaded, folder: &Path, environment: &Environment, given: &[(String, String)]) -> Result<Self> {
+    pub fn new(loaded: &Loaded, folder: &Path, settings: &Settings) -> Result<Self> {
+        let Settings { environment, params: given, repository, .. } = settings;
         let params = &loaded.pipeline.header.params;
-        let mut plain = if loaded.pipeline.header.kettle_properties { properties::of_kettle()? } else { Default::default() };
-        plain.extend(built_in(&loaded.document.path, &loaded.name())?);
+        let mut plain =
+            if loaded.pipeline.header.kettle_properties { properties::of_kettle()? } else { Default::default() };
+        plain.extend(built_in(&loaded.document.path, &loaded.name(), repository)?);
         plain.extend(environment.properties.iter().cloned());
         let mut values: HashMap<_, _> = plain.into_iter().map(|(name, value)| (name, Ok(value))).collect();
         let defaults = params.iter().filter_map(|(name, param)| Some((name, param.default()?, folder)));
@@ -49,7 +52,10 @@ impl Variables {
     pub fn inherit(&mut self, theirs: &HashMap<String, String>, loaded: &Loaded, given: &[(String, String)]) {
         for (name, value) in theirs {
             let is_own = name.starts_with("Internal.") && self.values.contains_key(name);
-            if !(is_own || loaded.pipeline.header.params.contains_key(name) || given.iter().any(|(given, _)| given == name)) {
+            if !(is_own
+                || loaded.pipeline.header.params.contains_key(name)
+                || given.iter().any(|(given, _)| given == name))
+            {
                 self.values.insert(name.clone(), Ok(value.clone()));
             }
         }
@@ -119,17 +125,19 @@ pub fn remember_if_secret((name, value): (&String, &String)) {
 }
 
 /// The variables that are always set, for the pipeline `name` in the file `path`.
-pub fn built_in(path: &Path, name: &str) -> Result<HashMap<String, String>> {
-    let path = std::path::absolute(path).map_err(|cause| Error::io("find", path, &cause))?;
+pub fn built_in(path: &Path, name: &str, repository: &Repository) -> Result<HashMap<String, String>> {
+    let path = std::path::absolute(repository.place(path)).map_err(|cause| Error::io("find", path, &cause))?;
     let folder = path.parent().unwrap_or(&path).to_string_lossy();
     // Paths undo this escape, and no other is needed for that.
     let folder_url = format!("file://{}", folder.trim_end_matches('/').replace('%', "%25"));
+    let folder_url = repository.directory(&path).unwrap_or(folder_url);
     let text = |path: Option<std::path::PathBuf>| path.unwrap_or_default().to_string_lossy().into_owned();
     let start = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis();
     let variables = [
         ("Internal.Transformation.Name", name.to_owned()),
         ("Internal.Transformation.Filename.Name", text(path.file_name().map(Into::into))),
         ("Internal.Transformation.Filename.Directory", folder_url.clone()),
+        ("Internal.Transformation.Repository.Directory", folder_url.clone()),
         ("Internal.Entry.Current.Directory", folder_url),
         ("Internal.Run.Start", start.to_string()),
         ("java.io.tmpdir", text(Some(std::env::temp_dir()))),

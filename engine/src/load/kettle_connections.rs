@@ -67,7 +67,7 @@ impl Mentions {
 /// As in Kettle, a file that does not exist holds nothing, and its name is settled before parameters are.
 fn shared_objects(named: Option<&str>, user: &Path) -> Result<Element> {
     let mut variables = properties::of_kettle()?;
-    variables.extend(built_in_variables(user, "")?);
+    variables.extend(built_in_variables(user, "", &Default::default())?);
     let path = match named.or(variables.get("KETTLE_SHARED_OBJECTS").map(String::as_str)).filter(|it| !it.is_empty()) {
         None => properties::kettle_folder().join("shared.xml"),
         // A path of another machine, such as the author's own on Windows, exists here no more than any other.
@@ -96,7 +96,7 @@ impl<'a> Attributes<'a> {
     }
 }
 
-fn connection(element: &Element) -> Connection {
+pub fn connection(element: &Element) -> Connection {
     let entries = element.all("attributes/attribute");
     let attributes = Attributes(entries.filter_map(|entry| Some((entry.text("code")?, entry))).collect());
     let kind = element.text("type").unwrap_or("GENERIC");

@@ -155,7 +155,7 @@ pub(crate) fn read(path: &Path) -> Result<String> {
     String::from_utf8(read_bytes(path)?).map_err(not_utf8)
 }
 
-fn read_bytes(path: &Path) -> Result<Vec<u8>> {
+pub(crate) fn read_bytes(path: &Path) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     let read = File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
     if read.map_err(|cause| Error::io("read", path, &cause))? as u64 > MAX_FILE_BYTES {
@@ -169,7 +169,7 @@ pub(crate) fn utf8_or_latin1(bytes: Vec<u8>) -> String {
     String::from_utf8(bytes).unwrap_or_else(|latin1| latin1.as_bytes().iter().copied().map(char::from).collect())
 }
 
-fn not_utf8(cause: std::string::FromUtf8Error) -> Error {
+pub(crate) fn not_utf8(cause: std::string::FromUtf8Error) -> Error {
     let line = line_at(cause.as_bytes(), cause.utf8_error().valid_up_to());
     Error::new(format!("line {line} is not valid UTF-8")).with_help("save the file as UTF-8")
 }
