@@ -16,7 +16,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{check, convert, functions, plugin, preview, run, samples, sql, steps};
+use crate::commands::{check, convert, functions, plugin, preview, run, samples, schedule, sql, steps};
 use crate::fault::Fault;
 
 #[global_allocator]
@@ -40,6 +40,8 @@ struct Call {
 enum Command {
     /// Run a pipeline
     Run(run::Args),
+    /// Run jobs at the times of their schedules
+    Schedule(schedule::Args),
     /// Find the errors in pipelines without running them
     Check(check::Args),
     /// Show the first rows that leave a step, writing nothing
@@ -67,6 +69,7 @@ fn execute(call: Call) -> Result<(), Fault> {
     let registry = || plugins::registry(&call.plugins);
     match call.command {
         Command::Run(args) => run::execute(args, &registry()?),
+        Command::Schedule(args) => schedule::execute(args, &registry()?),
         Command::Check(args) => check::execute(args, &registry()?),
         Command::Preview(args) => preview::execute(args, &registry()?),
         Command::Steps(args) => steps::execute(args, &registry()?),
@@ -76,4 +79,10 @@ fn execute(call: Call) -> Result<(), Fault> {
         Command::Convert(args) => convert::execute(args, &registry()?),
         Command::Plugin(command) => plugin::execute(command, &call.plugins),
     }
+}
+
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config { rng_seed, failure_persistence: None, ..Default::default() }
 }

@@ -6,12 +6,10 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// A flag that the first interrupt sets. The second ends the process, for a run that waits on something outside.
 pub fn on_interrupt(say: impl Fn(&str) + Send + 'static) -> Arc<AtomicBool> {
-    #[cfg(unix)]
-    block_the_harmless();
     let cancel = Arc::new(AtomicBool::new(false));
     let flag = cancel.clone();
     // Without the handler a signal still ends the process, and no output is replaced.
-    let _ = ctrlc::set_handler(move || {
+    let _ = on_each_interrupt(move || {
         if flag.swap(true, Relaxed) {
             std::process::exit(1);
         }
@@ -20,6 +18,13 @@ pub fn on_interrupt(say: impl Fn(&str) + Send + 'static) -> Arc<AtomicBool> {
         }
     });
     cancel
+}
+
+/// Calls `handle` for each Ctrl-C or SIGTERM, on a thread of its own.
+pub fn on_each_interrupt(handle: impl FnMut() + Send + 'static) -> Result<(), ctrlc::Error> {
+    #[cfg(unix)]
+    block_the_harmless();
+    ctrlc::set_handler(handle)
 }
 
 /// Call it before any thread starts, so that all inherit the mask.

@@ -13,6 +13,9 @@ pub fn switch_to(name: &str) -> Result<()> {
     let failed = |cause| Error::new(format!("cannot start again in the time zone {name}: {cause}"));
     let mut command = Command::new(std::env::current_exe().map_err(failed)?);
     command.args(std::env::args_os().skip(1)).env("TZ", name);
+    // The name that the program was called by says whether it is Pan or Kitchen.
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::arg0(&mut command, std::env::args_os().next().unwrap_or_default());
     #[cfg(unix)]
     return Err(failed(std::os::unix::process::CommandExt::exec(&mut command)));
     #[cfg(not(unix))]

@@ -7,5 +7,6 @@ pub mod plugin;
 pub mod preview;
 pub mod run;
 pub mod samples;
+pub mod schedule;
 pub mod sql;
 pub mod steps;
