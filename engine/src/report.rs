@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use samovar_plugin_api::job::ChildKind;
@@ -29,11 +30,21 @@ pub struct Problem {
     pub rejected: bool,
     /// The shared library that the step comes from.
     pub library: Option<PathBuf>,
+    /// Where it is, if a mapping has brought its step in.
+    pub inside: Option<Arc<Inside>>,
+}
+
+/// A place in a mapping's file.
+#[derive(Debug)]
+pub struct Inside {
+    pub document: Document,
+    /// The step, as that file names it.
+    pub step: Option<String>,
 }
 
 impl Problem {
     pub(crate) fn new(step: Option<&str>, error: Error) -> Self {
-        Self { step: step.map(str::to_owned), error, row: None, rejected: false, library: None }
+        Self { step: step.map(str::to_owned), error, row: None, rejected: false, library: None, inside: None }
     }
 
     /// One problem for each of the errors that `error` stands for.
@@ -85,12 +96,45 @@ impl Report {
         let parsed = self.document.toml.as_deref().and_then(|text| toml_edit::Document::parse(text).ok());
         let shown = self.document.toml.as_deref().map(masked_toml).unwrap_or_default();
         let render = |problem: &Problem| {
+            if let Some(inside) = &problem.inside {
+                return self.retold(problem, inside).render(colour);
+            }
             let span = parsed.as_ref().and_then(|parsed| spans::of(parsed, problem));
             renderer.render(&[self.group(problem, span, &shown)])
         };
         let more = self.problems.len().saturating_sub(SHOWN_PROBLEMS);
         let more = (more > 0).then(|| format!("... and {more} more"));
         self.problems.iter().take(SHOWN_PROBLEMS).map(render).chain(more).collect::<Vec<_>>().join("\n\n")
+    }
+
+    /// The problem as one of the mapping's file, with a note of the way there.
+    fn retold(&self, problem: &Problem, inside: &Inside) -> Self {
+        let mut retold = Problem { step: inside.step.clone(), inside: None, ..problem.clone() };
+        let way = problem.step.as_ref().map(|step| format!(", as `{step}`")).unwrap_or_default();
+        retold.error.trail.push(format!("{}{way}", self.document.path.display()));
+        Self { document: inside.document.clone(), problems: vec![retold] }
+    }
+
+    /// For a log, which says by itself that it is an error.
+    pub(crate) fn as_message(&self) -> String {
+        let text = self.render(false);
+        text.strip_prefix("error: ").map(str::to_owned).unwrap_or(text)
+    }
+
+    /// The problems as one error of the file's caller.
+    pub(crate) fn into_error(self) -> Error {
+        let (file, part) = (self.document.path.display(), self.document.part());
+        let retold = |Problem { step, mut error, row, .. }| {
+            let row = row.filter(|_| error.file.is_none()).map(|row| format!(", {row}")).unwrap_or_default();
+            error.trail.push(step.map_or_else(|| file.to_string(), |step| format!("{file}, {part} `{step}`{row}")));
+            // These would be taken to point into the caller.
+            (error.key, error.row, error.refusal) = (None, None, false);
+            if let Some(excerpt) = &mut error.excerpt {
+                excerpt.file.get_or_insert_with(|| format!("{file}, script"));
+            }
+            error
+        };
+        Error::all(self.problems.into_iter().map(retold)).unwrap_or_else(|| Error::new(format!("{file} has failed")))
     }
 
     /// `shown` is the file's TOML with its secrets masked.

@@ -1,4 +1,4 @@
-//! Runs another file for a step: on the step's thread, and within its run's memory, sessions and cancel flag.
+//! Runs another file for a step or an entry: on its thread, and within its run's memory, sessions and cancel flag.
 
 use std::collections::HashMap;
 use std::fs::{self, File};
@@ -13,11 +13,14 @@ use parking_lot::Mutex;
 use samovar_plugin_api::job::{Child, Outcome, Unlisted};
 use samovar_plugin_api::{Error, LogLevel, Result};
 
+use super::entry::{Call, ChildFailure};
 use super::handover::Handover;
-use super::sessions::Borrower;
+use super::sessions::{Borrower, Sessions};
 use super::{Log, Resources, Settings};
+use crate::events::{Events, Subject};
+use crate::job::run_any;
 use crate::repository::Repository;
-use crate::{Goal, Loaded, Planned, Problem, Registry, Report, blank_secrets, printable};
+use crate::{AnyFile, Finished, Goal, Heading, Registry, Report, blank_secrets, printable};
 
 const MAX_DEPTH: usize = 64;
 /// How many files stay loaded.
@@ -27,7 +30,8 @@ const CACHED: usize = 256;
 #[derive(Clone)]
 pub struct Caller {
     pub(super) resources: Arc<Resources>,
-    pub(super) step: Borrower,
+    /// The sessions of the nearest transformation among the callers, and its step that waits.
+    pub(super) sessions: Option<(Arc<Sessions>, Borrower)>,
     /// The variables that the child starts from.
     pub(super) variables: Arc<HashMap<String, String>>,
     pub(super) handover: Arc<Handover>,
@@ -35,11 +39,11 @@ pub struct Caller {
 
 /// What a run shares with all that it calls, however deep.
 pub struct Family {
-    registry: Arc<Registry>,
+    pub(super) registry: Arc<Registry>,
     /// Each with the time and the size that its file had.
-    loaded: Mutex<HashMap<PathBuf, (Stamp, Arc<Loaded>)>>,
+    loaded: Mutex<HashMap<PathBuf, (Stamp, Arc<AnyFile>)>>,
     /// Calls went too deep. No caller may go on, or each would try again with its next row.
-    endless: OnceLock<Error>,
+    pub(super) endless: OnceLock<Error>,
 }
 
 type Stamp = Option<(SystemTime, u64)>;
@@ -49,13 +53,13 @@ impl Family {
         Arc::new(Self { registry: registry.clone(), loaded: Mutex::default(), endless: OnceLock::new() })
     }
 
-    fn load(&self, path: &Path, repository: &Repository) -> Result<Arc<Loaded>, Report> {
+    pub fn load(&self, path: &Path, repository: &Repository, events: &Events) -> Result<Arc<AnyFile>, Report> {
         let stamp = fs::metadata(path).and_then(|file| Ok((file.modified()?, file.len()))).ok();
         let is_fresh = |known: &Stamp| stamp.is_some() && *known == stamp || repository.holds(path);
         if let Some((_, loaded)) = self.loaded.lock().get(path).filter(|(known, _)| is_fresh(known)) {
             return Ok(loaded.clone());
         }
-        let loaded = Arc::new(repository.open(path, &self.registry)?.into_transformation()?);
+        let loaded = Arc::new(events.timed(Subject::Load, &path.to_string_lossy(), || repository.open(path, &self.registry))?);
         let mut cache = self.loaded.lock();
         if cache.len() >= CACHED {
             cache.clear();
@@ -78,44 +82,73 @@ pub fn run(caller: &Arc<Resources>, step: Borrower, path: PathBuf, child: &Child
         }
         None => Ok(()),
     };
+    let place = match caller.calls.as_ref().map(|calls| calls.begin(child)) {
+        Some(Call::Done(outcome)) => return Ok(*outcome),
+        Some(Call::Run(place)) => place,
+        None => None,
+    };
     may_go_on()?;
     let (record, handover) = (Arc::new(Record::new(child)?), Arc::new(Handover::new(child.handed.clone())?));
-    let ran = family.load(&path, &caller.settings.repository).and_then(|loaded| {
+    let ran = family.load(&path, &caller.settings.repository, &caller.settings.events).and_then(|file| {
         let own = caller.all_variables();
-        let params = params(caller, &own, &loaded, child);
+        let params = params(caller, &own, file.heading(), child);
         let mut variables = caller.frame.of_process();
         variables.extend(own.into_iter().filter(|_| child.pass_variables));
         let (resources, variables, handover) = (caller.clone(), Arc::new(variables), handover.clone());
         let settings = Settings {
             params,
             threads: NonZero::new(caller.threads),
-            log: Some(log(caller.settings.log.clone(), loaded.name(), record.clone())),
-            caller: Some(Caller { resources, step: Borrower { kept: false, ..step.clone() }, variables, handover }),
+            log: Some(log(caller.settings.log.clone(), file.name(), record.clone())),
+            caller: Some(Caller { resources, sessions: sessions(caller, &step), variables, handover }),
             ..caller.settings.clone()
         };
-        Planned::new(&loaded, &family.registry, settings, &Goal::Run)?.run()
+        record.note(LogLevel::Info, &file.name(), "started");
+        let finished = run_any(&file, &family.registry, settings, &Goal::Run, place.as_deref())?;
+        record.note(LogLevel::Info, &file.name(), &format!("finished (result={})", finished.outcome.success));
+        Ok(finished)
     });
-    let mut outcome = handover.outcome()?;
-    if let Err(report) = ran {
+    let (outcome, place, failure) = match ran {
+        Ok(Finished { outcome, checkpoint, .. }) => {
+            let failure = (outcome.errors > 0).then_some(ChildFailure::Logged(path));
+            (outcome, checkpoint, failure)
+        }
+        Err(report) => {
+            report.problems.iter().for_each(|problem| {
+                record.note(LogLevel::Error, problem.step.as_deref().unwrap_or(&child.file), &problem.error.to_string())
+            });
+            let (rows, files, lines) = (child.handed.rows.clone(), child.handed.files.clone(), *handover.lines.lock());
+            let outcome = Outcome { lines, rows, files, ..Outcome::failed(report.clone().into_error()) };
+            (outcome, None, Some(ChildFailure::Report(report)))
+        }
+    };
+    if let Some(calls) = &caller.calls {
+        calls.end(child, &outcome, place, failure);
+    }
+    if !outcome.success {
         may_go_on()?;
-        report.problems.iter().for_each(|problem| {
-            record.note(LogLevel::Error, problem.step.as_deref().unwrap_or(&child.file), &problem.error.to_string())
-        });
-        let (rows, files) = (child.handed.rows.clone(), child.handed.files.clone());
-        outcome = Outcome { lines: outcome.lines, rows, files, ..Outcome::failed(failure(report)) };
     }
     Ok(Outcome { log: record.text.as_ref().map(|text| std::mem::take(&mut *text.lock())), ..outcome })
 }
 
+/// Those that a child borrows. An entry has no transaction to share, so its children take what its job was lent.
+fn sessions(caller: &Resources, step: &Borrower) -> Option<(Arc<Sessions>, Borrower)> {
+    if caller.calls.is_none() {
+        return Some((caller.databases.clone(), Borrower { kept: false, ..step.clone() }));
+    }
+    caller.databases.close();
+    caller.settings.caller.as_ref()?.sessions.clone()
+}
+
 /// The listed values, and then those that the child's other parameters take from the caller.
-fn params(caller: &Resources, own: &HashMap<String, String>, loaded: &Loaded, child: &Child) -> Vec<(String, String)> {
-    let declared = &loaded.pipeline.header.params;
+pub fn params(caller: &Resources, own: &HashMap<String, String>, file: Heading, child: &Child) -> Vec<(String, String)> {
+    let declared = &file.header.params;
     let mut params = child.params.clone();
     params.retain(|(name, _)| !child.only_declared || declared.contains_key(name));
     for name in declared.keys().filter(|name| !child.params.iter().any(|(listed, _)| listed == *name)) {
         let value = match child.unlisted {
             Unlisted::Nowhere => None,
             Unlisted::Variable => own.get(name),
+            Unlisted::Given if !caller.variables.declares(name) => None,
             Unlisted::Given => caller.settings.params.iter().rfind(|(given, _)| given == name).map(|(_, value)| value),
         };
         params.extend(value.map(|value| (name.clone(), value.clone())));
@@ -130,22 +163,6 @@ fn endless(caller: &Resources, path: &Path) -> Error {
     let circle: Vec<String> = files.into_iter().rev().chain([path]).map(name).collect();
     Error::new(format!("files run each other more than {MAX_DEPTH} deep: {}", circle.join(" -> ")))
         .with_help("a file that runs itself needs a condition that ends this")
-}
-
-/// A child's problems as one error of its caller.
-fn failure(Report { document, problems }: Report) -> Error {
-    let file = document.path.display();
-    let retold = |Problem { step, mut error, row, .. }| {
-        let row = row.filter(|_| error.file.is_none()).map(|row| format!(", {row}")).unwrap_or_default();
-        error.trail.push(step.map_or_else(|| file.to_string(), |step| format!("{file}, step `{step}`{row}")));
-        // These would be taken to point into the caller.
-        (error.key, error.row, error.refusal) = (None, None, false);
-        if let Some(excerpt) = &mut error.excerpt {
-            excerpt.file.get_or_insert_with(|| format!("{file}, script"));
-        }
-        error
-    };
-    Error::all(problems.into_iter().map(retold)).unwrap_or_else(|| Error::new(format!("{file} has failed")))
 }
 
 /// Where a child's messages go, beside its caller's log.

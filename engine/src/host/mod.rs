@@ -2,8 +2,10 @@
 
 mod children;
 mod connections;
+mod entry;
 mod files;
 mod handover;
+mod mappings;
 mod memory;
 mod scopes;
 mod sessions;
@@ -19,27 +21,30 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use parking_lot::Mutex;
-use samovar_plugin_api::job::ChildKind;
+use samovar_plugin_api::job::Handed;
 use samovar_plugin_api::{Error, LogLevel, Result};
 
 use self::children::Family;
 pub use self::children::Caller;
 use self::connections::Connections;
 pub use self::connections::jdbc_habit;
+pub use self::entry::{Calls, ChildFailure};
 use self::files::StagedFiles;
-use self::handover::Handover;
+pub use self::handover::{Handover, concatenated, each_once};
 use self::memory::Budget;
 use self::scopes::Frame;
+pub use self::scopes::Snapshot;
+pub use self::sessions::Spares;
 use self::sessions::{Sessions, Terms, after_commits};
 pub use self::step::{StepHost, Uses};
 use self::stop::Stop;
 use self::temporary::Temporary;
 use self::variables::Variables;
-pub use self::variables::built_in as built_in_variables;
+pub use self::variables::{built_in as built_in_variables, literal};
 use crate::events::Events;
 use crate::model::PathsFrom;
 use crate::repository::{Lookup, Repository};
-use crate::{Environment, Loaded, Registry};
+use crate::{Environment, Heading, Loaded, Registry};
 
 /// Takes a run's messages: the level, the step's name and the text.
 pub type Log = Arc<dyn Fn(LogLevel, &str, &str) + Send + Sync>;
@@ -49,6 +54,8 @@ pub type Log = Arc<dyn Fn(LogLevel, &str, &str) + Send + Sync>;
 pub struct Settings {
     /// Values of parameters and variables.
     pub params: Vec<(String, String)>,
+    /// Positional arguments, as on a command line.
+    pub arguments: Vec<String>,
     /// The variables and connections of the project's file.
     pub environment: Arc<Environment>,
     /// By default, as many as the machine has cores.
@@ -83,19 +90,19 @@ pub struct Resources {
     pub settings: Settings,
     pub threads: usize,
     pub variables: Variables,
-    pub files: StagedFiles,
+    pub files: Arc<StagedFiles>,
     pub connections: Connections,
     pub lookup: Lookup,
     /// The sessions of planning, which can change nothing.
-    pub inspections: Sessions,
+    pub inspections: Arc<Sessions>,
     pub databases: Arc<Sessions>,
     pub memory: Arc<Budget>,
     pub stop: Arc<Stop>,
     pub handover: Arc<Handover>,
     /// Off while planning, when steps may change nothing.
-    pub running: AtomicBool,
+    pub running: Arc<AtomicBool>,
     /// A step has begun to write to standard output.
-    pub printing: AtomicBool,
+    pub printing: Arc<AtomicBool>,
     /// Where relative paths start. It is itself relative if the pipeline's path is, which keeps messages short.
     folder: PathBuf,
     remembered: Mutex<HashMap<String, String>>,
@@ -103,52 +110,73 @@ pub struct Resources {
     /// The pipeline's file and name.
     path: PathBuf,
     name: String,
+    /// What the names of its steps start with, if it is a mapping's file.
+    prefix: String,
     frame: Arc<Frame>,
     family: Arc<Family>,
-    counter: AtomicUsize,
+    /// Present in those of a job's entry.
+    calls: Option<Calls>,
+    counter: Arc<AtomicUsize>,
 }
 
 impl Resources {
     pub fn new(loaded: &Loaded, registry: &Arc<Registry>, settings: Settings) -> Result<Arc<Self>> {
-        let folder = match loaded.pipeline.header.paths_from {
-            PathsFrom::Pipeline => settings.repository.place(&loaded.document.path).parent().unwrap_or(Path::new("")).to_owned(),
+        Self::of(loaded.heading(), loaded.pipeline.commit_every, registry, settings)
+    }
+
+    /// Those of a transformation or a job.
+    pub fn of(
+        file: Heading,
+        commit_every: Option<NonZero<u64>>,
+        registry: &Arc<Registry>,
+        settings: Settings,
+    ) -> Result<Arc<Self>> {
+        let folder = match file.header.paths_from {
+            PathsFrom::Pipeline => settings.repository.place(&file.document.path).parent().unwrap_or(Path::new("")).to_owned(),
             PathsFrom::WorkingDirectory => PathBuf::new(),
         };
-        let (own, environment) = (&settings.repository.connections(&loaded.pipeline.header.connections), &settings.environment);
-        let mut variables = Variables::new(loaded, &folder, &settings)?;
+        let (own, environment) = (&settings.repository.connections(&file.header.connections), &settings.environment);
+        let mut variables = Variables::new(file, &folder, &settings)?;
         let (call, caller) = (settings.caller.as_ref(), settings.caller.as_ref().map(|call| &call.resources));
-        call.iter().for_each(|call| variables.inherit(&call.variables, loaded, &settings.params));
+        call.iter().for_each(|call| variables.inherit(&call.variables, file, &settings.params));
         let terms = Terms {
             writable: !settings.read_only,
-            commit_every: settings.commit_every.or(loaded.pipeline.commit_every),
+            commit_every: settings.commit_every.or(commit_every),
             stop: Stop::new(settings.cancel.clone(), caller.map(|caller| caller.stop.clone())),
             memory: Budget::new(settings.memory, caller.map(|caller| caller.memory.clone())),
             temporary: Arc::default(),
             events: settings.events.clone(),
-            caller: call.map(|call| (call.resources.databases.clone(), call.step.clone())),
+            caller: call.and_then(|call| call.sessions.clone()),
+            spares: caller.and_then(|caller| Some(caller.calls.as_ref()?.spares.clone())),
+        };
+        let handover = match call {
+            Some(call) => call.handover.clone(),
+            None => Arc::new(Handover::new(Handed { arguments: settings.arguments.clone(), ..Handed::default() })?),
         };
         let connections = Connections::new(own, &folder, environment, &variables, registry.clone());
         Ok(Arc::new(Self {
             threads: settings.threads.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZero::get),
             variables,
-            files: StagedFiles::default(),
+            files: Arc::default(),
             connections,
-            lookup: Lookup::new(&settings.repository, &loaded.document.path),
-            inspections: Sessions::new(Terms { writable: false, caller: None, ..terms.clone() }),
+            lookup: Lookup::new(&settings.repository, &file.document.path),
+            inspections: Arc::new(Sessions::new(Terms { writable: false, caller: None, ..terms.clone() })),
             databases: Arc::new(Sessions::new(terms.clone())),
             memory: terms.memory,
             stop: terms.stop,
-            handover: call.map(|call| call.handover.clone()).unwrap_or_default(),
-            running: AtomicBool::new(false),
-            printing: AtomicBool::new(false),
+            handover,
+            running: Arc::default(),
+            printing: Arc::default(),
             folder,
             remembered: Mutex::default(),
             temporary: terms.temporary,
-            path: loaded.document.path.clone(),
-            name: loaded.name(),
-            frame: Frame::new(ChildKind::Transformation, caller.map(|caller| caller.frame.clone())),
+            path: file.document.path.clone(),
+            name: file.name(),
+            frame: Frame::new(file.document.kind, caller.map(|caller| caller.frame.clone())),
             family: caller.map_or_else(|| Family::new(registry), |caller| caller.family.clone()),
-            counter: AtomicUsize::new(0),
+            calls: None,
+            counter: Arc::default(),
+            prefix: String::new(),
             settings,
         }))
     }
@@ -160,7 +188,7 @@ impl Resources {
     }
 
     pub fn cancelled(&self) -> bool {
-        self.settings.cancel.load(Relaxed)
+        self.stop.is_cancelled()
     }
 
     pub fn temporary_path(&self) -> Result<PathBuf> {

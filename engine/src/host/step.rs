@@ -1,4 +1,4 @@
-//! One step copy's view of the run.
+//! The view that one copy of a step, or one try of a job's entry, has of its run.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -13,7 +13,7 @@ use samovar_plugin_api::{Batch, Error, Host, LogLevel, Result, Staging};
 use super::connections::Resolved;
 use super::files::{STANDARD_OUTPUT, resolve};
 use super::sessions::Borrower;
-use super::{Owner, Resources, children};
+use super::{Owner, Resources, children, handover};
 use crate::run::{Queue, guarded};
 
 pub struct StepHost {
@@ -91,6 +91,28 @@ impl StepHost {
         self.resources.running.load(Relaxed) && self.uses.lock().is_none()
     }
 
+    /// An entry is not planned, so a variable with no value is refused when it is about to do harm.
+    fn refuse_unfilled(&self, text: &str) -> Result<()> {
+        let missing = self.missing.lock();
+        let unfilled = missing.iter().find(|name| self.is_running() && text.contains(&format!("${{{name}}}")));
+        unfilled.map_or(Ok(()), |name| Err(self.resources.variables.missing(name)))
+    }
+
+    /// The file as a result holds it.
+    fn stamped(&self, file: &ResultFile) -> Result<ResultFile> {
+        let path = std::path::absolute(&file.path).map_err(|cause| Error::io("find", &file.path, &cause))?;
+        let time = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as i64;
+        Ok(ResultFile { path, origin: self.step.clone(), parent: self.resources.name.clone(), time, ..file.clone() })
+    }
+
+    /// What an entry has returned, as the next may rely on it.
+    pub fn vetted(&self, outcome: Outcome) -> Result<Outcome> {
+        handover::check(&outcome.rows)?;
+        let is_new = |file: &ResultFile| file.origin.is_empty() || file.path.is_relative();
+        let files = outcome.files.into_iter().map(|file| if is_new(&file) { self.stamped(&file) } else { Ok(file) });
+        Ok(Outcome { files: handover::each_once(files.collect::<Result<Vec<_>>>()?), log: None, ..outcome })
+    }
+
     fn only_when_running(&self) -> Result<()> {
         if self.is_running() { Ok(()) } else { Err(Error::new("the step tried to change something while planning")) }
     }
@@ -115,13 +137,13 @@ impl Host for StepHost {
     fn variable(&self, name: &str) -> Option<String> {
         let variables = &self.resources.variables;
         let value = match name {
-            "Internal.Step.Name" => Some(self.step.clone()),
+            "Internal.Step.Name" => Some(self.step.strip_prefix(&self.resources.prefix).unwrap_or(&self.step).to_owned()),
             // Each call to a server has a price of its own, which outweighs that of leaving the cache.
             "Internal.Batch.Scale" => Some(if self.resources.connections.use_a_server() { "8" } else { "1" }.into()),
             "Internal.Step.CopyNr" => Some(self.copy.0.to_string()),
             _ => self.resources.frame.get(name).or(variables.get(name)),
         };
-        if value.is_none() && variables.requires(name) && !self.is_running() {
+        if value.is_none() && variables.requires(name) && (!self.is_running() || self.resources.calls.is_some()) {
             let mut missing = self.missing.lock();
             if !missing.iter().any(|known| known == name) {
                 missing.push(name.to_owned());
@@ -141,6 +163,7 @@ impl Host for StepHost {
     }
 
     fn path(&self, text: &str) -> Result<PathBuf> {
+        self.refuse_unfilled(text)?;
         if text.starts_with("~/") {
             let error = Error::new("only a shell takes `~` for the home folder").with_value(text);
             return Err(error.with_help("write `${user.home}` in its place"));
@@ -243,6 +266,8 @@ impl Host for StepHost {
         self.note_use(&resolved, true);
         if resources.settings.offline {
             Err(Error::unanswered(format!("the connection `{connection}` is not opened offline")))
+        } else if resources.calls.is_some() {
+            resources.databases.lend_alone(&resolved, &self.borrower())
         } else if resources.running.load(Relaxed) || resources.settings.caller.is_some() {
             // A child is planned on its caller's connection, where it sees the tables that the caller has just made.
             resources.databases.lend(&resolved, &self.borrower())
@@ -263,21 +288,20 @@ impl Host for StepHost {
 
     fn hand_on_file(&self, file: &ResultFile) -> Result<()> {
         self.only_when_running()?;
-        let path = std::path::absolute(&file.path).map_err(|cause| Error::io("find", &file.path, &cause))?;
-        let time = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as i64;
-        let (origin, parent) = (self.step.clone(), self.resources.name.clone());
-        self.resources.handover.add_file(ResultFile { path, origin, parent, time, ..file.clone() });
+        self.resources.handover.add_file(self.stamped(file)?);
         Ok(())
     }
 
     fn set_variable(&self, name: &str, value: &str, scope: Scope) -> Result<()> {
         self.only_when_running()?;
+        self.refuse_unfilled(value)?;
         super::variables::remember_if_secret((&name.to_owned(), &value.to_owned()));
         self.resources.frame.set(name, value, scope)
     }
 
     fn run_child(&self, child: &Child) -> Result<Outcome> {
         self.only_when_running()?;
+        child.params.iter().try_for_each(|(_, value)| self.refuse_unfilled(value))?;
         match self.path(&child.file) {
             Ok(path) => children::run(&self.resources, self.borrower(), path, child),
             Err(error) => Ok(Outcome::failed(error)),

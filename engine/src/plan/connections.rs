@@ -4,19 +4,27 @@ use std::collections::HashSet;
 
 use samovar_plugin_api::database::TableName;
 
+use super::inlining::File;
 use crate::Problem;
 use crate::host::Resources;
-use crate::model::Pipeline;
 
 /// Adds a problem for each used connection that does not work, also where no step has needed it yet.
-pub fn test(pipeline: &Pipeline, resources: &Resources, problems: &mut Vec<Problem>) {
+pub fn test(file: &File, problems: &mut Vec<Problem>) {
+    let (pipeline, resources) = (&file.loaded.pipeline, &file.resources);
     let connections = &resources.connections;
     // A step after one with a problem has not been planned, and so has not asked for its connection.
     let steps = pipeline.steps.values().filter(|step| !step.disabled);
     let named = steps.filter_map(|step| step.config.get("connection")?.as_str());
+    try_each(connections.used().chain(named), resources);
+    let problem = |error| Problem { inside: file.caller.map(|_| file.inside(None)), ..Problem::new(None, error) };
+    problems.extend(connections.failures().into_iter().map(problem));
+}
+
+/// Has each connection that does not work note its failure.
+pub fn try_each<'a>(names: impl Iterator<Item = &'a str>, resources: &Resources) {
     let mut seen = HashSet::new();
-    for name in connections.used().chain(named) {
-        if let Ok(resolved) = connections.resolve(name, &resources.variables)
+    for name in names {
+        if let Ok(resolved) = resources.connections.resolve(name, &resources.variables)
             && seen.insert(name)
             && let Ok(mut session) = resources.inspections.lend(&resolved, &Default::default())
             // A driver may put off opening its database until it is asked something.
@@ -25,7 +33,6 @@ pub fn test(pipeline: &Pipeline, resources: &Resources, problems: &mut Vec<Probl
             resolved.failed(error);
         }
     }
-    problems.extend(connections.failures().into_iter().map(|error| Problem::new(None, error)));
 }
 
 /// Of the problems that tell of one connection's failure, keeps the first.

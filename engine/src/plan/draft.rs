@@ -9,6 +9,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use samovar_plugin_api::{Error, Fields, Host, LogLevel, MainInput, Origin};
 
+use super::inlining::{Files, Inlined};
 use super::links::{Links, name_of};
 use super::steps::{PlannedStep, Planning};
 use super::{Goal, StepSummary};
@@ -21,8 +22,16 @@ use crate::{Problem, Registry};
 pub struct Context<'a> {
     pub pipeline: &'a Pipeline,
     pub links: &'a Links,
+    pub files: &'a Files,
     pub registry: &'a Registry,
+    /// Those of the file that is run.
     pub resources: &'a Arc<Resources>,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(Inlined { pipeline, links, files }: &'a Inlined, registry: &'a Registry) -> Self {
+        Self { pipeline, links, files, registry, resources: &files.all[0].resources }
+    }
 }
 
 /// By the steps' positions in the pipeline, each after those that feed it.

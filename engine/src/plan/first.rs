@@ -6,16 +6,15 @@ use std::sync::Arc;
 use samovar_plugin_api::{Error, Start, Starter};
 
 use super::draft::{Context, Draft};
+use super::inlining::Inlined;
 use super::links::Links;
 use super::{Goal, Planned};
-use crate::model::Pipeline;
 use crate::run::guarded;
 use crate::{Problem, Registry};
 
 /// A planning that goes on when the run begins.
 pub struct Pending {
-    pub pipeline: Pipeline,
-    pub links: Links,
+    pub whole: Inlined,
     pub registry: Arc<Registry>,
     pub goal: Goal,
     pub draft: Draft,
@@ -24,10 +23,10 @@ pub struct Pending {
 impl Planned {
     /// Whatever the outcome, the first steps may have written by then.
     pub(super) fn finish_planning(&mut self, pending: Pending) -> Result<(), Vec<Problem>> {
-        let (Pending { pipeline, links, registry, goal, mut draft }, resources) = (pending, self.resources.clone());
-        let context = Context { pipeline: &pipeline, links: &links, registry: &registry, resources: &resources };
+        let (Pending { whole, registry, goal, mut draft }, resources) = (pending, self.resources.clone());
+        let context = Context::new(&whole, &registry);
         resources.begin();
-        let mut started = self.start_first_steps(&mut draft, &links)?;
+        let mut started = self.start_first_steps(&mut draft, &whole.links)?;
         draft.forget_what_may_change();
         draft.extend(&context);
         for step in draft.planned_mut() {

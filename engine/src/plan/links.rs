@@ -2,6 +2,7 @@
 
 use samovar_plugin_api::{Descriptor, Error, MAIN, MainInput, Result, closest};
 
+use super::inlining::Renaming;
 use super::{Goal, order};
 use crate::model::{Distribute, Names, Pipeline, Step};
 use crate::{Problem, Registry};
@@ -16,6 +17,8 @@ pub struct Link {
     pub output: Option<String>,
     /// The option that it was written in.
     pub key: String,
+    /// What becomes of the names of the fields, on a hop into or out of a mapping.
+    pub renames: Vec<Renaming>,
 }
 
 #[derive(Default)]
@@ -33,7 +36,8 @@ pub struct Links {
 }
 
 impl Links {
-    pub fn new(pipeline: &Pipeline, registry: &Registry, goal: &Goal) -> (Self, Vec<Problem>) {
+    /// The hops of one file, and what is wrong with those of each step.
+    pub fn new(pipeline: &Pipeline, registry: &Registry) -> (Self, Vec<Option<Error>>) {
         let count = pipeline.steps.len();
         let mut links = Self { out_of: vec![Vec::new(); count], ..Self::default() };
         let mut errors: Vec<Option<Error>> = Vec::new();
@@ -53,27 +57,47 @@ impl Links {
                 *error = links.order_receivers(pipeline, index).err();
             }
         }
+        (links, errors)
+    }
 
-        let feeders: Vec<Vec<usize>> =
-            links.into.iter().map(|hops| hops.iter().map(|hop| hop.from).collect()).collect();
+    /// Adds the hops of another file, whose steps follow the present ones.
+    pub fn append(&mut self, mut other: Self) {
+        let first = self.into.len();
+        other.into.iter_mut().flatten().for_each(|link| link.from += first);
+        other.out_of.iter_mut().flatten().for_each(|(to, _)| *to += first);
+        other.after.iter_mut().flatten().for_each(|step| *step += first);
+        self.into.extend(other.into);
+        self.out_of.extend(other.out_of);
+        self.after.extend(other.after);
+    }
+
+    /// Adds a step with no hops.
+    pub fn add_step(&mut self) {
+        self.into.push(Vec::new());
+        self.out_of.push(Vec::new());
+        self.after.push(Vec::new());
+    }
+
+    /// Orders the steps that the goal needs and that have no `faults`, and returns the faults of the others that it needs.
+    pub fn settle(&mut self, pipeline: &Pipeline, goal: &Goal, faults: Vec<Vec<Problem>>) -> Vec<Problem> {
+        let count = pipeline.steps.len();
+        let feeders: Vec<Vec<usize>> = self.into.iter().map(|hops| hops.iter().map(|hop| hop.from).collect()).collect();
         let mut needed: Vec<bool> = pipeline.steps.values().map(|step| !step.disabled).collect();
         if let Goal::Preview { output, .. } = goal {
             match link(pipeline, MAIN, "", output) {
-                Ok(link) => needed = order::reached(links.previewed.insert(link).from, count, |step| &feeders[step]),
-                Err(error) => return (links, Problem::each(None, error).collect()),
+                Ok(link) => needed = order::reached(self.previewed.insert(link).from, count, |step| &feeders[step]),
+                Err(error) => return Problem::each(None, error).chain(faults.into_iter().flatten()).collect(),
             }
         }
-        let mut problems = Vec::new();
-        for (index, name) in pipeline.steps.keys().enumerate().filter(|(index, _)| needed[*index]) {
-            problems.extend(errors[index].iter().flat_map(|error| Problem::each(Some(name), error.clone())));
-        }
+        let mut problems: Vec<_> =
+            (0..count).filter(|step| needed[*step]).flat_map(|step| faults[step].clone()).collect();
         match order::sorted(&feeders) {
             Ok(order) => {
-                links.order = order.into_iter().filter(|step| needed[*step] && errors[*step].is_none()).collect()
+                self.order = order.into_iter().filter(|step| needed[*step] && faults[*step].is_empty()).collect()
             }
             Err(circle) => problems.push(circle_of(pipeline, &circle)),
         }
-        (links, problems)
+        problems
     }
 
     fn order_receivers(&mut self, pipeline: &Pipeline, step: usize) -> Result<()> {
@@ -125,12 +149,12 @@ fn after(pipeline: &Pipeline, step: &Step) -> Result<Vec<usize>> {
     Names::list(&step.after).iter().map(find).collect()
 }
 
-fn link(pipeline: &Pipeline, input: usize, key: &str, text: &str) -> Result<Link> {
+pub fn link(pipeline: &Pipeline, input: usize, key: &str, text: &str) -> Result<Link> {
     let (from, output) = pipeline.output_named(text).ok_or_else(|| no_step(pipeline, key, text))?;
     if pipeline.steps[from].disabled {
         return Err(Error::new(format!("the step `{}` is disabled", name_of(pipeline, from))).with_key(key));
     }
-    Ok(Link { input, from, output: output.map(str::to_owned), key: key.to_owned() })
+    Ok(Link { input, from, output: output.map(str::to_owned), key: key.to_owned(), renames: Vec::new() })
 }
 
 pub fn no_step(pipeline: &Pipeline, key: &str, name: &str) -> Error {

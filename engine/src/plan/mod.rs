@@ -1,14 +1,16 @@
 //! Planning: finds all that can be found wrong before a row flows, and lays out how the rows will.
 //!
+//! `inlining` puts the steps of mappings in their place.
 //! `links` settles which outputs feed which steps, `steps` plans each step against its input fields, `wiring` turns
 //! the steps into a `graph` of nodes and stages, and `pruning` works out which columns anything needs. The
 //! `draft` keeps track of steps that must wait for a database, and `first` goes on with them once the run has begun.
 
-mod connections;
+pub(crate) mod connections;
 mod draft;
 pub(crate) mod error_output;
 mod first;
 pub(crate) mod graph;
+mod inlining;
 mod links;
 mod masks;
 mod order;
@@ -28,12 +30,11 @@ use samovar_plugin_api::{Equivalent, Error, Fields, Host, LogLevel, Result};
 use self::draft::{Context, Draft};
 use self::first::Pending;
 use self::graph::Graph;
-use self::links::Links;
+use self::inlining::{File, Files, Inlined};
 use self::steps::PlannedStep;
 pub use self::tables::TableChange;
 use crate::events::{Ending, Event, Subject};
 use crate::host::Resources;
-use crate::model::{Names, Pipeline};
 use crate::{Collected, Document, Loaded, Metrics, Problem, Registry, Report, Settings};
 
 /// What a pipeline is planned for.
@@ -68,7 +69,7 @@ pub struct Planned {
     graph: Graph,
     metrics: Arc<Metrics>,
     steps: Vec<StepSummary>,
-    libraries: Libraries,
+    origins: Origins,
     /// Until this is finished, the graph is empty.
     pending: Option<Pending>,
 }
@@ -84,39 +85,38 @@ impl Planned {
     }
 
     fn plan(loaded: &Loaded, registry: &Arc<Registry>, settings: Settings, goal: &Goal) -> Result<Self, Report> {
-        let (document, libraries) = (loaded.document.clone(), Libraries::new(loaded, registry));
+        let document = loaded.document.clone();
         let settings = Settings { read_only: settings.read_only || matches!(goal, Goal::Preview { .. }), ..settings };
         let resources = Resources::new(loaded, registry, settings).map_err(|error| document.fault(error))?;
-        let (links, mut problems) = Links::new(&loaded.pipeline, registry, goal);
-        let context = Context { pipeline: &loaded.pipeline, links: &links, registry, resources: &resources };
+        let (whole, mut problems) = Inlined::new(loaded, registry, &resources, goal);
+        let (context, origins) = (Context::new(&whole, registry), Origins::new(&whole, registry));
         let mut draft = Draft::default();
         draft.extend(&context);
         draft.allow_for_first_steps(&context, goal);
         let runs = matches!(goal, Goal::Run | Goal::Capture);
         problems.extend(faults(&context, &draft, goal, !runs));
         if resources.settings.tests_connections && !resources.settings.offline {
-            connections::test(&loaded.pipeline, &resources, &mut problems);
+            whole.files.all.iter().for_each(|file| connections::test(file, &mut problems));
         }
-        connections::report_once(&resources, &mut problems);
+        whole.files.all.iter().for_each(|file| connections::report_once(&file.resources, &mut problems));
         if problems.is_empty() {
             problems.extend(unused_values(&context, &draft, goal));
         }
         if !problems.is_empty() {
-            return Err(document.report(libraries.named_in(problems)));
+            return Err(document.report(origins.named_in(problems)));
         }
         if let Some(log) = resources.settings.log.as_ref().filter(|_| loaded.pipeline.steps.is_empty()) {
             log(LogLevel::Warning, &loaded.name(), "the pipeline has no steps");
         }
-        let steps = draft.summaries(&loaded.pipeline);
+        let steps = draft.summaries(&whole.pipeline);
         let metrics = Arc::new(Metrics::new(steps.iter().map(|step| step.name.clone())));
         let (resources, graph) = (resources.clone(), Graph::default());
-        let mut planned = Self { document, resources, graph, metrics, steps, libraries, pending: None };
+        let mut planned = Self { document, resources, graph, metrics, steps, origins, pending: None };
         if runs && (draft.is_waiting() || draft.first_steps().next().is_some()) {
-            wiring::sequence(context.pipeline, &links, draft.planned()).map_err(|to| planned.document.report([*to]))?;
-            let (pipeline, registry, goal) = (loaded.pipeline.clone(), registry.clone(), goal.clone());
-            planned.pending = Some(Pending { pipeline, links, registry, goal, draft });
+            wiring::sequence(&context, draft.planned()).map_err(|problem| planned.report(vec![*problem]))?;
+            planned.pending = Some(Pending { whole, registry: registry.clone(), goal: goal.clone(), draft });
         } else {
-            planned.wire(&context, draft, goal).map_err(|problems| planned.document.report(problems))?;
+            planned.wire(&context, draft, goal).map_err(|problems| planned.report(problems))?;
         }
         Ok(planned)
     }
@@ -128,6 +128,10 @@ impl Planned {
         Ok(())
     }
 
+    fn report(&self, problems: Vec<Problem>) -> Report {
+        self.document.report(self.origins.named_in(problems))
+    }
+
     /// The steps that run, with each after those that feed it.
     pub fn steps(&self) -> &[StepSummary] {
         &self.steps
@@ -135,6 +139,11 @@ impl Planned {
 
     pub fn metrics(&self) -> Arc<Metrics> {
         self.metrics.clone()
+    }
+
+    /// What the run hands on, once it has ended.
+    pub(crate) fn handover(&self) -> Arc<crate::host::Handover> {
+        self.resources.handover.clone()
     }
 
     /// Tells, while the run goes on, whether a step has begun to write to standard output.
@@ -155,11 +164,11 @@ impl Planned {
     fn move_rows(&mut self) -> Result<Vec<Collected>, Report> {
         if let Some(Err(mut problems)) = self.pending.take().map(|pending| self.finish_planning(pending)) {
             problems.extend(self.resources.abort(&[]).err().into_iter().flat_map(|error| Problem::each(None, error)));
-            return Err(self.document.report(self.libraries.named_in(problems)));
+            return Err(self.report(problems));
         }
         self.ready_tables()?;
         let outcome = crate::run::run(&self.graph, &self.resources, &self.metrics);
-        outcome.map_err(|problems| self.document.report(self.libraries.named_in(problems)))
+        outcome.map_err(|problems| self.report(problems))
     }
 }
 
@@ -169,19 +178,26 @@ impl Drop for Planned {
     }
 }
 
-/// The shared library of each step that comes from one, by the step's name.
-struct Libraries(HashMap<String, PathBuf>);
+/// Where the steps come from: by each one's name, its position among the `files`, and its shared library if it has one.
+struct Origins {
+    steps: HashMap<String, (usize, Option<PathBuf>)>,
+    files: Files,
+}
 
-impl Libraries {
-    fn new(loaded: &Loaded, registry: &Registry) -> Self {
-        let steps = loaded.pipeline.steps.iter();
-        Self(steps.filter_map(|(name, step)| Some((name.clone(), registry.library(&step.step_type)?.into()))).collect())
+impl Origins {
+    fn new(whole: &Inlined, registry: &Registry) -> Self {
+        let steps = whole.pipeline.steps.iter().enumerate();
+        let steps =
+            steps.map(|(at, (name, step))| (name.clone(), (at, registry.library(&step.step_type).map(Into::into))));
+        Self { steps: steps.collect(), files: whole.files.clone() }
     }
 
     /// A row that a step rejects is the data's fault, and no library is named for it.
     fn named_in(&self, mut problems: Vec<Problem>) -> Vec<Problem> {
-        for problem in problems.iter_mut().filter(|problem| !problem.rejected) {
-            problem.library = problem.step.as_ref().and_then(|step| self.0.get(step)).cloned();
+        for problem in problems.iter_mut().filter(|problem| problem.inside.is_none()) {
+            let Some((step, library)) = problem.step.as_ref().and_then(|step| self.steps.get(step)) else { continue };
+            problem.library = library.clone().filter(|_| !problem.rejected);
+            problem.inside = self.files.inside(*step);
         }
         problems
     }
@@ -194,17 +210,19 @@ pub(crate) fn equivalents(
     settings: Settings,
 ) -> Result<Vec<(String, Equivalent)>> {
     let resources = Resources::new(loaded, registry, settings)?;
-    let (links, _) = Links::new(&loaded.pipeline, registry, &Goal::Run);
+    let (mut whole, _) = Inlined::new(loaded, registry, &resources, &Goal::Run);
+    whole.expect_any_caller(registry);
     let mut draft = Draft::default();
-    draft.extend(&Context { pipeline: &loaded.pipeline, links: &links, registry, resources: &resources });
-    Ok(draft.planned().filter_map(|step| Some((step.name.clone(), step.outline().equivalent.clone()?))).collect())
+    draft.extend(&Context::new(&whole, registry));
+    let own = draft.planned().filter(|step| step.index < loaded.pipeline.steps.len());
+    Ok(own.filter_map(|step| Some((step.name.clone(), step.outline().equivalent.clone()?))).collect())
 }
 
 /// What is wrong with the steps. If the planning must be `complete`, so is a step that still waits.
 fn faults(context: &Context, draft: &Draft, goal: &Goal, complete: bool) -> Vec<Problem> {
     let mut problems = draft.problems(context.pipeline, complete);
     if !context.resources.settings.offline && *goal != Goal::Tables {
-        problems.extend(missing_files(context.pipeline, draft.planned()));
+        problems.extend(missing_files(context, draft.planned()));
     }
     problems
 }
@@ -214,19 +232,23 @@ fn unused_values(context: &Context, draft: &Draft, goal: &Goal) -> Vec<Problem> 
     if draft.is_waiting() || matches!(goal, Goal::Preview { .. }) {
         return Vec::new();
     }
-    let mut unused = context.resources.variables.unused();
-    // They may be meant for a file that a step runs.
-    unused.retain(|_| {
-        context.pipeline.steps.values().all(|step| crate::references::keys(step, context.registry).is_empty())
-    });
-    unused.into_iter().flat_map(|error| Problem::each(None, error)).collect()
+    let of_file = |file: &File| {
+        let (mut unused, steps) = (file.resources.variables.unused(), &file.loaded.pipeline.steps);
+        // They may be meant for a file that a step runs.
+        unused.retain(|_| steps.values().all(|step| crate::references::keys(step, context.registry).is_empty()));
+        let problem = |error: Error| match file.caller {
+            Some(mapping) => Problem::new(Some(links::name_of(context.pipeline, mapping)), error.with_key("params")),
+            None => Problem::new(None, error),
+        };
+        unused.into_iter().map(problem).collect::<Vec<_>>()
+    };
+    context.files.all.iter().flat_map(of_file).collect()
 }
 
 /// The input files that do not exist. For a step that waits for others, or follows one that does, they may yet be written.
-fn missing_files<'a>(pipeline: &Pipeline, steps: impl Iterator<Item = &'a PlannedStep>) -> Vec<Problem> {
-    let waits = |step: &PlannedStep| {
-        !step.outline().waits_for.is_empty() || !Names::list(&pipeline.steps[step.index].after).is_empty()
-    };
+fn missing_files<'a>(context: &Context, steps: impl Iterator<Item = &'a PlannedStep>) -> Vec<Problem> {
+    let waits =
+        |step: &PlannedStep| !step.outline().waits_for.is_empty() || !context.links.after[step.index].is_empty();
     let (mut problems, mut late) = (Vec::new(), HashSet::new());
     for step in steps {
         if waits(step) || step.hops.iter().any(|hop| late.contains(&hop.from)) {

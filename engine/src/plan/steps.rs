@@ -3,16 +3,18 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use samovar_plugin_api::mapping::Role;
 use samovar_plugin_api::{Error, Host, Input, Kind, LogLevel, MAIN, MainInput, Outline, Plan, Planner, Result};
 use serde_json::Value;
 
 use super::StepSummary;
 use super::draft::Context;
 use super::error_output::PlannedErrors;
+use super::inlining::{File, Place};
 use super::links::{Link, name_of};
 use crate::Registry;
-use crate::host::{Resources, StepHost, Uses};
-use crate::model::{ERRORS, LayoutCheck, NOTHING, Pipeline};
+use crate::host::{StepHost, Uses};
+use crate::model::{ERRORS, LayoutCheck, NOTHING, Pipeline, Step};
 use crate::run::guarded;
 use crate::stream::Stream;
 
@@ -91,11 +93,23 @@ impl PlannedStep {
     }
 }
 
+pub fn role_of(step: &Step, registry: &Registry) -> Role {
+    registry.step(&step.step_type).map(|step_type| step_type.descriptor().role).unwrap_or_default()
+}
+
+pub fn copies_of(step: &Step, settings: &Planner) -> Result<usize> {
+    match step.copies.as_ref().map_or(Ok(1), |copies| settings.value("copies", copies))? {
+        count @ 1..=MAX_COPIES => Ok(count),
+        count => Err(Error::new(format!("a step has 1 to {MAX_COPIES} copies")).with_value(count).with_key("copies")),
+    }
+}
+
 /// The planning of one step.
 pub struct Planning<'a> {
     pipeline: &'a Pipeline,
     registry: &'a Registry,
-    resources: &'a Arc<Resources>,
+    file: &'a File,
+    place: &'a Place,
     index: usize,
     name: &'a str,
     into: &'a [Link],
@@ -105,42 +119,55 @@ pub struct Planning<'a> {
 
 impl<'a> Planning<'a> {
     pub fn new(context: &Context<'a>, index: usize, senders: Vec<(usize, &'a Link, &'a PlannedStep)>) -> Self {
-        let Context { pipeline, links, registry, resources } = *context;
-        Self { pipeline, registry, resources, index, name: name_of(pipeline, index), into: &links.into[index], senders }
+        let Context { pipeline, links, files, registry, .. } = *context;
+        let (file, place) = (files.of(index), &files.places[index]);
+        Self {
+            pipeline,
+            registry,
+            file,
+            place,
+            index,
+            name: name_of(pipeline, index),
+            into: &links.into[index],
+            senders,
+        }
     }
 
     pub fn is_starved(&self) -> bool {
         let Ok(step_type) = self.registry.step(&self.pipeline.steps[self.index].step_type) else { return false };
         let descriptor = step_type.descriptor();
         let is_main = |link: &Link| link.input == MAIN || link.input > descriptor.inputs.len();
-        matches!(descriptor.main_input, MainInput::Required | MainInput::Separate)
-            && self.senders.iter().all(|(_, link, sender)| sender.starved || !is_main(link))
+        let needs_rows = match descriptor.role {
+            Role::Mapping => self.place.unknown.is_none(),
+            Role::InputPort => !self.into.is_empty(),
+            _ => matches!(descriptor.main_input, MainInput::Required | MainInput::Separate),
+        };
+        needs_rows && self.senders.iter().all(|(_, link, sender)| sender.starved || !is_main(link))
     }
 
     pub fn plan(&self, starved: bool, uses: &mut Uses) -> Result<PlannedStep> {
-        let step = &self.pipeline.steps[self.index];
+        self.place.unknown.clone().map_or(Ok(()), Err)?;
+        let (step, resources) = (&self.pipeline.steps[self.index], &self.file.resources);
+        let host = StepHost::new(resources, self.name, (0, 1));
         let step_type = self.registry.step(&step.step_type)?;
         let named = &step_type.descriptor().inputs;
         let count = self.into.iter().map(|link| link.input).fold(named.len(), usize::max) + 1;
         let mut hops = Vec::new();
-        let inputs = (0..count).map(|input| self.input(input, &mut hops)).collect::<Result<Vec<_>>>()?;
+        let inputs = (0..count).map(|input| self.input(input, &mut hops, &host)).collect::<Result<Vec<_>>>()?;
         let (inputs, shown): (Vec<Stream>, Vec<Input>) = inputs.into_iter().unzip();
         let mut config = step.config.clone();
         config.retain(|key, _| !named.contains(key));
         let config = Value::Object(config);
 
-        let host = StepHost::new(self.resources, self.name, (0, 1));
         super::masks::warnings(&config).iter().for_each(|warning| host.log(LogLevel::Warning, warning));
         let settings = Planner::new(Vec::new(), host.clone());
-        let count = host.planning(uses, || step.copies.as_ref().map_or(Ok(1), |to| settings.value("copies", to)))?;
-        if !(1..=MAX_COPIES).contains(&count) {
-            return Err(Error::new(format!("a step has 1 to {MAX_COPIES} copies"))
-                .with_value(count)
-                .with_key("copies"));
-        }
+        let count = host.planning(uses, || copies_of(step, &settings))?;
         let copies = (0..count).map(|copy| {
-            let host = StepHost::new(self.resources, self.name, (copy, count));
-            let plan = host.planning(uses, || guarded(|| step_type.plan(&config, shown.clone(), host.clone())))?;
+            let host = StepHost::new(resources, self.name, (copy, count));
+            let mut plan = host.planning(uses, || guarded(|| step_type.plan(&config, shown.clone(), host.clone())))?;
+            if let Some((main, port)) = plan.outline.outputs.first_mut().zip(self.place.output.as_ref()) {
+                main.name.clone_from(port);
+            }
             Ok((plan, host))
         });
         let copies = copies.collect::<Result<Vec<_>>>()?;
@@ -183,24 +210,26 @@ impl<'a> Planning<'a> {
     }
 
     /// The stream of one input, from all the hops that meet in it, which are added to `hops`.
-    fn input(&self, input: usize, hops: &mut Vec<Hop>) -> Result<(Stream, Input)> {
+    fn input(&self, input: usize, hops: &mut Vec<Hop>, host: &StepHost) -> Result<(Stream, Input)> {
         let mut meeting = Vec::new();
         for (number, link, sender) in self.senders.iter().filter(|(_, link, _)| link.input == input) {
             let hop = Hop { link: *number, input, from: link.from, output: sender.output(link)?, clash: None };
-            meeting.push((hop, *sender));
+            let mut stream = sender.stream(hop.output).clone();
+            let warn = |warning: &str| host.log(LogLevel::Warning, warning);
+            link.renames.iter().try_for_each(|renaming| renaming.apply(&mut stream, &sender.name, &warn))?;
+            meeting.push((hop, *sender, stream));
         }
-        let carries_rows = |(hop, sender): &&(Hop, &PlannedStep)| !sender.starved && hop.output != OutputId::Nothing;
+        let carries_rows =
+            |(hop, sender, _): &&(Hop, &PlannedStep, _)| !sender.starved && hop.output != OutputId::Nothing;
         let leader = meeting.iter().find(carries_rows).or(meeting.first());
-        let (first, mut stream) =
-            leader.map(|(hop, to)| (&*to.name, to.stream(hop.output).clone())).unwrap_or_default();
-        for (mut hop, sender) in meeting {
-            let theirs = sender.stream(hop.output);
-            match stream.clash(theirs) {
-                None => stream.meet(theirs),
+        let (first, mut stream) = leader.map(|(_, to, stream)| (&*to.name, stream.clone())).unwrap_or_default();
+        for (mut hop, sender, theirs) in meeting {
+            match stream.clash(&theirs) {
+                None => stream.meet(&theirs),
                 Some(clash) => {
                     let error = Error::new(format!("the rows of `{first}` and `{}` differ: {clash}", sender.name));
                     let error = error.with_key("from").with_help("give both the same fields with a `select-values`");
-                    if self.pipeline.layout_check == LayoutCheck::Planning {
+                    if self.file.loaded.pipeline.layout_check == LayoutCheck::Planning {
                         return Err(error);
                     }
                     hop.clash = Some(error);

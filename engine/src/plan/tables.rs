@@ -93,7 +93,7 @@ impl Planned {
     fn undone(&self, faults: Vec<Fault>) -> Report {
         let undone = self.resources.abort(&[]).err().into_iter().flat_map(|error| Problem::each(None, error));
         let problems = faults.into_iter().flat_map(|(step, error)| Problem::each(Some(&self.steps[step].name), error));
-        self.document.report(problems.chain(undone))
+        self.report(problems.chain(undone).collect())
     }
 }
 

@@ -6,6 +6,7 @@ mod entries;
 mod executor;
 mod files_from_result;
 mod files_to_result;
+mod mapping;
 mod rows_from_result;
 mod rows_to_result;
 mod set_variables;
@@ -20,6 +21,9 @@ pub fn plugin() -> Plugin {
         .step::<executor::Executor>()
         .step::<files_from_result::FilesFromResult>()
         .step::<files_to_result::FilesToResult>()
+        .step::<mapping::Mapping>()
+        .step::<mapping::input::MappingInput>()
+        .step::<mapping::output::MappingOutput>()
         .step::<rows_from_result::RowsFromResult>()
         .step::<rows_to_result::RowsToResult>()
         .step::<set_variables::SetVariables>()
@@ -27,6 +31,7 @@ pub fn plugin() -> Plugin {
         .entry::<entries::delay::Delay>()
         .entry::<entries::dummy::Dummy>()
         .entry::<entries::set_variables::SetVariables>()
+        .entry::<entries::shell::Shell>()
         .entry::<entries::success::Success>()
         .entry::<entries::write_to_log::WriteToLog>()
 }

@@ -14,6 +14,7 @@ use self::plumbing::Plumbing;
 use super::draft::Context;
 use super::error_output::Limits;
 use super::graph::{ErrorPort, Graph, Instance, InstanceId, Op, PortId, StageId};
+use super::inlining::{Files, with_members};
 use super::links::{Links, circle_of, no_step};
 use super::steps::{Hop, OutputId, PlannedStep};
 use super::{Goal, order, pruning};
@@ -26,6 +27,7 @@ use crate::stream::Stream;
 struct Wiring<'a> {
     pipeline: &'a Pipeline,
     links: &'a Links,
+    files: &'a Files,
     goal: &'a Goal,
     plumbing: Plumbing<'a>,
     /// By position in the pipeline: how many copies each planned step has, and its hops.
@@ -36,25 +38,27 @@ struct Wiring<'a> {
     ends_in: Vec<Vec<StageId>>,
     /// For each step, whether all its rows are rejected ones.
     only_rejects: Vec<bool>,
-    /// For each shared thing, the stage of the step that had it last.
-    shared: HashMap<String, StageId>,
+    /// For each thing that the steps of a file share, the stage of the step that had it last.
+    shared: HashMap<(usize, String), StageId>,
 }
 
 /// The order of the steps, and for each those that it starts after.
 type Sequence = (Vec<usize>, Vec<Vec<usize>>);
 
 pub fn sequence<'a>(
-    pipeline: &Pipeline,
-    links: &Links,
+    context: &Context,
     steps: impl IntoIterator<Item = &'a PlannedStep>,
 ) -> Result<Sequence, Box<Problem>> {
+    let Context { pipeline, links, files, .. } = *context;
     let mut after = links.after.clone();
     for step in steps {
         for name in &step.outline().waits_for {
-            let waited = pipeline.steps.get_index_of(name);
-            after[step.index].push(waited.ok_or_else(|| blame(&step.name, no_step(pipeline, "", name)))?);
+            let (first, own) = (files.of(step.index).first, &files.of(step.index).loaded.pipeline);
+            let waited = own.steps.get_index_of(name).ok_or_else(|| blame(&step.name, no_step(own, "", name)))?;
+            after[step.index].push(first + waited);
         }
     }
+    let after: Vec<_> = after.iter().map(|waited| with_members(files, waited)).collect();
     let needs = after
         .iter()
         .zip(&links.into)
@@ -69,12 +73,13 @@ fn blame(step: &str, error: Error) -> Box<Problem> {
 
 /// Each step comes with the position of its metrics.
 pub fn wire(context: &Context, steps: Vec<(usize, PlannedStep)>, goal: &Goal) -> Result<Graph, Box<Problem>> {
-    let Context { pipeline, links, resources, .. } = *context;
+    let Context { pipeline, links, files, resources, .. } = *context;
     let count = pipeline.steps.len();
-    let (order, after) = sequence(pipeline, links, steps.iter().map(|(_, step)| step))?;
+    let (order, after) = sequence(context, steps.iter().map(|(_, step)| step))?;
     let mut wiring = Wiring {
         pipeline,
         links,
+        files,
         goal,
         plumbing: Plumbing::new(resources),
         receivers: steps.iter().map(|(_, step)| (step.index, (step.copies.len(), step.hops.clone()))).collect(),
@@ -108,7 +113,7 @@ impl Wiring<'_> {
         let previewed = self.links.previewed.as_ref().filter(|link| link.from == step.index);
         let previewed = previewed.map(|link| step.output(link)).transpose()?;
 
-        let mut collected = Vec::new();
+        let (mut collected, place) = (Vec::new(), &self.files.places[step.index]);
         let copies = std::mem::take(&mut step.copies);
         let count = copies.len();
         for (copy, (mut plan, host)) in copies.into_iter().enumerate() {
@@ -116,19 +121,19 @@ impl Wiring<'_> {
                 plan = preview::without_side_effects(plan)?;
             }
             let mut waits: Vec<StageId> = after.iter().flat_map(|step| &self.ends_in[*step]).copied().collect();
-            waits.extend(plan.outline.shares.iter().filter_map(|name| self.shared.get(name)));
+            waits.extend(plan.outline.shares.iter().filter_map(|name| self.shared.get(&(place.file, name.clone()))));
             let rejects = previewed == Some(OutputId::Errors) || self.has_error_hop(step.index);
             let id = self.add_instance(&step, copy, plan, host, waits, rejects)?;
 
             let instance = &self.plumbing.graph.instances[id];
             let stage = self.plumbing.graph.ports[instance.outputs[0]].stage;
             self.ends_in[step.index].push(stage);
-            self.shared.extend(instance.outline.shares.iter().map(|name| (name.clone(), stage)));
+            self.shared.extend(instance.outline.shares.iter().map(|name| ((place.file, name.clone()), stage)));
             let mut outputs: Vec<_> =
                 instance.outputs.iter().enumerate().map(|(n, to)| (OutputId::Rows(n), *to)).collect();
             outputs.extend(instance.errors.as_ref().map(|errors| (OutputId::Errors, errors.port)));
             outputs.push((OutputId::Nothing, self.plumbing.port(stage, step.outputs[0].clone())));
-            let captured = *self.goal == Goal::Capture && self.links.out_of[step.index].is_empty();
+            let captured = *self.goal == Goal::Capture && place.is_end;
             for (output, port) in outputs {
                 self.send(step.index, (copy, count), output, port);
                 if previewed == Some(output) || captured && output == OutputId::Rows(0) {

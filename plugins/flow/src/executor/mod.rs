@@ -175,7 +175,7 @@ impl Executor {
 }
 
 /// A file in a repository is named by its path from the repository's base.
-fn kettle_file(step: &Element, kind: &str) -> Result<Template> {
+pub fn kettle_file(step: &Element, kind: &str) -> Result<Template> {
     let by_name = step.text(&format!("{kind}_name")).map(|name| match step.text("directory_path") {
         Some(folder) => format!("{}/{name}", folder.trim_end_matches('/')),
         None => name.to_owned(),
