@@ -1,5 +1,6 @@
 //! The steps that read and write databases. They work with every driver, through the host's sessions.
 
+mod entries;
 mod keyed;
 mod database_lookup;
 mod delete;
@@ -38,4 +39,10 @@ pub fn plugin() -> Plugin {
         .step::<execute_sql::ExecuteSql>()
         .step::<database_join::DatabaseJoin>()
         .step::<table_input::TableInput>().step::<table_output::TableOutput>()
+        .entry::<entries::check_connections::CheckConnections>()
+        .entry::<entries::count_rows::CountRows>()
+        .entry::<entries::sql::Sql>()
+        .entry::<entries::table_exists::TableExists>()
+        .entry::<entries::truncate_tables::TruncateTables>()
+        .entry::<entries::wait_for_rows::WaitForRows>()
 }

@@ -3,15 +3,23 @@
 //! The source is translated while planning, when the types of the fields are known, and then compiles to column
 //! operations as any script does. Only what is sure to give the same result is translated. Where the languages differ,
 //! the Rhai calls a function named `js_*`, `java_*` or `kettle_*`; all else is refused, with an excerpt.
+//!
+//! A job's evaluation runs once and has no columns to gain from, so it runs as it is, on QuickJS.
 
+mod eval;
 mod java;
 mod javascript;
 mod outputs;
+mod quickjs;
 mod rhai;
 mod source;
 
 use samovar_plugin_api::Plugin;
 
 pub fn plugin() -> Plugin {
-    Plugin::new("javascript").step::<javascript::JavaScript>().step::<java::JavaExpression>().step::<java::JavaFilter>()
+    Plugin::new("javascript")
+        .step::<javascript::JavaScript>()
+        .step::<java::JavaExpression>()
+        .step::<java::JavaFilter>()
+        .entry::<eval::Eval>()
 }

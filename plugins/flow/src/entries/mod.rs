@@ -4,5 +4,6 @@ pub mod abort;
 pub mod delay;
 pub mod dummy;
 pub mod set_variables;
+pub mod shell;
 pub mod success;
 pub mod write_to_log;
