@@ -1,11 +1,21 @@
 //! One file for each entry.
 
+pub mod add_result_files;
 pub mod compare_files;
+pub mod copy_files;
 pub mod create_file;
 pub mod create_folder;
+pub mod delete_files;
+pub mod delete_folders;
 pub mod file_exists;
+pub mod folder_is_empty;
+pub mod forget_result_files;
+pub mod move_files;
+pub mod process_result_files;
+pub mod unzip;
 pub mod wait_for_file;
 pub mod write_file;
+pub mod zip;
 
 /// What every entry's file needs.
 mod prelude {
