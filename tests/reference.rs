@@ -3,17 +3,20 @@
 use crate::project::Project;
 
 #[test]
-fn every_step_has_examples_and_passes_the_trials_of_the_contract() {
+fn every_step_and_entry_has_examples_and_passes_the_trials_of_the_contract() {
     let checked = Project::new().samovar(&["plugin", "check", "--built-in"]);
     let faults: Vec<&str> =
         checked.stdout.lines().filter(|line| line.contains("FAILED") || line.contains("untested")).collect();
     assert!(faults.is_empty(), "{}", faults.join("\n"));
-    assert!(checked.succeeded().stdout.contains("csv-input"));
+    let listed = checked.succeeded().stdout;
+    assert!(listed.contains("csv-input") && listed.contains("file-exists (entry)"));
 }
 
 #[test]
 fn the_reference_in_the_docs_is_current() {
     let printed = |args: &[&str]| Project::new().samovar(args).succeeded().stdout;
     assert!(include_str!("../docs/steps.md").ends_with(&printed(&["steps", "--all"])), "run scripts/write-reference");
+    let entries = printed(&["steps", "--all", "--entries"]);
+    assert!(include_str!("../docs/entries.md").ends_with(&entries), "run scripts/write-reference");
     assert!(include_str!("../docs/functions.md").ends_with(&printed(&["functions"])), "run scripts/write-reference");
 }

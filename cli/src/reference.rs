@@ -1,9 +1,11 @@
-//! A step's reference, as Markdown that also reads well as plain text. All of it comes from the step's declaration.
+//! The reference of a step or a job entry, as Markdown that also reads well as plain text. All of it comes from the
+//! type's declaration.
 
 use std::fmt::Write;
 use std::sync::LazyLock;
 
 use samovar_engine::schema::Schema;
+use samovar_plugin_api::entry::{EntryExample, EntryType};
 use samovar_plugin_api::{Example, Format, MainInput, Result, StepType};
 use serde_json::{Map, Value};
 
@@ -16,9 +18,12 @@ const FORMAT_LINE: &str = "- `mask`, `decimal`, `trim` and the other options of 
 /// The options of a field's format, which many steps share and which are listed once.
 static FORMAT: LazyLock<Schema> = LazyLock::new(Schema::of::<Format>);
 
-/// The pages of `steps`, and then that of a format if any of them has one.
-pub fn pages(steps: &[&dyn StepType]) -> Result<String> {
-    let mut pages = steps.iter().map(|step| page(*step)).collect::<Result<Vec<_>>>()?;
+/// The pages of `steps` and `entries`, and then that of a format if any of them has one.
+pub fn pages(steps: &[&dyn StepType], entries: &[&dyn EntryType]) -> Result<String> {
+    // A step and an entry may have one name.
+    let label = if steps.is_empty() { "" } else { " (job entry)" };
+    let pages = steps.iter().map(|step| page(*step)).chain(entries.iter().map(|entry| entry_page(*entry, label)));
+    let mut pages = pages.collect::<Result<Vec<_>>>()?;
     if pages.iter().any(|page| page.contains(FORMAT_LINE)) {
         let mut page = format!("## The options of a format\n\n{}\n\n", description(&FORMAT.0));
         for (name, option) in FORMAT.0["properties"].as_object().into_iter().flatten() {
@@ -29,19 +34,29 @@ pub fn pages(steps: &[&dyn StepType]) -> Result<String> {
     Ok(pages.join("\n"))
 }
 
-/// The first sentence of a step's description.
-pub fn summary(step: &dyn StepType) -> Result<String> {
-    let schema = step.schema()?;
-    let text = one_line(description(&schema).split("\n\n").next().unwrap_or_default());
-    Ok(text.split_once(". ").map_or(text.clone(), |(first, _)| format!("{first}.")))
+/// The first sentence of a type's description.
+pub fn summary(schema: &Value) -> String {
+    let text = one_line(description(schema).split("\n\n").next().unwrap_or_default());
+    text.split_once(". ").map_or(text.clone(), |(first, _)| format!("{first}."))
+}
+
+fn opening(title: &str, schema: &Schema, kettle: &[String]) -> String {
+    let kettle = if kettle.is_empty() { String::new() } else { format!("\nIn Kettle: {}.\n", kettle.join(", ")) };
+    format!("## {title}\n\n{}\n{kettle}", description(&schema.0))
+}
+
+fn entry_page(entry: &dyn EntryType, label: &str) -> Result<String> {
+    let (descriptor, schema, mut listed) = (entry.descriptor(), Schema(entry.schema()?), String::new());
+    let mut page = opening(&format!("{}{label}", descriptor.name), &schema, &descriptor.kettle);
+    options(&schema, &schema.0, 0, &mut listed);
+    page.extend((!listed.is_empty()).then(|| format!("\n{listed}")));
+    page.extend(entry.examples()?.iter().map(|example| entry_example_text(&descriptor.name, example)));
+    Ok(page)
 }
 
 fn page(step: &dyn StepType) -> Result<String> {
     let (descriptor, schema) = (step.descriptor(), Schema(step.schema()?));
-    let mut page = format!("## {}\n\n{}\n", descriptor.name, description(&schema.0));
-    if !descriptor.kettle.is_empty() {
-        page += &format!("\nIn Kettle: {}.\n", descriptor.kettle.join(", "));
-    }
+    let mut page = opening(&descriptor.name, &schema, &descriptor.kettle);
     page += match descriptor.main_input {
         MainInput::None => "\n",
         MainInput::Optional => "\n- `from` (steps): Where its rows come from, if anywhere.\n",
@@ -144,16 +159,45 @@ fn shape(root: &Schema, schema: &Value, depth: usize) -> String {
     if distinct.is_empty() { "any".to_owned() } else { distinct.join(" or ") }
 }
 
+fn block(title: String, text: &str) -> String {
+    format!("\n{title}:\n\n```text\n{}\n```\n", text.trim_end())
+}
+
+/// An example's options, and the files and tables that it starts with.
+fn setting(type_name: &str, about: &str, config: &str, files: &[(String, String)], sql: Option<&str>) -> String {
+    let config = format!("type = \"{type_name}\"\n{config}");
+    let mut text = format!("\n**Example.** {about}\n\n```toml\n{}\n```\n", config.trim_end());
+    text.extend(files.iter().map(|(name, content)| match content.is_empty() {
+        true => format!("\nWith the empty file `{name}`.\n"),
+        false => block(format!("With the file `{name}`"), content),
+    }));
+    text.extend(sql.map(|script| block("With this in the database `db`".to_owned(), script)));
+    text
+}
+
+fn entry_example_text(entry_type: &str, example: &EntryExample) -> String {
+    let mut text = setting(entry_type, &example.about, &example.config, &example.files, example.sql.as_deref());
+    let mut facts: Vec<_> = example.variables.iter().map(|(name, to)| format!("Before, `{name}` is `{to}`.")).collect();
+    facts.push(match &example.fails_with {
+        Some(words) => format!("It fails with an error that says \"{words}\"."),
+        None => format!("The outcome is {}.", !example.is_false),
+    });
+    facts.extend(example.sets.iter().map(|(name, value)| format!("It sets `{name}` to `{value}`.")));
+    facts.extend(example.removes.iter().map(|name| format!("It removes `{name}`.")));
+    text += &format!("\n{}\n", facts.join(" "));
+    text.extend(example.leaves.iter().map(|(name, content)| match content.as_deref() {
+        None | Some("") => format!("\nIt leaves `{name}`.\n"),
+        Some(content) => block(format!("It leaves `{name}`"), content),
+    }));
+    text
+}
+
 fn example_text(step_type: &str, example: &Example) -> String {
-    let block = |title: String, text: &str| format!("\n{title}:\n\n```text\n{}\n```\n", text.trim_end());
     let rows = |text: &str| {
         let cells = |line: &str| line.split('|').map(|cell| cell.trim().to_owned()).collect();
         aligned(&text.lines().map(cells).collect::<Vec<_>>(), |_| false)
     };
-    let config = format!("type = \"{step_type}\"\n{}", example.config);
-    let mut text = format!("\n**Example.** {}\n\n```toml\n{}\n```\n", example.about, config.trim_end());
-    text.extend(example.files.iter().map(|(name, content)| block(format!("With the file `{name}`"), content)));
-    text.extend(example.sql.iter().map(|script| block("With this in the database `db`".to_owned(), script)));
+    let mut text = setting(step_type, &example.about, &example.config, &example.files, example.sql.as_deref());
     text.extend(example.inputs.iter().map(|(key, input)| block(format!("With these rows in `{key}`"), &rows(input))));
     text.extend(example.output.iter().map(|output| block("It gives".to_owned(), &rows(output))));
     text.extend(example.writes.iter().map(|(name, content)| block(format!("It writes `{name}`"), content)));

@@ -1,4 +1,4 @@
-//! Turns a loaded pipeline into TOML, with each step in the form that reads best.
+//! Turns a loaded transformation or job into TOML, with each step in the form that reads best.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -9,9 +9,7 @@ use serde_json::Value;
 use crate::model::{Param, Scalar};
 use crate::references::{Calls, point_at_twins};
 use crate::secrets::withholding::withhold;
-use crate::{Loaded, Registry, Settings, plan, save};
-
-const FILE_NAME: &str = "Internal.Transformation.Filename.Name";
+use crate::{AnyFile, Loaded, Registry, Settings, plan, save};
 
 pub struct Converted {
     pub toml: String,
@@ -20,29 +18,45 @@ pub struct Converted {
     pub calls: Calls,
 }
 
-/// The TOML spelling of a pipeline. It touches no database, and steps whose fields are unknown stay as they are.
-/// If it is for the file `target`, its steps run the twins of the files that they ran.
-pub fn convert(loaded: &Loaded, target: Option<&Path>, registry: &Arc<Registry>) -> Result<Converted> {
-    let mut pipeline = loaded.pipeline.clone();
+/// The TOML spelling of a file. It touches no database, and steps whose fields are unknown stay as they are.
+/// If it is for the file `target`, it runs the twins of the files that it ran.
+pub fn convert(original: &AnyFile, target: Option<&Path>, registry: &Arc<Registry>) -> Result<Converted> {
+    let mut file = original.clone();
+    if let AnyFile::Transformation(loaded) = &mut file {
+        use_equivalents(loaded, registry)?;
+    }
+    let calls = target.map(|target| point_at_twins(&mut file, target, registry)).transpose()?.unwrap_or_default();
+    let (withheld, file_name) = match &mut file {
+        AnyFile::Transformation(loaded) => {
+            (withhold(&mut loaded.pipeline.header, []), "Internal.Transformation.Filename.Name")
+        }
+        AnyFile::Job(loaded) => {
+            let entries = loaded.job.entries.values_mut().map(|entry| &mut entry.config);
+            (withhold(&mut loaded.job.header, entries), "Internal.Job.Filename.Name")
+        }
+    };
+    let mut toml = save::to_toml(&file, registry)?;
+    if toml.contains(file_name) {
+        // The new file has another name, which must not change the results.
+        let old_name = original.heading().document.path.file_name().unwrap_or_default().to_string_lossy();
+        let param = Param::Default(Scalar::Text(old_name.into_owned()));
+        file.header_mut().params.entry(file_name.to_owned()).or_insert(param);
+        toml = save::to_toml(&file, registry)?;
+    }
+    Ok(Converted { toml, withheld, calls })
+}
+
+fn use_equivalents(loaded: &mut Loaded, registry: &Arc<Registry>) -> Result<()> {
     let settings = Settings { offline: true, ..Settings::default() };
     for (name, equivalent) in plan::equivalents(loaded, registry, settings)? {
         let inputs = &registry.step(&equivalent.step_type)?.descriptor().inputs;
         let Value::Object(config) = equivalent.config else {
             return Err(Error::new(format!("the equivalent of the step `{name}` has no options")));
         };
-        let step = &mut pipeline.steps[&name];
+        let step = &mut loaded.pipeline.steps[&name];
         step.step_type = equivalent.step_type;
         step.config.retain(|key, _| inputs.contains(key));
         step.config.extend(config);
     }
-    let calls = target.map(|to| point_at_twins(&mut pipeline, loaded, to, registry)).transpose()?.unwrap_or_default();
-    let withheld = withhold(&mut pipeline.header.connections, &mut pipeline.header.params);
-    let toml = save::to_toml(&pipeline, registry)?;
-    if !toml.contains(FILE_NAME) || pipeline.header.params.contains_key(FILE_NAME) {
-        return Ok(Converted { toml, withheld, calls });
-    }
-    // The new file has another name, which must not change the results.
-    let old_name = loaded.document.path.file_name().unwrap_or_default().to_string_lossy();
-    pipeline.header.params.insert(FILE_NAME.to_owned(), Param::Default(Scalar::Text(old_name.into_owned())));
-    Ok(Converted { toml: save::to_toml(&pipeline, registry)?, withheld, calls })
+    Ok(())
 }

@@ -1,21 +1,79 @@
-//! The options by which steps name other files to run. A step type marks them in its schema.
+//! The options by which steps and job entries name other files to run. A type marks them in its schema.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use samovar_plugin_api::job::ChildKind;
-use samovar_plugin_api::{Planner, Result};
+use samovar_plugin_api::{Planner, Result, substitute};
 use serde_json::Value;
 
 use crate::host::{Resources, StepHost};
-use crate::model::{Pipeline, Step};
-use crate::repository::{Lookup, Repository};
-use crate::{Loaded, Registry, Settings};
+use crate::job::model::Entry;
+use crate::model::Step;
+use crate::repository::Lookup;
+use crate::template::pieces;
+use crate::{AnyFile, Document, Heading, Registry, Settings};
 
 pub fn keys(step: &Step, registry: &Registry) -> Vec<String> {
-    let schema = registry.step(&step.step_type).and_then(|step_type| step_type.schema()).unwrap_or_default();
+    marked(registry.step(&step.step_type).and_then(|step_type| step_type.schema()))
+}
+
+pub fn keys_of_entry(entry: &Entry, registry: &Registry) -> Vec<String> {
+    marked(registry.entry(&entry.entry_type).and_then(|entry_type| entry_type.schema()))
+}
+
+fn marked(schema: Result<Value>) -> Vec<String> {
+    let schema = schema.unwrap_or_default();
     let options = schema.get("properties").and_then(Value::as_object).into_iter().flatten();
     options.filter(|(_, option)| option["format"] == "pipeline").map(|(key, _)| key.clone()).collect()
+}
+
+/// What is known of a file's variables and paths before it runs.
+pub struct Foresight {
+    pub resources: Arc<Resources>,
+    planner: Planner,
+    lookup: Lookup,
+}
+
+impl Foresight {
+    pub fn new(heading: Heading, registry: &Arc<Registry>, settings: Settings) -> Result<Self> {
+        let lookup = Lookup::new(&settings.repository, &heading.document.path);
+        let resources = Resources::of(heading, None, registry, settings)?;
+        Ok(Self { planner: Planner::new(Vec::new(), StepHost::new(&resources, "", (0, 1))), resources, lookup })
+    }
+
+    /// A variable in `text` that has no value so far. An empty one is taken to be waiting for its value too.
+    pub fn awaited(&self, text: &str) -> Option<String> {
+        let filled = substitute(text, &|name| self.resources.variables.get(name).filter(|value| !value.is_empty()));
+        pieces(filled.as_deref().unwrap_or(text)).into_iter().find_map(|piece| piece.name()).map(str::to_owned)
+    }
+
+    pub fn path(&self, text: &str) -> Result<PathBuf> {
+        self.planner.path(&text.into())
+    }
+
+    /// The files that `named` may stand for. Without an extension, it can be both a transformation and a job.
+    pub fn candidates(&self, named: &Path) -> Vec<PathBuf> {
+        let kinds = [ChildKind::Transformation, ChildKind::Job];
+        let mut files = kinds.map(|kind| self.lookup.locate(named.to_owned(), kind)).to_vec();
+        files.retain(|file| self.resources.settings.repository.has(file));
+        files.dedup();
+        // A twin that lies beside its original is found for the other kind too.
+        if files.len() > 1 {
+            files.retain(|file| !is_toml(file));
+        }
+        files
+    }
+}
+
+fn is_toml(file: &Path) -> bool {
+    file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
+}
+
+/// How the name of a Kettle file's twin ends. Jobs often have the name of the transformation that they run.
+pub fn twin_extension(file: &Path) -> &'static str {
+    let is_job = file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("kjb"));
+    if is_job && file.with_extension("ktr").is_file() { "job.toml" } else { "toml" }
 }
 
 /// What a conversion does about the Kettle files that a file runs.
@@ -27,49 +85,57 @@ pub struct Calls {
     pub unconverted: Vec<String>,
 }
 
-/// Points the steps of `pipeline`, which is `loaded` on its way to the file `target`, at the twins of what they run.
-pub fn point_at_twins(
-    pipeline: &mut Pipeline,
-    loaded: &Loaded,
-    target: &Path,
-    registry: &Arc<Registry>,
-) -> Result<Calls> {
-    let mut moved = loaded.clone();
-    moved.document.path = target.to_owned();
-    let paths_of = |loaded: &Loaded| -> Result<Planner> {
-        let resources = Resources::new(loaded, registry, Settings { offline: true, ..Settings::default() })?;
-        Ok(Planner::new(Vec::new(), StepHost::new(&resources, "", (0, 1))))
+/// Points the steps or entries of `file`, which is on its way to `target`, at the twins of what they run.
+pub fn point_at_twins(file: &mut AnyFile, target: &Path, registry: &Arc<Registry>) -> Result<Calls> {
+    let foresee = |heading| Foresight::new(heading, registry, Settings { offline: true, ..Settings::default() });
+    let moved = Document { path: target.to_owned(), ..file.heading().document.clone() };
+    let (old, new) = (foresee(file.heading())?, foresee(Heading { document: &moved, ..file.heading() })?);
+    let callers: Vec<_> = match file {
+        AnyFile::Transformation(loaded) => {
+            let steps = loaded.pipeline.steps.iter_mut().filter(|(_, step)| !step.disabled);
+            steps.map(|(name, step)| (name, keys(step, registry), &mut step.config)).collect()
+        }
+        AnyFile::Job(loaded) => {
+            let reached = loaded.job.reached();
+            let entries = loaded.job.entries.iter_mut().zip(reached).filter_map(|(entry, runs)| runs.then_some(entry));
+            entries.map(|(name, entry)| (name, keys_of_entry(entry, registry), &mut entry.config)).collect()
+        }
     };
-    let (old, new, mut calls) = (paths_of(loaded)?, paths_of(&moved)?, Calls::default());
-    let lookup = Lookup::new(&Repository::None, &loaded.document.path);
-    for (name, step) in pipeline.steps.iter_mut().filter(|(_, step)| !step.disabled) {
-        for key in keys(step, registry) {
-            let Some(Value::String(text)) = step.config.get_mut(&key) else { continue };
-            let twin = || {
-                let named = old.path(&text.as_str().into()).ok()?;
-                let file = lookup.locate(named.clone(), ChildKind::Transformation);
-                Loaded::open(&file, registry).ok()?;
-                // An extension that stands in a variable cannot be changed here.
-                let respelt = lookup.respelt(&named, &file, ChildKind::Transformation);
-                let stem = if let Some(stem) = &respelt {
-                    stem.as_str()
-                } else if file == named {
-                    text.strip_suffix(file.extension()?.to_str()?)?.strip_suffix('.')?
-                } else {
-                    text.as_str()
-                };
-                let twin = format!("{stem}.toml");
-                Some((file, new.path(&twin.as_str().into()).ok()?, twin))
-            };
-            match twin() {
-                Some((file, ..)) if file.extension().is_some_and(|extension| extension == "toml") => {}
+    let mut calls = Calls::default();
+    for (name, keys, config) in callers {
+        for key in keys {
+            let Some(Value::String(text)) = config.get_mut(&key) else { continue };
+            match twin(text, &old, registry).and_then(|(file, twin)| Some((file, new.path(&twin).ok()?, twin))) {
+                Some((file, ..)) if is_toml(&file) => {}
                 Some((file, place, twin)) => {
                     calls.twins.push((file, place));
                     *text = twin;
                 }
-                None => calls.unconverted.push(format!("the step `{name}` still runs {text}, which was not converted")),
+                None => {
+                    let part = moved.part();
+                    calls.unconverted.push(format!("the {part} `{name}` still runs {text}, which was not converted"));
+                }
             }
         }
     }
     Ok(calls)
+}
+
+/// The file that `text` names, and the text that names its twin.
+fn twin(text: &str, foresight: &Foresight, registry: &Registry) -> Option<(PathBuf, String)> {
+    // Other values would name other files, which have no twins.
+    let file_name = text.rsplit(['/', '\\']).next()?;
+    if foresight.awaited(text).is_some() || pieces(file_name).into_iter().any(|piece| piece.name().is_some()) {
+        return None;
+    }
+    let named = foresight.path(text).ok()?;
+    let [file] = <[_; 1]>::try_from(foresight.candidates(&named)).ok()?;
+    let kind = AnyFile::open(&file, registry).ok()?.heading().document.kind;
+    let stem = match foresight.lookup.respelt(&named, &file, kind) {
+        Some(stem) => stem,
+        None if file == named => text.strip_suffix(file.extension()?.to_str()?)?.strip_suffix('.')?.to_owned(),
+        None => text.to_owned(),
+    };
+    let twin = format!("{stem}.{}", twin_extension(&file));
+    Some((file, twin))
 }

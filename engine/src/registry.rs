@@ -82,6 +82,11 @@ impl Registry {
         self.libraries.get(&("step", step_type.to_owned())).map(PathBuf::as_path)
     }
 
+    /// As [`library`](Self::library), for a type of job entry.
+    pub fn entry_library(&self, entry_type: &str) -> Option<&Path> {
+        self.libraries.get(&("job entry", entry_type.to_owned())).map(PathBuf::as_path)
+    }
+
     /// As [`library`](Self::library), for the database driver of a URL's scheme.
     pub fn driver_library(&self, scheme: &str) -> Option<&Path> {
         self.libraries.get(&("database driver", scheme.to_owned())).map(PathBuf::as_path)

@@ -1,26 +1,33 @@
-//! Writes a pipeline as the TOML that a person would: defaults left out, and a line for each item of a list.
+//! Writes a transformation or a job as the TOML that a person would: defaults left out, and a line for each item of a list.
 
 use samovar_plugin_api::{Error, Result};
+use schemars::JsonSchema;
+use serde::Serialize;
 use serde_json::{Map, Value};
 use toml_edit::{Array, ArrayOfTables, DocumentMut, Item, Table};
 
-use crate::Registry;
-use crate::model::{FORMAT, Pipeline, Step};
+use crate::job::model::{Entry, Job};
+use crate::model::{FORMAT, Step};
 use crate::schema::Schema;
+use crate::{AnyFile, LoadedJob, Registry};
 
 /// A list that would make a longer line than this gets a line for each item.
 const LINE_WIDTH: usize = 100;
 
-pub fn to_toml(pipeline: &Pipeline, registry: &Registry) -> Result<String> {
-    let mut root = serde_json::to_value(pipeline).map_err(Error::new)?;
-    root["format"] = FORMAT.into();
-    let shared = Schema::of::<Step>();
-    for (name, step) in &pipeline.steps {
-        let schema = Schema::of_step(registry.step(&step.step_type)?.as_ref(), &shared)?;
-        schema.shorten(&mut root["steps"][name]);
-    }
-    Schema::of::<Pipeline>().shorten(&mut root);
-
+pub fn to_toml(file: &AnyFile, registry: &Registry) -> Result<String> {
+    let mut root = match file {
+        AnyFile::Transformation(loaded) => {
+            let shared = Schema::of::<Step>();
+            let schema = |step: &Step| Schema::of_step(registry.step(&step.step_type)?.as_ref(), &shared);
+            shortened(&loaded.pipeline, "steps", loaded.pipeline.steps.values().map(schema))?
+        }
+        AnyFile::Job(LoadedJob { job, .. }) => {
+            let shared = Schema::of::<Entry>();
+            let schema = |entry: &Entry| Schema::of_entry(registry.entry(&entry.entry_type)?.as_ref(), &shared);
+            let job = Job { start: job.start.clone().filter(|_| job.first() != Some(0)), ..job.clone() };
+            shortened(&job, "entries", job.entries.values().map(schema))?
+        }
+    };
     if let Value::Object(keys) = &mut root {
         // What is only drawn comes last.
         for key in ["canvas", "notes"] {
@@ -32,7 +39,7 @@ pub fn to_toml(pipeline: &Pipeline, registry: &Registry) -> Result<String> {
     let mut document = DocumentMut::new();
     for (key, value) in root.as_object().into_iter().flatten() {
         document[key] = match (key.as_str(), value) {
-            ("steps" | "connections", Value::Object(tables)) => {
+            ("steps" | "entries" | "connections", Value::Object(tables)) => {
                 let mut parent = Table::new();
                 parent.set_implicit(true);
                 for (name, entries) in tables {
@@ -40,6 +47,7 @@ pub fn to_toml(pipeline: &Pipeline, registry: &Registry) -> Result<String> {
                 }
                 Item::Table(parent)
             }
+            ("schedule", _) => Item::Value(inline(value)?),
             (_, Value::Object(entries)) => Item::Table(table(Some(entries))?),
             (_, Value::Array(items)) => Item::ArrayOfTables(
                 items.iter().map(|item| table(item.as_object())).collect::<Result<ArrayOfTables>>()?,
@@ -48,6 +56,21 @@ pub fn to_toml(pipeline: &Pipeline, registry: &Registry) -> Result<String> {
         };
     }
     Ok(document.to_string())
+}
+
+/// `model` without its defaults. `schemas` are those of the tables under `key`.
+fn shortened<T: Serialize + JsonSchema>(
+    model: &T,
+    key: &str,
+    schemas: impl Iterator<Item = Result<Schema>>,
+) -> Result<Value> {
+    let mut root = serde_json::to_value(model).map_err(Error::new)?;
+    root["format"] = FORMAT.into();
+    for (table, schema) in root[key].as_object_mut().into_iter().flat_map(Map::values_mut).zip(schemas) {
+        schema?.shorten(table);
+    }
+    Schema::of::<T>().shorten(&mut root);
+    Ok(root)
 }
 
 fn table(entries: Option<&Map<String, Value>>) -> Result<Table> {

@@ -4,7 +4,7 @@ use std::io::{ErrorKind, Write, stdout};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use samovar_engine::{Converted, Loaded, PROJECT_FILE, Registry, printable};
+use samovar_engine::{AnyFile, Converted, PROJECT_FILE, Registry, printable, twin_extension};
 use samovar_plugin_api::Error;
 
 use crate::fault::{Fault, say};
@@ -12,7 +12,7 @@ use crate::options::Environment;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The Kettle transformation: a .ktr file
+    /// The Kettle transformation or job: a .ktr or .kjb file
     file: PathBuf,
     /// The folder to write to, or - for standard output [default: the file's own]
     #[arg(short, long, value_name = "DIR")]
@@ -24,11 +24,11 @@ pub struct Args {
 pub fn execute(args: Args, registry: &Arc<Registry>) -> Result<(), Fault> {
     // Nothing of the project is written into the new file, which it applies to as it did to the old.
     args.environment.project_of(&args.file)?;
-    let loaded = Loaded::open(&args.file, registry)?;
-    if loaded.document.toml.is_some() {
+    let loaded = AnyFile::open(&args.file, registry)?;
+    if loaded.heading().document.toml.is_some() {
         return Err(Fault::Usage(Error::new(format!("{} is TOML already", args.file.display()))));
     }
-    let beside = args.file.with_extension("toml");
+    let beside = args.file.with_extension(twin_extension(&args.file));
     let target = match &args.out {
         Some(folder) if folder == "-" => {
             return Ok(stdout().write_all(convert(&loaded, None, registry)?.toml.as_bytes())?);
@@ -40,7 +40,7 @@ pub fn execute(args: Args, registry: &Arc<Registry>) -> Result<(), Fault> {
     while let Some((loaded, target)) = waiting.pop() {
         if target.file_name().is_some_and(|name| name.eq_ignore_ascii_case(PROJECT_FILE)) {
             let error = Error::new(format!("{PROJECT_FILE} is the name of a project's file"));
-            return Err(error.with_help("rename the transformation's file first").into());
+            return Err(error.with_help("rename the Kettle file first").into());
         }
         if target.canonicalize().is_ok_and(|target| written.contains(&target)) {
             continue;
@@ -52,15 +52,15 @@ pub fn execute(args: Args, registry: &Arc<Registry>) -> Result<(), Fault> {
         writeln!(stdout(), "{}", target.display())?;
         written.insert(target.canonicalize()?);
         for (file, twin) in calls.twins {
-            waiting.push((Loaded::open(&file, registry)?, twin));
+            waiting.push((AnyFile::open(&file, registry)?, twin));
         }
     }
     Ok(())
 }
 
-fn convert(loaded: &Loaded, target: Option<&Path>, registry: &Arc<Registry>) -> Result<Converted, Error> {
+fn convert(loaded: &AnyFile, target: Option<&Path>, registry: &Arc<Registry>) -> Result<Converted, Error> {
     let converted = samovar_engine::convert(loaded, target, registry)?;
-    let left_out = loaded.left_out.iter().map(|part| format!("left out {part}"));
+    let left_out = loaded.left_out().iter().map(|part| format!("left out {part}"));
     for note in left_out.chain(converted.withheld.iter().chain(&converted.calls.unconverted).cloned()) {
         say(&printable(&format!("warning: {note}")));
     }

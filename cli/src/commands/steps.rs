@@ -3,7 +3,8 @@ use std::sync::Arc;
 
 use samovar_engine::Registry;
 use samovar_engine::schema::Schema;
-use samovar_plugin_api::{Result, StepType};
+use samovar_plugin_api::entry::EntryType;
+use samovar_plugin_api::{Result, StepType, closest};
 use serde_json::{Value, json};
 
 use crate::fault::Fault;
@@ -12,9 +13,12 @@ use crate::table::aligned;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The type to describe, such as csv-input
+    /// The type of step or job entry to describe, such as csv-input
     #[arg(value_name = "TYPE")]
     step_type: Option<String>,
+    /// Take the entries of jobs in place of steps
+    #[arg(long)]
+    entries: bool,
     /// Describe every type
     #[arg(long, conflicts_with = "step_type")]
     all: bool,
@@ -22,39 +26,59 @@ pub struct Args {
     #[arg(long)]
     json: bool,
     /// Give the JSON Schema of whole pipeline files, for editors
-    #[arg(long, conflicts_with_all = ["step_type", "all", "json"])]
+    #[arg(long, conflicts_with_all = ["step_type", "all", "json", "entries"])]
     schema: bool,
 }
 
 pub fn execute(args: Args, registry: &Arc<Registry>) -> Result<(), Fault> {
-    let mut steps: Vec<&dyn StepType> = match &args.step_type {
-        Some(name) => vec![registry.step(name).map_err(Fault::Usage)?.as_ref()],
-        None => registry.steps().map(AsRef::as_ref).collect(),
-    };
+    let is_wanted = |name: &String| args.step_type.as_ref().is_none_or(|wanted| wanted == name);
+    let mut steps: Vec<&dyn StepType> = registry.steps().map(AsRef::as_ref).collect();
+    let mut entries: Vec<&dyn EntryType> = registry.entries().map(AsRef::as_ref).collect();
+    steps.retain(|step| is_wanted(&step.descriptor().name) && !args.entries);
+    let is_bulk = args.step_type.is_none() && (args.all || args.json);
+    entries.retain(|entry| is_wanted(&entry.descriptor().name) && (args.entries || !is_bulk));
+    if let Some(name) = args.step_type.as_deref().filter(|_| steps.is_empty() && entries.is_empty()) {
+        let names = registry.entries().map(|entry| entry.descriptor().name.as_str());
+        let means_entry = args.entries || closest(name, names).is_some() || registry.kettle_entry(name).is_some();
+        let unknown = if means_entry { registry.entry(name).map(drop) } else { registry.step(name).map(drop) };
+        return unknown.map_err(Fault::Usage);
+    }
     let text = if args.schema {
         format!("{:#}", Schema::of_pipeline(registry)?.0)
     } else if args.json {
-        format!("{:#}", steps.into_iter().map(declaration).collect::<Result<Value>>()?)
+        let (steps, entries) = (steps.into_iter().map(of_step), entries.into_iter().map(of_entry));
+        format!("{:#}", steps.chain(entries).collect::<Result<Value>>()?)
     } else if args.all || args.step_type.is_some() {
-        reference::pages(&steps)?
+        reference::pages(&steps, &entries)?
     } else {
         steps.sort_by_key(|step| step.descriptor().category);
-        listing(&steps)?
+        entries.sort_by_key(|entry| entry.descriptor().category);
+        listing(&steps, &entries)?
     };
     Ok(writeln!(stdout(), "{}", text.trim_end())?)
 }
 
-fn declaration(step: &dyn StepType) -> Result<Value> {
-    Ok(json!({ "descriptor": step.descriptor(), "schema": step.schema()?, "examples": step.examples()? }))
+fn of_step(step: &dyn StepType) -> Result<Value> {
+    let (descriptor, schema, examples) = (step.descriptor(), step.schema()?, step.examples()?);
+    Ok(json!({ "kind": "step", "descriptor": descriptor, "schema": schema, "examples": examples }))
 }
 
-fn listing(steps: &[&dyn StepType]) -> Result<String> {
-    let mut lines = Vec::new();
-    for group in steps.chunk_by(|one, other| one.descriptor().category == other.descriptor().category) {
-        lines.push(vec![format!("{:?}", group[0].descriptor().category)]);
-        for step in group {
-            lines.push(vec![format!("  {}", step.descriptor().name), reference::summary(*step)?]);
+fn of_entry(entry: &dyn EntryType) -> Result<Value> {
+    let (descriptor, schema, examples) = (entry.descriptor(), entry.schema()?, entry.examples()?);
+    Ok(json!({ "kind": "entry", "descriptor": descriptor, "schema": schema, "examples": examples }))
+}
+
+fn listing(steps: &[&dyn StepType], entries: &[&dyn EntryType]) -> Result<String> {
+    let steps = steps.iter().map(|to| (format!("{:?}", to.descriptor().category), &to.descriptor().name, to.schema()));
+    let entries = entries
+        .iter()
+        .map(|to| (format!("Job entries: {:?}", to.descriptor().category), &to.descriptor().name, to.schema()));
+    let (mut lines, mut last) = (Vec::new(), None);
+    for (group, name, schema) in steps.chain(entries) {
+        if last.replace(group.clone()).as_ref() != Some(&group) {
+            lines.push(vec![group]);
         }
+        lines.push(vec![format!("  {name}"), reference::summary(&schema?)]);
     }
     Ok(aligned(&lines, |_| false))
 }

@@ -11,6 +11,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
+use indexmap::IndexSet;
 use samovar_plugin_api::job::ChildKind;
 use samovar_plugin_api::kettle::Element;
 use samovar_plugin_api::{Error, Result};
@@ -91,6 +92,13 @@ impl AnyFile {
         self.heading().name()
     }
 
+    pub(crate) fn header_mut(&mut self) -> &mut Header {
+        match self {
+            Self::Transformation(loaded) => &mut loaded.pipeline.header,
+            Self::Job(loaded) => &mut loaded.job.header,
+        }
+    }
+
     /// What the file holds that the model does not.
     pub fn left_out(&self) -> &[String] {
         match self {
@@ -101,10 +109,16 @@ impl AnyFile {
 
     /// For what a job cannot stand in for.
     pub fn into_transformation(self) -> Result<Loaded, Report> {
-        match self {
-            Self::Transformation(loaded) => Ok(loaded),
-            Self::Job(loaded) => Err(loaded.document.fault(Error::new("this is a job, and no transformation"))),
-        }
+        let LoadedJob { job, document, .. } = match self {
+            Self::Transformation(loaded) => return Ok(loaded),
+            Self::Job(loaded) => loaded,
+        };
+        let called: IndexSet<_> = job.entries.values().filter_map(|entry| entry.config.get("file")?.as_str()).collect();
+        let help = match called.is_empty() {
+            true => "`samovar check` checks a job, and `samovar run` runs it".to_owned(),
+            false => format!("try a file that it names: {}", Vec::from_iter(called).join(", ")),
+        };
+        Err(document.fault(Error::new("this is a job, and no transformation").with_help(help)))
     }
 }
 

@@ -1,41 +1,60 @@
 //! The JSON Schema of a whole pipeline file, for editors. It spells out what the loader takes as read: that tables have
 //! no other keys, and that a bare text may stand for a table in a list.
 
+use samovar_plugin_api::entry::EntryType;
 use samovar_plugin_api::{Error, MainInput, Result, StepType};
 use serde_json::{Map, Value, json};
 
 use super::Schema;
 use crate::Registry;
+use crate::job::model::{Entry, Job};
 use crate::model::{Pipeline, Step};
 
-const STEP: &str = "#/properties/steps/additionalProperties";
 const BRANCHES: [&str; 3] = ["anyOf", "oneOf", "allOf"];
 
+/// A type of step or of entry.
+struct Kind<'a> {
+    name: &'a str,
+    /// Of its table, less the keys that all share.
+    schema: Result<Schema>,
+    /// The hops that it cannot do without.
+    wiring: Vec<&'a str>,
+}
+
+impl<'a> Kind<'a> {
+    fn of_step(step: &'a dyn StepType) -> Self {
+        let descriptor = step.descriptor();
+        let needs_rows = matches!(descriptor.main_input, MainInput::Required | MainInput::Separate);
+        let wiring = needs_rows.then_some("from").into_iter().chain(descriptor.inputs.iter().map(|key| &**key));
+        Self { name: &descriptor.name, schema: Schema::of_step(step, &Schema(Value::Null)), wiring: wiring.collect() }
+    }
+
+    fn of_entry(entry: &'a dyn EntryType) -> Self {
+        let schema = Schema::of_entry(entry, &Schema(Value::Null));
+        Self { name: &entry.descriptor().name, schema, wiring: Vec::new() }
+    }
+}
+
 impl Schema {
-    /// Has every type of step in `registry`, told apart by `type`.
+    /// Takes transformations and jobs, with every type of step and entry in `registry`, told apart by `type`.
     pub fn of_pipeline(registry: &Registry) -> Result<Self> {
-        let (mut root, mut shared) = (Self::of::<Pipeline>().for_editors("#"), Self::of::<Step>().for_editors("#"));
-        let shared = shared["properties"].take();
-        let (mut names, mut choices, mut rules) = (Vec::new(), Vec::new(), Vec::new());
-        for step in registry.steps() {
-            let (name, place) = (&step.descriptor().name, format!("{STEP}/anyOf/{}", choices.len()));
-            let named = |cause| Error::new(format!("the step type `{name}`: {cause}"));
-            choices.push(choice(step.as_ref(), &shared, &place).map_err(named)?);
-            rules.push(json!({ "if": has("type", name.as_str().into()), "then": { "$ref": place } }));
-            names.push(name);
-        }
-        // Editors complete from `anyOf`, but can say of a mistake only that no choice fits. So the last choice takes
-        // anything, and the rules find the mistakes.
-        choices.push(json!({}));
+        let (mut root, job) = (Self::of::<Pipeline>().for_editors("#"), Self::of::<Job>().for_editors("#"));
+        let only_in = |one: &Value, other: &Value| -> Vec<String> {
+            let keys = one["properties"].as_object().into_iter().flat_map(Map::keys);
+            keys.filter(|key| other["properties"].get(key).is_none()).cloned().collect()
+        };
+        let (of_transformations, of_jobs) = (only_in(&root, &job), only_in(&job, &root));
+        of_jobs.iter().for_each(|key| root["properties"][key] = job["properties"][key].clone());
+        let without = |keys: Vec<String>| json!({ "propertyNames": { "not": { "enum": keys } } });
+        root["if"] = json!({ "required": ["entries"] });
+        (root["then"], root["else"]) = (without(of_transformations), without(of_jobs));
         root["title"] = "Samovar pipeline".into();
-        root["properties"]["steps"]["additionalProperties"] = json!({
-            "type": "object",
-            "required": ["type"],
-            "anyOf": choices,
-            "if": { "not": has("disabled", true.into()) },
-            "then": { "properties": { "type": { "enum": names } }, "allOf": rules },
-        });
-        root["$defs"]["step"] = json!({ "properties": shared });
+        root["description"] = "A transformation, which has `steps`, or a job, which has `entries`.".into();
+
+        let steps = registry.steps().map(|step| Kind::of_step(step.as_ref()));
+        add_tables(&mut root, ("steps", "step"), &Self::of::<Step>(), steps)?;
+        let entries = registry.entries().map(|entry| Kind::of_entry(entry.as_ref()));
+        add_tables(&mut root, ("entries", "entry"), &Self::of::<Entry>(), entries)?;
         Ok(Self(root))
     }
 
@@ -84,26 +103,52 @@ fn has(key: &str, value: Value) -> Value {
     json!({ "required": [key], "properties": { key: { "const": value } } })
 }
 
-/// The table of a step of one type, which is to stand at the pointer `place`.
-fn choice(step: &dyn StepType, shared: &Value, place: &str) -> Result<Value> {
-    let descriptor = step.descriptor();
-    let refer = |key: &String| (key.clone(), json!({ "$ref": format!("#/$defs/step/properties/{key}") }));
+/// Describes the tables under `key`, each of which is one `part` of the file.
+fn add_tables<'a>(
+    root: &mut Value,
+    (key, part): (&str, &str),
+    shared: &Schema,
+    kinds: impl Iterator<Item = Kind<'a>>,
+) -> Result<()> {
+    let shared = shared.for_editors("#")["properties"].take();
+    let refer = |key: &String| (key.clone(), json!({ "$ref": format!("#/$defs/{part}/properties/{key}") }));
     let references: Map<String, Value> = shared.as_object().into_iter().flat_map(Map::keys).map(refer).collect();
+    let (mut names, mut choices, mut rules) = (Vec::new(), Vec::new(), Vec::new());
+    for kind in kinds {
+        let (name, place) = (kind.name, format!("#/properties/{key}/additionalProperties/anyOf/{}", choices.len()));
+        let named = |cause| Error::new(format!("the {part} type `{name}`: {cause}"));
+        choices.push(choice(kind, &references, &place).map_err(named)?);
+        rules.push(json!({ "if": has("type", name.into()), "then": { "$ref": place } }));
+        names.push(name);
+    }
+    // Editors complete from `anyOf`, but can say of a mistake only that no choice fits. So the last choice takes
+    // anything, and the rules find the mistakes.
+    choices.push(json!({}));
+    root["properties"][key]["additionalProperties"] = json!({
+        "type": "object",
+        "required": ["type"],
+        "anyOf": choices,
+        "if": { "not": has("disabled", true.into()) },
+        "then": { "properties": { "type": { "enum": names } }, "allOf": rules },
+    });
+    root["$defs"][part] = json!({ "properties": shared });
+    Ok(())
+}
+
+/// The table of one type, which is to stand at the pointer `place`.
+fn choice(kind: Kind, references: &Map<String, Value>, place: &str) -> Result<Value> {
     // The references are added afterwards, as they do not start at `place`.
-    let mut table = Schema::of_step(step, &Schema(Value::Null))?.for_editors(place);
+    let mut table = kind.schema?.for_editors(place);
     let about = table["description"].as_str().unwrap_or_default().to_owned();
     let Some(properties) = table["properties"].as_object_mut() else {
         return Err(Error::new("the `properties` of its schema are no object"));
     };
-    properties.extend(references);
-    properties["type"] = json!({ "type": "string", "const": descriptor.name, "description": about });
+    properties.extend(references.clone());
+    properties["type"] = json!({ "type": "string", "const": kind.name, "description": about });
 
-    let needs_rows = matches!(descriptor.main_input, MainInput::Required | MainInput::Separate);
-    let wiring =
-        ["type"].into_iter().chain(needs_rows.then_some("from")).chain(descriptor.inputs.iter().map(|key| &**key));
     let options = table["required"].as_array().cloned().unwrap_or_default();
-    table["required"] = wiring.map(Value::from).chain(options).collect();
-    table["title"] = descriptor.name.as_str().into();
+    table["required"] = ["type"].into_iter().chain(kind.wiring).map(Value::from).chain(options).collect();
+    table["title"] = kind.name.into();
     if let Some(keywords) = table.as_object_mut() {
         keywords.retain(|keyword, _| keyword != "$schema" && keyword != "$id");
     }

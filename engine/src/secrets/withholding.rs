@@ -1,14 +1,16 @@
 //! Takes the passwords out of a file that is being converted, and leaves references to the process's environment.
 
 use indexmap::IndexMap;
+use serde_json::{Map, Value};
 
 use super::encrypted;
 use super::spotting::{holds_a_secret, names_a_secret, passwords};
-use crate::model::{Connection, Outside, Param, Scalar, Sensitive};
+use crate::model::{Header, Outside, Param, Scalar, Sensitive};
 use crate::template::pieces;
 
-/// Returns a note on each environment variable that must now be set.
-pub fn withhold(connections: &mut IndexMap<String, Connection>, params: &mut IndexMap<String, Param>) -> Vec<String> {
+/// `entries` are the options of a job's entries. Returns a note on each environment variable that must now be set.
+pub fn withhold<'a>(header: &mut Header, entries: impl IntoIterator<Item = &'a mut Map<String, Value>>) -> Vec<String> {
+    let Header { connections, params, .. } = header;
     let mut taken = Taken { params, hold_passwords: Vec::new(), notes: IndexMap::new() };
     for (name, connection) in connections {
         if let Some(password) = &mut connection.password {
@@ -21,6 +23,7 @@ pub fn withhold(connections: &mut IndexMap<String, Connection>, params: &mut Ind
             taken.take_from_url(url, name);
         }
     }
+    entries.into_iter().for_each(|options| taken.take_from_table(options));
     taken.take_defaults();
     let note = |(variable, what)| format!("{what} is not written: set the environment variable {variable}");
     taken.notes.into_iter().map(note).collect()
@@ -46,11 +49,36 @@ impl Taken<'_> {
         for span in passwords(url).into_iter().rev() {
             if self.is_literal(&url[span.clone()]) {
                 let what = format!("a password in the URL of the connection `{connection}`");
-                let variable = self.variable(&format!("{connection}_password"), what);
-                url.replace_range(span, &format!("${{{variable}}}"));
-                self.params.insert(variable.clone(), Param::Default(Scalar::Secret(Outside::Env(variable))));
+                url.replace_range(span, &self.stand_in(&format!("{connection}_password"), what));
             }
         }
+    }
+
+    /// Entries set variables and parameters, as `NAME = "value"` or as `{ name = "NAME", value = "value" }`.
+    fn take_from_table(&mut self, table: &mut Map<String, Value>) {
+        let named = table.get("name").and_then(Value::as_str).map(str::to_owned);
+        for (key, value) in table {
+            let name = named.as_ref().filter(|_| key == "value").unwrap_or(key);
+            match value {
+                Value::String(text)
+                    if (self.hold_passwords.contains(name) || holds_a_secret(name, text)) && self.is_literal(text) =>
+                {
+                    *text = self.stand_in(&format!("{name}_value"), format!("the value that an entry gives `{name}`"));
+                }
+                Value::Object(table) => self.take_from_table(table),
+                Value::Array(items) => {
+                    items.iter_mut().filter_map(Value::as_object_mut).for_each(|table| self.take_from_table(table));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Adds a parameter that takes its value from the environment, and gives the text that refers to it.
+    fn stand_in(&mut self, words: &str, what: String) -> String {
+        let variable = self.variable(words, what);
+        self.params.insert(variable.clone(), Param::Default(Scalar::Secret(Outside::Env(variable.clone()))));
+        format!("${{{variable}}}")
     }
 
     fn take_defaults(&mut self) {

@@ -4,8 +4,10 @@
 //! disturb the run, and hold the outcome against that of a plain run.
 
 mod bench;
+mod entry;
 mod feed;
 mod outcome;
+mod scratch;
 mod sink;
 
 use std::fmt;
@@ -14,6 +16,7 @@ use samovar_plugin_api::{Error, Example, Result};
 
 pub use self::bench::Bench;
 use self::bench::Setup;
+pub use self::entry::EntryBench;
 use self::feed::{Feed, Nulls, Table};
 use self::outcome::Outcome;
 use self::sink::{Moment, Reaction};

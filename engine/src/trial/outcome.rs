@@ -85,22 +85,26 @@ impl Outcome {
     }
 
     fn wrote(&self, name: &str, expected: Option<&[u8]>) -> Result<()> {
-        let lines = |bytes: &[u8]| {
-            let text = String::from_utf8_lossy(bytes);
-            text.split_inclusive('\n').map(printable).collect::<Vec<_>>().into_iter()
-        };
-        match (self.file(name), expected) {
-            (Some(found), Some(expected)) => {
-                same_lines(lines(found), lines(expected), |index| format!("line {} of `{name}`", index + 1))
-            }
-            (None, None) => Ok(()),
-            (None, Some(_)) => Err(Error::new(format!("the file `{name}` is not written"))),
-            (Some(_), None) => Err(Error::new(format!("the file `{name}` is written, which it otherwise is not"))),
-        }
+        same_file(name, self.file(name), expected)
     }
 }
 
-fn failure(problem: &Problem) -> Error {
+pub fn same_file(name: &str, found: Option<&[u8]>, expected: Option<&[u8]>) -> Result<()> {
+    let lines = |bytes: &[u8]| {
+        let text = String::from_utf8_lossy(bytes);
+        text.split_inclusive('\n').map(printable).collect::<Vec<_>>().into_iter()
+    };
+    match (found, expected) {
+        (Some(found), Some(expected)) => {
+            same_lines(lines(found), lines(expected), |index| format!("line {} of `{name}`", index + 1))
+        }
+        (None, None) => Ok(()),
+        (None, Some(_)) => Err(Error::new(format!("the file `{name}` is not written"))),
+        (Some(_), None) => Err(Error::new(format!("the file `{name}` is written, which it otherwise is not"))),
+    }
+}
+
+pub fn failure(problem: &Problem) -> Error {
     let help = problem.error.help.iter().map(|help| format!(" ({help})"));
     Error::new(format!("the run fails: {}{}", problem.error, help.collect::<String>()))
 }

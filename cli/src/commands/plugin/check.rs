@@ -1,4 +1,4 @@
-//! `samovar plugin check`: tries each step of a library against the contract.
+//! `samovar plugin check`: tries each step and job entry of a library against the contract.
 //!
 //! This process never loads the library. It hands each question to a `child`, which may crash or hang.
 
@@ -19,7 +19,7 @@ pub struct Args {
     /// The shared library, which need not be installed
     #[arg(required_unless_present = "built_in")]
     library: Option<PathBuf>,
-    /// Try the built-in steps in place of a library's
+    /// Try the built-in steps and entries in place of a library's
     #[arg(long, conflicts_with = "library")]
     built_in: bool,
     /// How long one trial may take
@@ -36,20 +36,23 @@ pub fn execute(args: Args) -> Result<(), Fault> {
     }
     let name = library.map_or("the built-in steps".to_owned(), |path| path.display().to_string());
     let children = Children::new(library, Duration::from_secs(args.timeout.into()))?;
-    let steps = children.steps()?.map_err(|mut error| {
+    let [steps, entries] = children.types()?.map_err(|mut error| {
         if library.is_some() && !error.message.starts_with("cannot load") {
             error.message = format!("cannot load the plugin {name}: {}", error.message);
         }
         error
     })?;
 
-    let width = steps.iter().map(|(step, _)| step.chars().count()).max().unwrap_or(0);
+    let label = |entry: &str| format!("{entry} (entry)");
+    let labels = steps.iter().map(|(step, _)| step.clone()).chain(entries.iter().map(|(entry, _)| label(entry)));
+    let width = labels.map(|label| label.chars().count()).max().unwrap_or(0);
+    // The exit status is the verdict, so a reader that has seen enough does not end the check.
+    let line = |label: &str, trial: Trial, verdict: &str| {
+        let _ = writeln!(stdout(), "{}", printable(&format!("{label:width$}  {:13}  {verdict}", trial.name())));
+    };
     let (mut passed, mut failed, mut untested) = (0, 0, 0);
     for (step, examples) in &steps {
-        // The exit status is the verdict, so a reader that has seen enough does not end the check.
-        let show = |trial: Trial, verdict: &str| {
-            let _ = writeln!(stdout(), "{}", printable(&format!("{step:width$}  {:13}  {verdict}", trial.name())));
-        };
+        let show = |trial: Trial, verdict: &str| line(step, trial, verdict);
         if *examples == 0 {
             untested += 1;
             show(Trial::Examples, "untested: the step has no examples");
@@ -73,7 +76,17 @@ pub fn execute(args: Args) -> Result<(), Fault> {
             }
         }
     }
-    let untested = if untested > 0 { format!("; {untested} of {} steps untested", steps.len()) } else { String::new() };
+    for (entry, examples) in &entries {
+        let (count, verdict) = match (*examples > 0).then(|| children.entry(entry)).transpose()? {
+            None => (&mut untested, "untested: the entry has no examples".to_owned()),
+            Some(Ok(())) => (&mut passed, "ok".to_owned()),
+            Some(Err(error)) => (&mut failed, format!("FAILED: {error}")),
+        };
+        *count += 1;
+        line(&label(entry), Trial::Examples, &verdict);
+    }
+    let (all, kinds) = (steps.len() + entries.len(), if entries.is_empty() { "steps" } else { "steps and entries" });
+    let untested = if untested > 0 { format!("; {untested} of {all} {kinds} untested") } else { String::new() };
     if failed > 0 {
         return Err(Error::new(format!("{name}: {failed} of {} trials failed{untested}", passed + failed)).into());
     }

@@ -41,10 +41,13 @@ fn entry(Found { path, source, state }: Found) -> (String, Vec<String>) {
     (format!("{name} ({source}: {})", path.display()), lines)
 }
 
-/// A line for the plugin's steps and one for its drivers, if it has any.
+/// A line for the plugin's steps, one for its job entries and one for its drivers, if it has any.
 pub fn offers(plugin: &Plugin) -> Vec<String> {
     let steps: Vec<String> = plugin.steps.iter().map(|step| step.descriptor().name.clone()).collect();
+    let entries: Vec<String> = plugin.entries.iter().map(|entry| entry.descriptor().name.clone()).collect();
     let drivers: Vec<String> = plugin.drivers.iter().flat_map(|driver| driver.schemes()).collect();
-    let offered = [("steps", steps), ("drivers", drivers)].into_iter().filter(|(_, names)| !names.is_empty());
+    let offered = [("steps", steps), ("entries", entries), ("drivers", drivers)]
+        .into_iter()
+        .filter(|(_, names)| !names.is_empty());
     offered.map(|(kind, names)| format!("{kind}: {}", names.join(", "))).collect()
 }

@@ -3,7 +3,7 @@
 use samovar_plugin_api::{Error, Result, parse_config};
 use serde_json::{Map, Value};
 
-use crate::job::model::{Entry, Job, Schedule};
+use crate::job::model::{Entry, Job};
 use crate::load::toml::{checked_file, take_tables};
 use crate::model::Names;
 use crate::schema::Schema;
@@ -20,7 +20,7 @@ pub fn load(mut root: Map<String, Value>, registry: &Registry) -> Result<Job, Ve
     let start = root.get("start").and_then(Value::as_str);
     errors.extend(start.and_then(|name| missing("start", name, &entries)));
     let mut job: Job = checked_file(root).map_err(|error| errors.push(error)).unwrap_or_default();
-    errors.extend(job.schedule.as_ref().and_then(|schedule| check_schedule(schedule).err()));
+    errors.extend(job.schedule.as_ref().and_then(|schedule| Timetable::new(schedule, Some("UTC")).err()));
 
     let mut problems: Vec<Problem> = errors.into_iter().flat_map(whole).collect();
     let shared = Schema::of::<Entry>();
@@ -34,10 +34,6 @@ pub fn load(mut root: Map<String, Value>, registry: &Registry) -> Result<Job, Ve
     if problems.is_empty() { Ok(job) } else { Err(problems) }
 }
 
-fn check_schedule(schedule: &Schedule) -> Result<()> {
-    Timetable::new(schedule, None).map(drop)
-}
-
 fn load_entry(mut table: Value, shared: &Schema, registry: &Registry) -> Result<Entry> {
     let Some(Value::String(name)) = table.get("type") else {
         return Err(Error::new("the entry has no `type`").with_help("`samovar steps` lists the types"));
@@ -45,7 +41,14 @@ fn load_entry(mut table: Value, shared: &Schema, registry: &Registry) -> Result<
     if table["disabled"] != true {
         let schema = Schema::of_entry(registry.entry(name)?.as_ref(), shared)?;
         schema.spell_out(&mut table);
-        Error::all(schema.faults(&table)).map_or(Ok(()), Err)?;
+        let mut errors = schema.faults(&table);
+        // A misspelt option is missing too, and one error says enough.
+        if errors.is_empty() {
+            let required = schema.0["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
+            let missing = required.filter(|key| table.get(key).is_none());
+            errors.extend(missing.map(|key| Error::new(format!("missing option `{key}`"))));
+        }
+        Error::all(errors).map_or(Ok(()), Err)?;
     }
     parse_config(&table)
 }

@@ -8,8 +8,8 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 use std::{env, io, thread};
 
-use samovar_engine::{Bench, Library, Registry, Trial};
-use samovar_plugin_api::{Error, Result, StepType};
+use samovar_engine::{Bench, EntryBench, Library, Registry, Trial};
+use samovar_plugin_api::{Error, Result};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -19,7 +19,7 @@ use crate::signals::on_interrupt;
 /// What a child has found. Around it, an error says that it could not be asked.
 type Finding<T> = Result<Result<T>>;
 
-/// What a child is asked: to run one trial on one step, or else to list the steps.
+/// What a child is asked: to run one trial on one step, to run the examples of one entry, or else to list both kinds.
 #[derive(clap::Args)]
 pub struct Question {
     #[arg(long, hide = true)]
@@ -28,6 +28,8 @@ pub struct Question {
     step: Option<String>,
     #[arg(long, hide = true, requires = "step")]
     trial: Option<String>,
+    #[arg(long, hide = true, requires = "answer_in")]
+    entry: Option<String>,
 }
 
 impl Question {
@@ -37,37 +39,52 @@ impl Question {
 
     pub fn answer(&self, library: Option<&Path>) -> Result<()> {
         let trial = Trial::ALL.into_iter().find(|trial| Some(trial.name()) == self.trial.as_deref());
-        let answer = load(library).and_then(|(registry, steps)| match self.step.as_deref().zip(trial) {
-            Some((step, trial)) => run_trial(&registry, step, trial).map(Value::from),
-            None => steps.iter().map(|step| listing(step.as_ref())).collect(),
+        let answer = load(library).and_then(|registry| match (self.step.as_deref().zip(trial), &self.entry) {
+            (Some((step, trial)), _) => run_trial(&registry, step, trial).map(Value::from),
+            (None, Some(entry)) => run_examples(&registry, entry).map(Value::from),
+            (None, None) => listing(&registry, library.is_some()),
         });
         let path = self.answer_in.as_deref().unwrap_or(Path::new(""));
         fs::write(path, json!(answer).to_string()).map_err(|cause| Error::io("write", path, &cause))
     }
 }
 
-/// The built-in plugins and the library, and the steps that are to be tried. No installed plugin is loaded.
-fn load(library: Option<&Path>) -> Result<(Registry, Vec<Arc<dyn StepType>>)> {
+/// The built-in plugins and the library. No installed plugin is loaded.
+fn load(library: Option<&Path>) -> Result<Registry> {
     let mut registry = crate::plugins::built_in_registry()?;
     library.map(|path| registry.add_library(&Library::load(path)?)).transpose()?;
-    let is_tried = |step: &&Arc<dyn StepType>| registry.library(&step.descriptor().name).is_some() == library.is_some();
-    let steps = registry.steps().filter(is_tried).cloned().collect();
-    Ok((registry, steps))
+    Ok(registry)
 }
 
-fn listing(step: &dyn StepType) -> Result<Value> {
-    Ok(json!([step.descriptor().name, step.examples()?.len()]))
+/// The steps and the entries that are to be tried: those of the library, or else the built-in ones.
+fn listing(registry: &Registry, of_library: bool) -> Result<Value> {
+    let steps = registry.steps().filter(|step| registry.library(&step.descriptor().name).is_some() == of_library);
+    let steps = steps.map(|step| Ok(json!([step.descriptor().name, step.examples()?.len()])));
+    let entries = registry.entries().filter(|to| registry.entry_library(&to.descriptor().name).is_some() == of_library);
+    let entries = entries.map(|entry| Ok(json!([entry.descriptor().name, entry.examples()?.len()])));
+    Ok(json!([steps.collect::<Result<Value>>()?, entries.collect::<Result<Value>>()?]))
 }
 
 /// Gives whether the trial applies to any example.
 fn run_trial(registry: &Registry, step: &str, trial: Trial) -> Result<bool> {
     let (bench, examples) = (Bench::new(registry, step)?, registry.step(step)?.examples()?);
-    // A step that opens a relative path behind the host's back then writes where the trials look.
-    env::set_current_dir(bench.folder()).map_err(|cause| Error::io("enter", bench.folder(), &cause))?;
-    for (index, example) in examples.iter().enumerate().filter(|(_, example)| trial.applies_to(example)) {
-        trial.run(&bench, example).map_err(|error| Error::new(format!("example {}: {error}", index + 1)))?;
-    }
+    each_in(bench.folder(), &examples, |example| match trial.applies_to(example) {
+        true => trial.run(&bench, example),
+        false => Ok(()),
+    })?;
     Ok(examples.iter().any(|example| trial.applies_to(example)))
+}
+
+fn run_examples(registry: &Registry, entry: &str) -> Result<()> {
+    let bench = EntryBench::new(registry, entry)?;
+    each_in(bench.folder(), &registry.entry(entry)?.examples()?, |example| bench.run(example))
+}
+
+fn each_in<T>(folder: &Path, examples: &[T], run: impl Fn(&T) -> Result<()>) -> Result<()> {
+    // What opens a relative path behind the host's back then writes where the trials look.
+    env::set_current_dir(folder).map_err(|cause| Error::io("enter", folder, &cause))?;
+    let numbered = |(number, example)| run(example).map_err(|error| Error::new(format!("example {number}: {error}")));
+    (1..).zip(examples).try_for_each(numbered)
 }
 
 /// Starts a child for each question.
@@ -83,14 +100,19 @@ impl Children {
         Ok(Self { library: library.map(absolute).transpose()?, limit, interrupted: on_interrupt(say) })
     }
 
-    /// Each step's type, and how many examples it has.
-    pub fn steps(&self) -> Finding<Vec<(String, usize)>> {
-        Ok(self.ask(&[])?.and_then(|steps| serde_json::from_value(steps).map_err(Error::new)))
+    /// The types of step and those of entry, each with how many examples it has.
+    pub fn types(&self) -> Finding<[Vec<(String, usize)>; 2]> {
+        Ok(self.ask(&[])?.and_then(|types| serde_json::from_value(types).map_err(Error::new)))
     }
 
     /// Whether the trial applies to the step, or the fault that it shows.
     pub fn trial(&self, step: &str, trial: Trial) -> Finding<bool> {
         Ok(self.ask(&[format!("--step={step}"), format!("--trial={}", trial.name())])?.map(|tried| tried == true))
+    }
+
+    /// The fault that the examples of an entry show, if any.
+    pub fn entry(&self, entry: &str) -> Finding<()> {
+        Ok(self.ask(&[format!("--entry={entry}")])?.map(drop))
     }
 
     fn ask(&self, question: &[String]) -> Finding<Value> {
