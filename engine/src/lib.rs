@@ -4,6 +4,7 @@
 //! against its input fields and lays out the graph, and [`Planned::run`] moves the rows.
 
 pub mod events;
+pub mod history;
 pub mod job;
 pub mod model;
 pub mod repository;
@@ -29,18 +30,19 @@ mod trial;
 pub use convert::{Converted, convert};
 pub use host::{Caller, Log, Settings};
 pub use job::load::LoadedJob;
+pub use job::{Checkpoint, Finished, Launch, after_failure, run_file};
 pub use load::properties::of_kettle as kettle_properties;
 pub use load::{AnyFile, Heading, Loaded};
 pub use metrics::{Metrics, StepFigures};
 pub use plan::{Goal, Planned, StepSummary, TableChange};
 pub use project::{Environment, MAX_THREADS, PROJECT_FILE, Project, memory_size, time_zone};
-pub use references::Calls;
+pub use references::{Calls, twin_extension};
 pub use registry::{Library, Registry};
 pub use report::{Document, Problem, Report, printable};
 pub use run::Collected;
 pub use secrets::{blank_secrets, keep_if_secret};
 pub use timetable::Timetable;
-pub use trial::{Bench, Trial};
+pub use trial::{Bench, EntryBench, Trial};
 
 #[cfg(test)]
 fn seeded() -> proptest::test_runner::Config {

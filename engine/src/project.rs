@@ -12,7 +12,7 @@ use serde::Deserialize;
 use crate::load::{read, toml};
 use crate::model::connection::{Spelling, either_spelling};
 use crate::model::{Connection, Outside, Scalar, Sensitive};
-use crate::repository::Store;
+use crate::repository::{PREFIX, Store};
 use crate::{Document, Report};
 
 pub const PROJECT_FILE: &str = "samovar.toml";
@@ -28,19 +28,23 @@ pub struct Project {
     pub log_level: Option<LogLevel>,
     pub time_zone: Option<String>,
     pub commit_every: Option<NonZero<u64>>,
-    /// Where the database repository is, for [`Store::new`].
-    pub repository: Option<String>,
 }
 
 /// What the project adds to each pipeline of a run, child runs too.
 #[derive(Clone, Debug, Default)]
 pub struct Environment {
+    /// None stands for the shared part alone.
+    pub name: Option<String>,
     /// That of the project's file, where its relative paths start.
     pub(crate) folder: PathBuf,
     pub(crate) variables: IndexMap<String, Scalar>,
     pub(crate) connections: IndexMap<String, Connection>,
+    /// The pipeline to run when a run fails.
+    pub(crate) on_failure: Option<PathBuf>,
     /// Variables of the process, like Java's `-D`, which give way to parameters and to the project's variables.
     pub properties: Vec<(String, String)>,
+    /// Where the database repository is, for [`Store::new`].
+    pub repository: Option<String>,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -75,6 +79,7 @@ struct Defaults {
     time_zone: Option<String>,
     commit_every: Option<i64>,
     repository: Option<String>,
+    on_failure: Option<PathBuf>,
 }
 
 impl Project {
@@ -97,9 +102,10 @@ impl Project {
     }
 }
 
-/// The nearest project file in the folder of `pipeline` or above it.
+/// The nearest project file in the folder of `pipeline` or above it. For a stored one, that is the working directory.
 fn find(pipeline: &Path) -> Result<Option<PathBuf>> {
-    let folder = pipeline.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."));
+    let is_stored = pipeline.to_string_lossy().starts_with(PREFIX);
+    let folder = pipeline.parent().filter(|folder| *folder != "" && !is_stored).unwrap_or(Path::new("."));
     // That the pipeline cannot be read is said when it is opened.
     let Ok(folder) = folder.canonicalize() else { return Ok(None) };
     match folder.ancestors().map(|folder| folder.join(PROJECT_FILE)).find(|path| path.is_file()) {
@@ -151,18 +157,21 @@ impl File {
         }
         connections.values_mut().for_each(|connection| anchor_files(connection, folder));
         let stronger = stronger.settings;
+        let repository = stronger.repository.or(weaker.repository).map(|place| Store::anchored(place, folder));
         Ok(Project {
             environment: Arc::new(Environment {
+                name: chosen.or(default).map(str::to_owned),
                 folder: folder.to_owned(),
+                repository,
                 variables,
                 connections,
+                on_failure: stronger.on_failure.or(weaker.on_failure).filter(|to| *to != *"").map(|to| folder.join(to)),
                 properties: vec![],
             }),
             threads: stronger.threads.or(weaker.threads).and_then(|count| NonZero::new(count as usize)),
             memory: stronger.memory.or(weaker.memory).as_deref().map(memory_size).transpose()?,
             log_level: stronger.log_level.or(weaker.log_level),
             time_zone: stronger.time_zone.or(weaker.time_zone),
-            repository: stronger.repository.or(weaker.repository).map(|place| Store::anchored(place, folder)),
             commit_every: stronger.commit_every.or(weaker.commit_every).and_then(|rows| NonZero::new(rows as u64)),
         })
     }

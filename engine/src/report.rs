@@ -71,7 +71,7 @@ pub struct Report {
 }
 
 impl Document {
-    pub(crate) fn at(path: &Path) -> Self {
+    pub fn at(path: &Path) -> Self {
         Self { path: path.to_owned(), ..Self::default() }
     }
 
@@ -85,7 +85,7 @@ impl Document {
         Report { document: self.clone(), problems: problems.into_iter().map(blanked).collect() }
     }
 
-    pub(crate) fn fault(&self, error: Error) -> Report {
+    pub fn fault(&self, error: Error) -> Report {
         self.report(Problem::each(None, error))
     }
 }
@@ -116,7 +116,7 @@ impl Report {
     }
 
     /// For a log, which says by itself that it is an error.
-    pub(crate) fn as_message(&self) -> String {
+    pub fn as_message(&self) -> String {
         let text = self.render(false);
         text.strip_prefix("error: ").map(str::to_owned).unwrap_or(text)
     }

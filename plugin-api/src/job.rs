@@ -53,6 +53,18 @@ pub struct LineCounts {
     pub deleted: u64,
 }
 
+impl std::ops::AddAssign for LineCounts {
+    fn add_assign(&mut self, more: Self) {
+        self.read += more.read;
+        self.written += more.written;
+        self.input += more.input;
+        self.output += more.output;
+        self.rejected += more.rejected;
+        self.updated += more.updated;
+        self.deleted += more.deleted;
+    }
+}
+
 /// Rows that go from one run to another, with their own fields. They are held in memory.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(transparent)]

@@ -59,7 +59,8 @@ impl Family {
         if let Some((_, loaded)) = self.loaded.lock().get(path).filter(|(known, _)| is_fresh(known)) {
             return Ok(loaded.clone());
         }
-        let loaded = Arc::new(events.timed(Subject::Load, &path.to_string_lossy(), || repository.open(path, &self.registry))?);
+        let loaded =
+            Arc::new(events.timed(Subject::Load, &path.to_string_lossy(), || repository.open(path, &self.registry))?);
         let mut cache = self.loaded.lock();
         if cache.len() >= CACHED {
             cache.clear();
@@ -140,7 +141,12 @@ fn sessions(caller: &Resources, step: &Borrower) -> Option<(Arc<Sessions>, Borro
 }
 
 /// The listed values, and then those that the child's other parameters take from the caller.
-pub fn params(caller: &Resources, own: &HashMap<String, String>, file: Heading, child: &Child) -> Vec<(String, String)> {
+pub fn params(
+    caller: &Resources,
+    own: &HashMap<String, String>,
+    file: Heading,
+    child: &Child,
+) -> Vec<(String, String)> {
     let declared = &file.header.params;
     let mut params = child.params.clone();
     params.retain(|(name, _)| !child.only_declared || declared.contains_key(name));

@@ -68,7 +68,7 @@ impl Connections {
     /// Whether any that a step has asked for so far is on a server.
     pub fn use_a_server(&self) -> bool {
         let mut resolved = self.declared.values().filter_map(|declared| declared.resolved.get()?.as_ref().ok());
-        resolved.any(|resolved| resolved.address.host.is_some())
+        resolved.any(|resolved| resolved.is_server())
     }
 
     /// Those of a file, whose relative paths start at `folder`, under those of the `environment`.
@@ -169,6 +169,19 @@ fn find<'a, T>(named: &'a IndexMap<String, T>, name: &str) -> Option<(&'a String
 }
 
 impl Resolved {
+    /// Whether a connection that `other` has made is one that this would make.
+    pub fn connects_like(&self, other: &Self) -> bool {
+        self.address == other.address && self.on_connect == other.on_connect
+    }
+
+    pub fn is_server(&self) -> bool {
+        self.address.host.is_some()
+    }
+
+    pub fn name(&self) -> &str {
+        &self.label.name
+    }
+
     pub fn connect(&self, writable: bool) -> Result<Box<dyn Connection>> {
         if let Some(failure) = self.failure.get() {
             return Err(failure.clone());

@@ -52,6 +52,18 @@ impl Handover {
     }
 }
 
+/// The rows of all the `parts`, if there are any and their fields agree.
+pub fn concatenated(parts: &[ResultRows]) -> Option<ResultRows> {
+    let all = Handover::default();
+    parts.iter().try_for_each(|rows| all.add_rows(rows)).ok()?;
+    joined(all.rows.into_inner()?).ok()
+}
+
+/// Each path at the place of its first mention, with what the last says of it.
+pub fn each_once(files: impl IntoIterator<Item = ResultFile>) -> Vec<ResultFile> {
+    files.into_iter().map(|file| (file.path.clone(), file)).collect::<IndexMap<_, _>>().into_values().collect()
+}
+
 fn joined((fields, batches): (Fields, Vec<Batch>)) -> Result<ResultRows> {
     let column = |index: usize| -> Result<Option<ArrayRef>> {
         let pieces = batches.iter().map(|batch| Ok(&**batch.column(index)?)).collect::<Result<Vec<_>>>()?;
@@ -61,14 +73,16 @@ fn joined((fields, batches): (Fields, Vec<Batch>)) -> Result<ResultRows> {
     Ok(ResultRows { batch: Batch { len: batches.iter().map(|batch| batch.len).sum(), number: 0, columns }, fields })
 }
 
-fn check(ResultRows { fields, batch }: &ResultRows) -> Result<()> {
+pub fn check(ResultRows { fields, batch }: &ResultRows) -> Result<()> {
     let fits = |index: usize| {
         batch
             .column(index)
             .is_ok_and(|column| (column.len(), column.data_type()) == (batch.len, &fields[index].kind.storage()))
     };
     match (0..fields.len()).find(|index| batch.len > 0 && !fits(*index)) {
-        Some(index) => Err(Error::new("the step hands on a column that does not fit").with_field(&fields[index].name)),
+        Some(index) => {
+            Err(Error::new("a column of the result rows does not fit its field").with_field(&fields[index].name))
+        }
         None => Ok(()),
     }
 }

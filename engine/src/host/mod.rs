@@ -24,8 +24,8 @@ use parking_lot::Mutex;
 use samovar_plugin_api::job::Handed;
 use samovar_plugin_api::{Error, LogLevel, Result};
 
-use self::children::Family;
 pub use self::children::Caller;
+use self::children::Family;
 use self::connections::Connections;
 pub use self::connections::jdbc_habit;
 pub use self::entry::{Calls, ChildFailure};
@@ -132,7 +132,9 @@ impl Resources {
         settings: Settings,
     ) -> Result<Arc<Self>> {
         let folder = match file.header.paths_from {
-            PathsFrom::Pipeline => settings.repository.place(&file.document.path).parent().unwrap_or(Path::new("")).to_owned(),
+            PathsFrom::Pipeline => {
+                settings.repository.place(&file.document.path).parent().unwrap_or(Path::new("")).to_owned()
+            }
             PathsFrom::WorkingDirectory => PathBuf::new(),
         };
         let (own, environment) = (&settings.repository.connections(&file.header.connections), &settings.environment);

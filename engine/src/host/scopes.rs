@@ -17,6 +17,13 @@ pub struct Frame {
     process: Arc<Values>,
 }
 
+/// What was set at one moment, in a file and for the process.
+#[derive(Clone)]
+pub struct Snapshot {
+    pub set: HashMap<String, String>,
+    pub process: HashMap<String, String>,
+}
+
 impl Frame {
     pub fn new(kind: ChildKind, caller: Option<Arc<Frame>>) -> Arc<Self> {
         let process = caller.as_ref().map(|caller| caller.process.clone()).unwrap_or_default();
@@ -33,6 +40,11 @@ impl Frame {
 
     pub fn of_process(&self) -> HashMap<String, String> {
         self.process.lock().clone()
+    }
+
+    pub fn restore(&self, Snapshot { set, process }: Snapshot) {
+        self.set.lock().extend(set);
+        self.process.lock().extend(process);
     }
 
     /// Sets it here and in each caller as far as `scope` reaches. Transformations on the way do not count as jobs.

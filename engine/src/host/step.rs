@@ -137,7 +137,9 @@ impl Host for StepHost {
     fn variable(&self, name: &str) -> Option<String> {
         let variables = &self.resources.variables;
         let value = match name {
-            "Internal.Step.Name" => Some(self.step.strip_prefix(&self.resources.prefix).unwrap_or(&self.step).to_owned()),
+            "Internal.Step.Name" => {
+                Some(self.step.strip_prefix(&self.resources.prefix).unwrap_or(&self.step).to_owned())
+            }
             // Each call to a server has a price of its own, which outweighs that of leaving the cache.
             "Internal.Batch.Scale" => Some(if self.resources.connections.use_a_server() { "8" } else { "1" }.into()),
             "Internal.Step.CopyNr" => Some(self.copy.0.to_string()),

@@ -5,13 +5,16 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use parking_lot::Mutex;
+use samovar_plugin_api::job::ChildKind;
 use samovar_plugin_api::{Error, Result};
 
 use crate::load::properties;
 use crate::model::{Scalar, UnknownVariables};
 use crate::repository::Repository;
 use crate::secrets::{self, spotting};
-use crate::{Loaded, Settings};
+use crate::{Heading, Settings};
+
+const TRANSFORMATION: &str = "Internal.Transformation.";
 
 pub struct Variables {
     /// A secret that cannot be read is an error only for what needs it.
@@ -24,12 +27,13 @@ pub struct Variables {
 
 impl Variables {
     /// `folder` is where the pipeline's relative paths start.
-    pub fn new(loaded: &Loaded, folder: &Path, settings: &Settings) -> Result<Self> {
+    pub fn new(file: Heading, folder: &Path, settings: &Settings) -> Result<Self> {
         let Settings { environment, params: given, repository, .. } = settings;
-        let params = &loaded.pipeline.header.params;
-        let mut plain =
-            if loaded.pipeline.header.kettle_properties { properties::of_kettle()? } else { Default::default() };
-        plain.extend(built_in(&loaded.document.path, &loaded.name(), repository)?);
+        let params = &file.header.params;
+        let mut plain = if file.header.kettle_properties { properties::of_kettle()? } else { Default::default() };
+        let kind = if file.document.kind == ChildKind::Job { "Internal.Job." } else { TRANSFORMATION };
+        let own = built_in(&file.document.path, &file.name(), repository)?;
+        plain.extend(own.into_iter().map(|(name, value)| (name.replace(TRANSFORMATION, kind), value)));
         plain.extend(environment.properties.iter().cloned());
         let mut values: HashMap<_, _> = plain.into_iter().map(|(name, value)| (name, Ok(value))).collect();
         let defaults = params.iter().filter_map(|(name, param)| Some((name, param.default()?, folder)));
@@ -45,20 +49,28 @@ impl Variables {
 
         let declared: Vec<String> = params.keys().chain(environment.variables.keys()).cloned().collect();
         let unused = given.iter().map(|(name, _)| name).filter(|name| !declared.contains(name)).cloned().collect();
-        Ok(Self { values, unknown: loaded.pipeline.header.unknown_variables, declared, unused: Mutex::new(unused) })
+        Ok(Self { values, unknown: file.header.unknown_variables, declared, unused: Mutex::new(unused) })
     }
 
     /// Adds a caller's variables, which give way to the file's own parameters, place and given values.
-    pub fn inherit(&mut self, theirs: &HashMap<String, String>, loaded: &Loaded, given: &[(String, String)]) {
+    pub fn inherit(&mut self, theirs: &HashMap<String, String>, file: Heading, given: &[(String, String)]) {
         for (name, value) in theirs {
             let is_own = name.starts_with("Internal.") && self.values.contains_key(name);
-            if !(is_own
-                || loaded.pipeline.header.params.contains_key(name)
-                || given.iter().any(|(given, _)| given == name))
-            {
+            if !(is_own || file.header.params.contains_key(name) || given.iter().any(|(given, _)| given == name)) {
                 self.values.insert(name.clone(), Ok(value.clone()));
             }
         }
+    }
+
+    /// A copy, with those that were `set` since the start.
+    pub fn with(&self, set: HashMap<String, String>) -> Self {
+        let mut values = self.values.clone();
+        values.extend(set.into_iter().map(|(name, value)| (name, Ok(value))));
+        Self { values, unknown: self.unknown, declared: self.declared.clone(), unused: Mutex::default() }
+    }
+
+    pub fn declares(&self, name: &str) -> bool {
+        self.declared.iter().any(|declared| declared == name)
     }
 
     pub fn all(&self) -> impl Iterator<Item = (String, String)> {
@@ -111,10 +123,14 @@ fn text_of(value: &Scalar, folder: &Path) -> Result<String> {
         Scalar::Secret(outside) => {
             let secret = outside.read(folder)?;
             secrets::remember(&secret);
-            // Values are searched for variables in their turn, and a secret holds none, however it looks.
-            secret.replace("$[", "$[24][").replace("${", "$[24]{").replace("%%", "$[25,25]")
+            literal(&secret)
         }
     })
+}
+
+/// Values are searched for variables in their turn. This one comes out as `text`, however that looks.
+pub fn literal(text: &str) -> String {
+    text.replace("$[", "$[24][").replace("${", "$[24]{").replace("%%", "$[25,25]")
 }
 
 pub fn remember_if_secret((name, value): (&String, &String)) {

@@ -2,3 +2,20 @@
 
 pub(crate) mod load;
 pub mod model;
+
+mod attempt;
+mod check;
+mod checkpoint;
+mod fork;
+mod launch;
+mod lock;
+mod resume;
+mod run;
+mod task;
+mod walk;
+
+pub use self::check::check;
+pub use self::checkpoint::Checkpoint;
+pub(crate) use self::checkpoint::Inside;
+pub(crate) use self::launch::run as run_any;
+pub use self::launch::{Finished, Launch, after_failure, run_file};

@@ -22,7 +22,6 @@ mod wiring;
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 
 use samovar_plugin_api::job::ChildKind;
 use samovar_plugin_api::{Equivalent, Error, Fields, Host, LogLevel, Result};
@@ -146,15 +145,9 @@ impl Planned {
         self.resources.handover.clone()
     }
 
-    /// Tells, while the run goes on, whether a step has begun to write to standard output.
-    pub fn printing(&self) -> impl Fn() -> bool + Send + use<> {
-        let resources = self.resources.clone();
-        move || resources.printing.load(Relaxed)
-    }
-
     /// Moves the rows, and returns those that the goal collects. A run that fails leaves earlier outputs as they were.
     pub fn run(mut self) -> Result<Vec<Collected>, Report> {
-        self.resources.settings.events.tell(&Event::Planned(&self.metrics));
+        self.resources.settings.events.tell(&Event::Planned { metrics: &self.metrics, printing: &self.resources.printing });
         let ran = self.move_rows();
         let (metrics, report) = (Some(&*self.metrics), ran.as_ref().err());
         self.resources.settings.events.end(Ending { success: ran.is_ok(), metrics, report, outcome: None });

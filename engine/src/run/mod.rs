@@ -41,7 +41,7 @@ use crate::plan::graph::{Graph, Instance, NodeId, Op, PortId, StageId};
 use crate::{Metrics, Problem};
 
 /// As much as the first thread has, so that deep scripts behave alike on all.
-const STACK_BYTES: usize = 8 << 20;
+pub const STACK_BYTES: usize = 8 << 20;
 
 /// A child run goes on its caller's thread for this long, since a small one is over sooner than threads have started.
 const ALONE: Duration = Duration::from_millis(2);

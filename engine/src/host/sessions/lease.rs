@@ -1,7 +1,7 @@
 //! The session as a step has it for one turn.
 
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::MutexGuard;
 use samovar_plugin_api::database::{Description, Load, Procedure, Savepoint, Session, Sink, Statement, TableName};
@@ -9,6 +9,7 @@ use samovar_plugin_api::{Batch, Error, Fields, Result};
 
 use super::Turn;
 use super::journal::Change;
+use super::spares::is_plain;
 use super::transaction::Transaction;
 use crate::events::{Events, Subject};
 use crate::host::stop::Stop;
@@ -17,6 +18,18 @@ pub struct Lease {
     pub turn: Turn,
     pub stop: Arc<Stop>,
     pub events: Events,
+    /// Present if the turn is a transaction of its own. It takes the error of the commit.
+    pub alone: Option<Arc<OnceLock<Error>>>,
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        let Some(failure) = &self.alone else { return };
+        if let Err(mut error) = self.transaction().and_then(|mut transaction| transaction.end_alone()) {
+            error.message.insert_str(0, "cannot commit: ");
+            failure.get_or_init(|| error);
+        }
+    }
 }
 
 impl Lease {
@@ -29,12 +42,23 @@ impl Lease {
         Err(Error::new("the step's session was taken back, as the run is ending"))
     }
 
+    /// Notes that the session may no longer be like a new one.
+    fn mark_unless(&self, is_plain: bool) -> Result<()> {
+        if !is_plain && let Ok(line) = self.transaction()?.line() {
+            line.is_plain = false;
+        }
+        Ok(())
+    }
+
     fn watched<T>(
         &self,
         transaction: &mut Transaction,
         writes: bool,
         call: impl FnOnce(&mut dyn Session) -> Result<T>,
     ) -> Result<T> {
+        if self.alone.is_some() {
+            transaction.failure = None;
+        }
         // An interrupted write can take the whole transaction with it, and a child's caller may yet succeed.
         let stop = if transaction.joined && writes { self.stop.root() } else { &self.stop };
         let (line, borrower) = (transaction.line()?, &self.turn.borrower);
@@ -86,6 +110,7 @@ impl Session for Lease {
     }
 
     fn query(&mut self, statement: &Statement, given: &Batch, sink: Sink) -> Result<()> {
+        self.mark_unless(is_plain(&statement.sql))?;
         // The step's own error does the transaction no harm, so the driver hears only that no more is wanted.
         let mut refusal = None;
         let mut sink = |batch| Ok(sink(batch).map_err(|error| refusal = Some(error)).unwrap_or(false));
@@ -96,6 +121,7 @@ impl Session for Lease {
     }
 
     fn execute(&mut self, statement: &Statement, given: &Batch) -> Result<u64> {
+        self.mark_unless(is_plain(&statement.sql))?;
         let change = || Change::Execute(statement.clone());
         self.change(given, change, |session| session.execute(statement, given).map(|count| (count, count)))
     }
@@ -105,6 +131,7 @@ impl Session for Lease {
     }
 
     fn call(&mut self, procedure: &Procedure, given: &Batch) -> Result<Batch> {
+        self.mark_unless(false)?;
         let change = || Change::Call(procedure.clone());
         self.change(given, change, |session| Ok((session.call(procedure, given)?, given.len as u64)))
     }

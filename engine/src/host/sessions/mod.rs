@@ -4,6 +4,7 @@
 
 mod journal;
 mod lease;
+mod spares;
 mod transaction;
 mod turns;
 mod watch;
@@ -13,8 +14,8 @@ mod tests;
 
 use std::collections::HashSet;
 use std::num::NonZero;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
 use indexmap::IndexMap;
 use parking_lot::Mutex;
@@ -23,6 +24,7 @@ use samovar_plugin_api::{Error, Result};
 
 use self::journal::Journal;
 use self::lease::Lease;
+pub use self::spares::Spares;
 use self::transaction::Transaction;
 use self::turns::{Ticket, Turns};
 use super::Owner;
@@ -54,6 +56,7 @@ pub struct Terms {
     pub events: Events,
     /// The sessions of the run that called this one, and the step that did.
     pub caller: Option<(Arc<Sessions>, Borrower)>,
+    pub spares: Option<Spares>,
 }
 
 pub struct Sessions {
@@ -66,6 +69,8 @@ pub struct Sessions {
     children: Turns,
     /// This run's turn among its caller's children.
     as_child: Mutex<Option<Ticket>>,
+    /// Why a turn that was a transaction of its own could not be committed.
+    uncommitted: Arc<OnceLock<Error>>,
 }
 
 struct Slot {
@@ -105,8 +110,8 @@ impl Slot {
 
 impl Sessions {
     pub fn new(terms: Terms) -> Self {
-        let (slots, written, children, as_child) = Default::default();
-        Self { terms, slots, written, children, as_child }
+        let (slots, written, children, as_child, uncommitted) = Default::default();
+        Self { terms, slots, written, children, as_child, uncommitted }
     }
 
     /// Says that a step is going to write to a database, so that child runs join the transaction from the start.
@@ -117,17 +122,36 @@ impl Sessions {
     /// Waits until the session is free.
     pub fn lend(&self, resolved: &Arc<Resolved>, borrower: &Borrower) -> Result<Box<dyn Session>> {
         let (stop, events) = (self.terms.stop.clone(), self.terms.events.clone());
-        Ok(Box::new(Lease { turn: self.turn(resolved, borrower)?, stop, events }))
+        Ok(Box::new(Lease { turn: self.turn(resolved, borrower)?, stop, events, alone: None }))
+    }
+
+    /// Lends a session whose work is committed when it is dropped, as to a job's entry.
+    pub fn lend_alone(&self, resolved: &Arc<Resolved>, borrower: &Borrower) -> Result<Box<dyn Session>> {
+        self.check_alone()?;
+        let (stop, events, alone) = (self.terms.stop.clone(), self.terms.events.clone(), self.uncommitted.clone());
+        // With no transaction to share, two names for one database keep their own users and passwords.
+        let key = if self.terms.caller.is_some() { &resolved.profile.identity } else { resolved.name() };
+        Ok(Box::new(Lease { turn: self.turn_at(key, resolved, borrower)?, stop, events, alone: Some(alone) }))
+    }
+
+    /// Fails if such a commit has.
+    pub fn check_alone(&self) -> Result<()> {
+        self.uncommitted.get().cloned().map_or(Ok(()), Err)
     }
 
     fn turn(&self, resolved: &Arc<Resolved>, borrower: &Borrower) -> Result<Turn> {
+        self.turn_at(&resolved.profile.identity, resolved, borrower)
+    }
+
+    fn turn_at(&self, key: &str, resolved: &Arc<Resolved>, borrower: &Borrower) -> Result<Turn> {
         let (terms, identity) = (&self.terms, &resolved.profile.identity);
         let new = || {
             let journal = Journal::new(terms.memory.clone(), terms.temporary.clone());
-            let transaction = Mutex::new(Transaction::new(resolved.clone(), terms.writable, journal));
+            let transaction =
+                Mutex::new(Transaction::new(resolved.clone(), terms.writable, journal, terms.spares.clone()));
             Arc::new(Slot { turns: Turns::default(), transaction, user: Mutex::default() })
         };
-        let slot = self.slots.lock().entry(identity.clone()).or_insert_with(new).clone();
+        let slot = self.slots.lock().entry(key.to_owned()).or_insert_with(new).clone();
         let turn = slot.turn(borrower, &|| terms.stop.is_due())?;
         let mut transaction = slot.transaction.lock();
         if let Some((caller, step)) = terms.caller.as_ref().filter(|_| transaction.caller.is_none()) {
@@ -143,7 +167,7 @@ impl Sessions {
         if let Some(rows) = terms.commit_every.filter(|_| !terms.stop.is_near()) {
             transaction.commit_piece(rows.get())?;
         }
-        if !transaction.is_connected() {
+        if !transaction.find_line() {
             terms.events.timed(Subject::Connect, &borrower.step, || transaction.line().map(drop))?;
         }
         transaction.line()?;

@@ -10,6 +10,7 @@ use samovar_plugin_api::{Error, Result};
 
 use super::Turn;
 use super::journal::Journal;
+use super::spares::Spares;
 use super::watch::Watch;
 use crate::host::Owner;
 use crate::host::connections::Resolved;
@@ -17,11 +18,15 @@ use crate::host::connections::Resolved;
 pub struct Line {
     pub connection: Box<dyn Connection>,
     pub watch: Arc<Watch>,
+    /// No statement has left anything behind in its session.
+    pub is_plain: bool,
 }
 
 pub struct Transaction {
     pub resolved: Arc<Resolved>,
     writable: bool,
+    /// Where a line of its own may come from, and goes at the end.
+    spares: Option<Spares>,
     /// Absent before the first use, after it was lost, and while a child run has it.
     line: Option<Line>,
     /// The turn at the caller's session, from which the line came.
@@ -48,10 +53,11 @@ pub struct Transaction {
 }
 
 impl Transaction {
-    pub fn new(resolved: Arc<Resolved>, writable: bool, journal: Journal) -> Self {
+    pub fn new(resolved: Arc<Resolved>, writable: bool, journal: Journal, spares: Option<Spares>) -> Self {
         Self {
             resolved,
             writable,
+            spares,
             line: None,
             caller: None,
             joined: false,
@@ -68,7 +74,11 @@ impl Transaction {
         }
     }
 
-    pub fn is_connected(&self) -> bool {
+    /// Takes a spare line if it has none, and tells whether it has one then.
+    pub fn find_line(&mut self) -> bool {
+        if self.line.is_none() && !self.joined {
+            self.line = self.spares.as_ref().and_then(|spares| spares.take(&self.resolved));
+        }
         self.line.is_some()
     }
 
@@ -78,7 +88,7 @@ impl Transaction {
             None if self.joined => return Err(Error::new("the transaction of the calling pipeline is lost")),
             none => {
                 let connection = self.resolved.connect(self.writable)?;
-                none.insert(Line { watch: Watch::start(connection.interrupter()), connection })
+                none.insert(Line { watch: Watch::start(connection.interrupter()), connection, is_plain: true })
             }
         };
         if self.joined && !self.begun {
@@ -99,7 +109,10 @@ impl Transaction {
 
     /// Undoes what was not committed, and gives the line back to the caller or closes it.
     pub fn close(&mut self) {
-        let Some(turn) = self.caller.take() else { return self.line = None };
+        let Some(turn) = self.caller.take() else {
+            let line = self.line.take().filter(|_| !self.begun);
+            return self.spares.iter().zip(line).for_each(|(spares, line)| spares.keep(&self.resolved, line));
+        };
         if self.begun {
             self.roll_back();
         }
@@ -194,6 +207,20 @@ impl Transaction {
             self.journal.truncate(0);
         }
         Ok(())
+    }
+
+    /// Ends it after the one turn that it was for, and readies it for another.
+    pub fn end_alone(&mut self) -> Result<()> {
+        let is_sound = self.failure.is_none() && self.savepoints.is_empty() && !std::thread::panicking();
+        let ended = if is_sound { self.commit() } else { Ok(()) };
+        if !is_sound || ended.is_err() {
+            while !self.savepoints.is_empty() {
+                let _ = self.savepoint(Savepoint::Undo);
+            }
+            self.roll_back();
+            self.changed &= self.joined;
+        }
+        ended
     }
 
     /// Commits what was written so far, if that is at least `rows`.
