@@ -3,11 +3,12 @@ use std::num::NonZero;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use samovar_engine::{Collected, Goal, Loaded, Planned, Registry, printable};
+use samovar_engine::{Collected, Goal, Planned, Registry, printable};
 use samovar_plugin_api::Result;
 use samovar_plugin_api::arrow::array::cast::AsArray;
 use samovar_toolkit::values::Formatter;
 
+use crate::commands::repo::Choice;
 use crate::fault::{Fault, say};
 use crate::options::Resources;
 use crate::table::aligned;
@@ -26,11 +27,14 @@ pub struct Args {
     plain: bool,
     #[command(flatten)]
     resources: Resources,
+    #[command(flatten)]
+    repository: Choice,
 }
 
 pub fn execute(args: Args, registry: &Arc<Registry>) -> Result<(), Fault> {
-    let settings = args.resources.for_pipeline(&args.file)?.settings(say);
-    let loaded = Loaded::open(&args.file, registry)?;
+    let mut settings = args.resources.for_pipeline(&args.file)?.settings(say);
+    let file = args.repository.resolve(&args.file, &mut settings, registry)?;
+    let loaded = settings.repository.open(&file, registry)?.into_transformation()?;
     let goal = Goal::Preview { output: args.step, rows: args.rows.get() };
     let mut out = BufWriter::new(stdout().lock());
     for step in Planned::new(&loaded, registry, settings, &goal)?.run()? {

@@ -46,6 +46,11 @@ impl Repository {
         AnyFile::from_text(path, text, registry)
     }
 
+    /// Whether the file exists.
+    pub(crate) fn has(&self, path: &Path) -> bool {
+        self.holding(path).map_or_else(|| path.is_file(), |(snapshot, stored)| snapshot.has(&stored))
+    }
+
     /// Whether the file is a stored one, which stays as it is for the whole run.
     pub(crate) fn holds(&self, path: &Path) -> bool {
         self.holding(path).is_some()

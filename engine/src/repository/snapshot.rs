@@ -28,7 +28,6 @@ impl Snapshot {
     /// For a run of the file `first`, at `version` or else at the newest.
     pub fn new(store: Store, first: RepoPath, version: Option<u64>) -> Result<Self> {
         let ledger = store.ledger()?.at(version)?;
-        ledger.file(&first)?;
         let working_directory = std::env::current_dir().map_err(|cause| Error::io("find", Path::new("."), &cause))?;
         Ok(Self { store, ledger, first, working_directory, scripts: Mutex::default() })
     }
@@ -38,8 +37,17 @@ impl Snapshot {
         named(&self.first)
     }
 
+    /// The store's database, with no secret.
+    pub fn database(&self) -> &str {
+        self.store.database()
+    }
+
     pub fn version(&self) -> u64 {
         self.ledger.newest()
+    }
+
+    pub(super) fn has(&self, path: &RepoPath) -> bool {
+        self.ledger.current(path).is_some()
     }
 
     pub(super) fn text(&self, path: &RepoPath) -> Result<String> {
@@ -85,7 +93,7 @@ impl Snapshot {
         };
         let from_root = |path: &Path| RepoPath::new(path.to_str().filter(|_| path.has_root())?).ok();
         let mut readings = spellings.into_iter().flat_map(|path| [nearby(&path), from_root(&path)]).flatten();
-        readings.find(|path| self.ledger.current(path).is_some()).or_else(|| nearby(reference))
+        readings.find(|path| self.has(path)).or_else(|| nearby(reference))
     }
 }
 

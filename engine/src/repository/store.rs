@@ -103,6 +103,10 @@ impl Store {
         EXTENSIONS.contains(&extension.as_str()) && !name.eq_ignore_ascii_case(PROJECT_FILE)
     }
 
+    pub(super) fn database(&self) -> &str {
+        &self.database.profile.identity
+    }
+
     pub fn ledger(&self) -> Result<Ledger> {
         self.with_tables(false, |tables| tables.ledger())
     }
