@@ -1,5 +1,7 @@
-//! An example plugin with a step of each common kind. It is only ever loaded as a shared library. `c/` has one in C.
+//! An example plugin with a step of each common kind, and a job entry. It is only ever loaded as a shared library.
+//! `c/` has a step in C.
 
+mod enough_lines;
 mod geojson_output;
 mod iban;
 mod ini_input;
@@ -15,4 +17,5 @@ export_plugin!(
         .step::<top_words::TopWords>()
         .step::<geojson_output::GeojsonOutput>()
         .step::<row_counts::RowCounts>()
+        .entry::<enough_lines::EnoughLines>()
 );
