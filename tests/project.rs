@@ -6,7 +6,8 @@ use std::process::Command;
 
 use tempfile::TempDir;
 
-pub struct Project(TempDir);
+/// The second folder is for the history, which would show in listings of the first.
+pub struct Project(TempDir, TempDir);
 
 #[derive(Debug)]
 pub struct Outcome {
@@ -17,7 +18,7 @@ pub struct Outcome {
 
 impl Project {
     pub fn new() -> Self {
-        Self(TempDir::new().unwrap())
+        Self(TempDir::new().unwrap(), TempDir::new().unwrap())
     }
 
     /// A project whose `p.toml` is `pipeline`.
@@ -33,6 +34,11 @@ impl Project {
 
     pub fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
+    }
+
+    /// The folder of the history.
+    pub fn state(&self) -> PathBuf {
+        self.1.path().join("samovar")
     }
 
     pub fn read(&self, name: &str) -> String {
@@ -57,9 +63,14 @@ impl Project {
     pub fn program(&self, name: &str) -> Command {
         let mut command = Command::new(name);
         command.current_dir(self.0.path()).env("TZ", "UTC").env_remove("SAMOVAR_PLUGINS");
+        for name in ["SAMOVAR_HISTORY", "SAMOVAR_HISTORY_DAYS", "SAMOVAR_HISTORY_RUNS", "SAMOVAR_LOG_FORMAT"] {
+            command.env_remove(name);
+        }
         command
             .env("XDG_DATA_HOME", self.path("user-data"))
+            .env("XDG_STATE_HOME", self.1.path())
             .env("KETTLE_HOME", self.0.path())
+            .env_remove("SAMOVAR_REPO")
             .env_remove("SAMOVAR_ENV");
         command
     }

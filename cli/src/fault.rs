@@ -15,6 +15,8 @@ pub enum Fault {
     Usage(Error),
     /// Standard output cannot be written.
     Output(io::Error),
+    /// All has been said, and only the exit status is left.
+    Told(u8),
 }
 
 impl Fault {
@@ -28,8 +30,9 @@ impl Fault {
             Self::Pipelines(reports) => {
                 (reports.iter().map(|report| report.render(colour)).collect::<Vec<_>>().join("\n\n"), 1)
             }
-            Self::Other(error) => (plain(&error), 1),
+            Self::Other(error) => (error.split().iter().map(plain).collect::<Vec<_>>().join("\n"), 1),
             Self::Usage(error) => (plain(&error), 2),
+            Self::Told(status) => return ExitCode::from(status),
             // Whoever read the output, such as `head`, has seen enough.
             Self::Output(cause) if cause.kind() == io::ErrorKind::BrokenPipe => return ExitCode::SUCCESS,
             Self::Output(cause) => (format!("error: cannot write to standard output: {cause}"), 1),

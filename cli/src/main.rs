@@ -3,11 +3,13 @@
 mod capture;
 mod commands;
 mod fault;
+mod log;
 mod options;
 mod plugins;
 mod progress;
 mod reference;
 mod signals;
+mod start;
 mod table;
 mod time_zone;
 
@@ -16,7 +18,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{check, convert, functions, plugin, preview, run, samples, schedule, sql, steps};
+use crate::commands::{check, convert, functions, history, plugin, preview, repo, run, samples, schedule, sql, steps};
 use crate::fault::Fault;
 
 #[global_allocator]
@@ -34,6 +36,9 @@ struct Call {
     /// The environment of the project's samovar.toml to use
     #[arg(long, global = true, value_name = "NAME", env = "SAMOVAR_ENV")]
     env: Option<String>,
+    /// The repository of `repo` and of `repo:` files: an SQLite file, a URL, or a connection of samovar.toml
+    #[arg(long, global = true, value_name = "PLACE", env = "SAMOVAR_REPO", hide_env_values = true)]
+    repo: Option<String>,
 }
 
 #[derive(Subcommand)]
@@ -42,6 +47,8 @@ enum Command {
     Run(run::Args),
     /// Run jobs at the times of their schedules
     Schedule(schedule::Args),
+    /// List past runs, or show one
+    History(history::Args),
     /// Find the errors in pipelines without running them
     Check(check::Args),
     /// Show the first rows that leave a step, writing nothing
@@ -56,6 +63,8 @@ enum Command {
     Samples(samples::Args),
     /// Write a Kettle transformation as TOML
     Convert(convert::Args),
+    /// Keep pipelines and their versions in a database
+    Repo(repo::Args),
     /// Start, check, install and list plugins
     #[command(subcommand)]
     Plugin(plugin::Command),
@@ -70,6 +79,7 @@ fn execute(call: Call) -> Result<(), Fault> {
     match call.command {
         Command::Run(args) => run::execute(args, &registry()?),
         Command::Schedule(args) => schedule::execute(args, &registry()?),
+        Command::History(args) => history::execute(args),
         Command::Check(args) => check::execute(args, &registry()?),
         Command::Preview(args) => preview::execute(args, &registry()?),
         Command::Steps(args) => steps::execute(args, &registry()?),
@@ -77,6 +87,7 @@ fn execute(call: Call) -> Result<(), Fault> {
         Command::Sql(args) => sql::execute(args, &registry()?),
         Command::Samples(args) => samples::execute(args),
         Command::Convert(args) => convert::execute(args, &registry()?),
+        Command::Repo(args) => repo::execute(args, &registry()?),
         Command::Plugin(command) => plugin::execute(command, &call.plugins),
     }
 }

@@ -5,10 +5,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 use clap::{Args, ValueEnum};
-use samovar_engine::{Log, MAX_THREADS, Project, Report, Settings, memory_size, printable, time_zone};
-use samovar_plugin_api::LogLevel;
+use samovar_engine::{Log, MAX_THREADS, Project, Report, Settings, memory_size, time_zone};
+use samovar_plugin_api::{Error, LogLevel};
 
 use crate::fault::{Fault, say};
+use crate::log::plain;
 use crate::signals::on_interrupt;
 
 #[derive(Args)]
@@ -68,14 +69,8 @@ impl From<Level> for LogLevel {
 /// A log that hands each line up to the level `shown` to `write`.
 fn log(shown: LogLevel, write: impl Fn(&str) + Send + Sync + 'static) -> Log {
     Arc::new(move |level, step, message| {
-        let label = match level {
-            LogLevel::Error => "error: ",
-            LogLevel::Warning => "warning: ",
-            LogLevel::Info | LogLevel::Detail | LogLevel::Debug => "",
-        };
         if level <= shown {
-            let lines: Vec<String> = message.lines().map(|line| printable(&format!("{label}{step}: {line}"))).collect();
-            write(&lines.join("\n"));
+            write(&plain(level, step, message));
         }
     })
 }
@@ -96,6 +91,18 @@ impl Params {
 }
 
 impl Resources {
+    /// Takes the environment of an earlier run, and its time zone unless a flag names one.
+    pub fn keep_to(&mut self, environment: Option<&str>, time_zone: Option<&str>) -> Result<(), Error> {
+        let named = std::mem::replace(&mut self.params.environment.env, environment.map(str::to_owned));
+        let is_a_flag = named != std::env::var("SAMOVAR_ENV").ok();
+        if is_a_flag && named.as_deref() != environment {
+            let then = environment.map_or("no environment".to_owned(), |name| format!("the environment `{name}`"));
+            return Err(Error::new(format!("the run had {then}, and goes on in no other")));
+        }
+        self.time_zone = self.time_zone.take().or(time_zone.map(str::to_owned));
+        Ok(())
+    }
+
     /// Settles what the flags leave open. Call it first of all, since a change of time zone starts the command again.
     pub fn for_pipeline(&self, pipeline: &Path) -> Result<Chosen, Fault> {
         let project = self.params.environment.project_of(pipeline)?;

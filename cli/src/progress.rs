@@ -1,12 +1,15 @@
 //! The table of step metrics: live on a terminal while a run goes on, and once more at its end.
 
 use std::io::{IsTerminal, stdout};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use console::{Term, measure_text_width, truncate_str};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
-use samovar_engine::{Collected, Planned, Report, StepFigures, printable};
+use samovar_engine::events::{Event, Span};
+use samovar_engine::{Metrics, StepFigures, printable};
 
 use crate::fault::say;
 use crate::table::{aligned, grouped};
@@ -19,52 +22,92 @@ const LIVE_STEPS: usize = 16;
 const LEAST_NAME_WIDTH: usize = 8;
 
 /// Draws on standard error, if that is a terminal.
-#[derive(Clone)]
-pub struct Progress(ProgressBar);
+pub struct Progress {
+    bar: ProgressBar,
+    /// Of those that move rows at once, the first.
+    watched: Mutex<Option<Watched>>,
+}
+
+struct Watched {
+    span: u64,
+    name: String,
+    start: Instant,
+    metrics: Arc<Metrics>,
+    printing: Arc<AtomicBool>,
+}
 
 impl Progress {
-    pub fn new(shown: bool) -> Self {
-        let target = if shown { ProgressDrawTarget::stderr() } else { ProgressDrawTarget::hidden() };
+    pub fn new() -> Self {
         let style = ProgressStyle::with_template("{msg}").unwrap_or_else(|_| ProgressStyle::default_spinner());
-        Self(ProgressBar::with_draw_target(None, target).with_style(style))
+        let bar = ProgressBar::with_draw_target(None, ProgressDrawTarget::stderr()).with_style(style);
+        Self { bar, watched: Mutex::default() }
     }
 
     pub fn is_shown(&self) -> bool {
-        !self.0.is_hidden()
+        !self.bar.is_hidden()
     }
 
     /// Writes a line above the live table.
     pub fn say(&self, line: &str) {
-        self.0.suspend(|| say(line));
+        self.bar.suspend(|| say(line));
     }
 
-    /// Shows the metrics for as long as the run takes, or until it prints rows on the terminal, which a redraw would erase.
-    pub fn run(&self, name: &str, planned: Planned) -> Result<Vec<Collected>, Report> {
-        if !self.is_shown() {
-            return planned.run();
+    fn watched(&self) -> MutexGuard<'_, Option<Watched>> {
+        self.watched.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn observe(&self, span: &Span, event: &Event) {
+        match *event {
+            Event::Planned { metrics, printing } => {
+                let (name, metrics, printing) = (printable(&span.name), metrics.clone(), printing.clone());
+                self.watched().get_or_insert(Watched { span: span.id, name, start: span.start, metrics, printing });
+            }
+            Event::Ended(_) if self.watched().take_if(|watched| watched.span == span.id).is_some() => self.clear(),
+            Event::Began | Event::Ended(_) => {}
         }
-        let (metrics, printing) = (planned.metrics(), planned.printing());
+    }
+
+    fn clear(&self) {
+        if !self.bar.message().is_empty() {
+            self.bar.set_message("");
+            self.bar.force_draw();
+        }
+    }
+
+    /// Shows the metrics of each transformation that `work` runs, unless that prints rows on the terminal, which a
+    /// redraw would erase.
+    pub fn during<T>(&self, work: impl FnOnce() -> T) -> T {
+        if !self.is_shown() {
+            return work();
+        }
         let (running, ended) = channel::<()>();
-        let start = Instant::now();
         std::thread::scope(|scope| {
             scope.spawn(move || {
                 while ended.recv_timeout(REFRESH) == Err(RecvTimeoutError::Timeout) {
-                    if printing() && stdout().is_terminal() {
-                        break;
+                    match &*self.watched() {
+                        Some(watched) if watched.printing.load(Relaxed) && stdout().is_terminal() => self.clear(),
+                        Some(watched) if watched.start.elapsed() >= REFRESH / 2 => {
+                            self.bar.set_message(watched.table())
+                        }
+                        _ => {}
                     }
-                    let mut figures = metrics.figures();
-                    if figures.len() > LIVE_STEPS {
-                        figures.retain(|step| !step.finished && step.read > 0);
-                        figures.truncate(LIVE_STEPS);
-                    }
-                    let seconds = start.elapsed().as_secs_f64();
-                    self.0.set_message(format!("{}\n{name}: running for {seconds:.1} s", metrics_table(&figures)));
                 }
-                self.0.finish_and_clear();
+                self.bar.finish_and_clear();
             });
             let _running = running;
-            planned.run()
+            work()
         })
+    }
+}
+
+impl Watched {
+    fn table(&self) -> String {
+        let mut figures = self.metrics.figures();
+        if figures.len() > LIVE_STEPS {
+            figures.retain(|step| !step.finished && step.read > 0);
+            figures.truncate(LIVE_STEPS);
+        }
+        format!("{}\n{}: running for {:.1} s", metrics_table(&figures), self.name, self.start.elapsed().as_secs_f64())
     }
 }
 

@@ -6,7 +6,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 
 use samovar_plugin_api::job::{ChildKind, Outcome};
@@ -46,7 +46,11 @@ pub enum Subject {
 pub enum Event<'a> {
     Began,
     /// A transformation is about to move rows. Its metrics can be read from now on, and tell when each step ran.
-    Planned(&'a Arc<Metrics>),
+    Planned {
+        metrics: &'a Arc<Metrics>,
+        /// Set once a step has begun to write to standard output.
+        printing: &'a Arc<AtomicBool>,
+    },
     Ended(Ending<'a>),
 }
 

@@ -3,8 +3,10 @@
 pub mod check;
 pub mod convert;
 pub mod functions;
+pub mod history;
 pub mod plugin;
 pub mod preview;
+pub mod repo;
 pub mod run;
 pub mod samples;
 pub mod schedule;

@@ -1,25 +1,36 @@
+mod output;
+mod resume;
+
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Instant;
 
-use samovar_engine::{Collected, Goal, Loaded, Planned, Registry, Settings, printable};
+use samovar_engine::{Collected, Registry};
 use samovar_plugin_api::{Error, LogLevel};
 
+use self::output::{Format, Output};
+use self::resume::Resumed;
 use crate::capture;
-use crate::fault::{Fault, say};
+use crate::commands::repo::Choice;
+use crate::fault::Fault;
 use crate::options::Resources;
-use crate::progress::{Progress, metrics_table};
+use crate::start::{Ended, Start, cause};
 use crate::table::grouped;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The pipeline: a .toml or .ktr file
-    file: PathBuf,
+    /// The transformation or job: a .toml, .ktr or .kjb file, or repo:PATH[@VERSION]
+    #[arg(required_unless_present = "resume")]
+    file: Option<PathBuf>,
+    /// Go on with a job from where it failed, by the run's id in the history or as `last`
+    #[arg(long, value_name = "RUN", conflicts_with_all = ["file", "capture"])]
+    resume: Option<String>,
     #[command(flatten)]
     resources: Resources,
+    #[command(flatten)]
+    repository: Choice,
     /// Write the rows that leave each step with no outgoing hop to this file, as JSON
     #[arg(long, value_name = "OUT.json")]
     capture: Option<PathBuf>,
@@ -29,43 +40,64 @@ pub struct Args {
     /// Show the table of step metrics even if standard error is no terminal
     #[arg(long)]
     metrics: bool,
+    /// How to write messages
+    #[arg(long, value_name = "FORMAT", env = "SAMOVAR_LOG_FORMAT", default_value = "text")]
+    log_format: Format,
 }
 
-pub fn execute(args: Args, registry: &Arc<Registry>) -> Result<(), Fault> {
-    let start = Instant::now();
-    let chosen = args.resources.for_pipeline(&args.file)?;
-    let chatty = chosen.log_level >= LogLevel::Info;
-    let progress = Progress::new(chatty);
-    let log = progress.clone();
-    let settings = chosen.settings(move |line| log.say(line));
+pub fn execute(mut args: Args, registry: &Arc<Registry>) -> Result<(), Fault> {
+    let output = Arc::new(Output::new(args.log_format, args.metrics));
+    let start = prepare(&mut args, &output, registry).map_err(|fault| output.failed(fault))?;
+    let Ended { id, name, result, can_resume } = output.showing_progress(|| start.go(registry));
+    let (name, finished) = (name.unwrap_or_default(), result.map_err(|report| output.failed(report.into()))?);
+    if !finished.outcome.success {
+        let cause = cause(&finished.outcome);
+        if finished.outcome.failure.is_none() {
+            output.notice(LogLevel::Error, &name, &cause);
+        }
+        let last = match finished.checkpoint.filter(|_| can_resume) {
+            Some(to) => {
+                format!("failed at `{}`; to go on from there: samovar run --resume {id}", to.entries().join("/"))
+            }
+            None => format!("failed after {}", output.age()),
+        };
+        output.conclude(&name, &last, Some(&cause));
+        return Err(Fault::Told(1));
+    }
+    if let Some(path) = &args.capture {
+        write_capture(path, &finished.collected).map_err(|error| output.failed(error.into()))?;
+    }
+    let rejected = match finished.outcome.lines.rejected {
+        0 => String::new(),
+        1 => ", with 1 row rejected".to_owned(),
+        rows => format!(", with {} rows rejected", grouped(rows)),
+    };
+    output.conclude(&name, &format!("done in {}{rejected}", output.age()), None);
+    Ok(())
+}
 
-    let loaded = Loaded::open(&args.file, registry)?;
-    let goal = if args.capture.is_some() { Goal::Capture } else { Goal::Run };
-    let commit_every = args.commit_every.or(settings.commit_every);
-    let planned = Planned::new(&loaded, registry, Settings { commit_every, ..settings }, &goal)?;
+fn prepare(args: &mut Args, output: &Arc<Output>, registry: &Arc<Registry>) -> Result<Start, Fault> {
+    let resumed = args.resume.as_deref().map(|id| Resumed::find(id, &mut args.resources)).transpose()?;
+    let file = resumed.as_ref().map(Resumed::file).or(args.file.clone()).unwrap_or_default();
+    output.set_run(None, &file);
+    // A change of time zone starts the command again, so the working folder must not have changed yet.
+    let chosen = args.resources.for_pipeline(&resumed.as_ref().map_or(file.clone(), Resumed::place))?;
+    let log_level = chosen.log_level;
+    let notices = output.clone();
+    let mut settings = chosen.settings(move |line| notices.notice(LogLevel::Warning, "", line));
+    settings.commit_every = args.commit_every.or(settings.commit_every);
+    output.listen(&mut settings, log_level);
     if let Some(path) = args.capture.as_deref().filter(|path| *path != "-") {
         probe(path).map_err(|cause| Error::io("write", path, &cause))?;
     }
-    let (name, metrics) = (printable(&loaded.name()), planned.metrics());
-    let outcome = progress.run(&name, planned);
-
-    let figures = metrics.figures();
-    if args.metrics || progress.is_shown() {
-        say(&metrics_table(&figures));
-    }
-    let collected = outcome?;
-    if let Some(path) = &args.capture {
-        write_capture(path, &collected)?;
-    }
-    if chatty {
-        let rejected = match figures.iter().map(|step| step.rejected).sum() {
-            0 => String::new(),
-            1 => ", with 1 row rejected".to_owned(),
-            rows => format!(", with {} rows rejected", grouped(rows)),
-        };
-        say(&format!("{name}: done in {:.3} s{rejected}", start.elapsed().as_secs_f64()));
-    }
-    Ok(())
+    let mut start = match resumed {
+        Some(resumed) => resumed.start(settings)?,
+        None => Start::new(&file, settings),
+    };
+    start.take_from(&args.repository, registry)?;
+    (start.log_level, start.launch.capture) = (log_level, args.capture.is_some());
+    output.set_run(Some(&start.run.id), &file);
+    Ok(start)
 }
 
 /// Finds out whether `path` can be written while no output is final yet, and leaves it as it is.

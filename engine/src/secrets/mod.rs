@@ -106,6 +106,11 @@ pub fn blank_secrets(text: &str) -> Cow<'_, str> {
     (blanked + &text[done..]).into()
 }
 
+/// It grows whenever a secret is met, so that what was kept before can be blanked again.
+pub(crate) fn count() -> usize {
+    KNOWN.read().len()
+}
+
 fn known_in(text: &str) -> Vec<Range<usize>> {
     let counts = |span: &Range<usize>| {
         span.len() >= MIN_INSIDE_WORDS
