@@ -30,6 +30,8 @@ pub fn plugin() -> Plugin {
         .entry::<entries::abort::Abort>()
         .entry::<entries::delay::Delay>()
         .entry::<entries::dummy::Dummy>()
+        .entry::<entries::run_file::Job>()
+        .entry::<entries::run_file::Transformation>()
         .entry::<entries::set_variables::SetVariables>()
         .entry::<entries::shell::Shell>()
         .entry::<entries::success::Success>()

@@ -3,6 +3,7 @@
 pub mod abort;
 pub mod delay;
 pub mod dummy;
+pub mod run_file;
 pub mod set_variables;
 pub mod shell;
 pub mod success;

@@ -61,15 +61,22 @@ fn file_field() -> String {
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
-struct Param {
+pub struct Param {
     /// The name of the parameter.
-    name: String,
-    /// The field whose value in the group's first row it gets. With no `value` either, the field of its own name.
+    pub name: String,
+    /// The field whose value in the run's first row it gets. With no `value` either, the field of its own name.
     #[serde(default)]
-    field: Option<String>,
+    pub field: Option<String>,
     /// The value, if it is not a field's.
     #[serde(default)]
-    value: Option<Template>,
+    pub value: Option<Template>,
+}
+
+impl Param {
+    /// The field that it takes its value from, if any.
+    pub fn source(&self) -> Option<&str> {
+        self.field.as_deref().or(self.value.is_none().then_some(&self.name))
+    }
 }
 
 impl Step for Executor {
@@ -125,8 +132,7 @@ impl Step for Executor {
         let from_fields = planner.each(self.params.iter().enumerate(), |planner, (position, param)| {
             let value =
                 param.value.as_ref().filter(|_| param.field.is_none()).map(|to| planner.text(to)).transpose()?;
-            let column =
-                value.is_none().then(|| planner.read(param.field.as_ref().unwrap_or(&param.name))).transpose()?;
+            let column = param.source().map(|field| planner.read(field)).transpose()?;
             child.params.push((param.name.clone(), value.unwrap_or_default()));
             column
                 .map(|column| Formatter::new(&column.field).map(|formatter| (position, column, formatter)))
@@ -174,9 +180,14 @@ impl Executor {
     }
 }
 
-/// A file in a repository is named by its path from the repository's base.
 pub fn kettle_file(step: &Element, kind: &str) -> Result<Template> {
-    let by_name = step.text(&format!("{kind}_name")).map(|name| match step.text("directory_path") {
+    kettle_reference(step, kind, &format!("{kind}_name"), "directory_path")
+}
+
+/// A file in a repository is named by its path from the repository's base. Steps and entries have different tags for its
+/// name and its folder.
+pub fn kettle_reference(step: &Element, kind: &str, name_tag: &str, folder_tag: &str) -> Result<Template> {
+    let by_name = step.text(name_tag).map(|name| match step.text(folder_tag) {
         Some(folder) => format!("{}/{name}", folder.trim_end_matches('/')),
         None => name.to_owned(),
     });
@@ -184,5 +195,5 @@ pub fn kettle_file(step: &Element, kind: &str) -> Result<Template> {
     let any = by_path.clone().or(by_name.clone()).or(by_id.clone());
     let chosen =
         step.choice("specification_method", &[("filename", by_path), ("rep_name", by_name), ("rep_ref", by_id)])?;
-    chosen.flatten().or(any).map(Template).ok_or_else(|| Error::new("the step names no file to run"))
+    chosen.flatten().or(any).map(Template).ok_or_else(|| Error::new("no file to run is named"))
 }
