@@ -8,3 +8,5 @@ pub mod set_variables;
 pub mod shell;
 pub mod success;
 pub mod write_to_log;
+
+mod log_file;

@@ -1,17 +1,15 @@
 //! The two entries that run another file. They differ only in how that file comes by its parameters.
 
-use std::fs;
-use std::path::PathBuf;
-
+use samovar_plugin_api::LogLevel;
 use samovar_plugin_api::entry::{Entry, EntryCategory, EntryExample, Turn};
 use samovar_plugin_api::job::{
     Child, ChildKind, FileRole, Handed, LineCounts, Outcome, Reference, ResultFile, ResultRows, Unlisted,
 };
 use samovar_plugin_api::kettle::unsupported;
 use samovar_plugin_api::prelude::*;
-use samovar_plugin_api::{Format, LogLevel};
-use samovar_toolkit::values::{DateMask, Formatter, Value};
+use samovar_toolkit::result_rows;
 
+use super::log_file::LogFile;
 use crate::executor::{Param, kettle_reference};
 
 /// Runs a transformation, which gets the job's variables and the result's rows and files. Its failure is an error.
@@ -51,7 +49,7 @@ struct Call {
     arguments: Vec<Template>,
     /// Its arguments are the values of the first result row, or with `for-each-row`, of that row.
     #[serde(default)]
-    arguments_from_row: bool,
+    rows_as_arguments: bool,
     /// Drop the result's rows first.
     #[serde(default)]
     clear_rows: bool,
@@ -65,28 +63,6 @@ struct Call {
 
 fn yes() -> bool {
     true
-}
-
-#[derive(Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-struct LogFile {
-    /// The file.
-    path: Template,
-    /// A date mask such as `_yyyyMMdd`, by which the present time is added to the name.
-    #[serde(default)]
-    stamp: Option<String>,
-    /// Added last, after a dot.
-    #[serde(default)]
-    extension: Option<Template>,
-    /// Add to the file, in place of starting it anew.
-    #[serde(default)]
-    append: bool,
-    /// Make the missing folders.
-    #[serde(default)]
-    create_folders: bool,
-    /// The least that a message must matter.
-    #[serde(default)]
-    level: LogLevel,
 }
 
 impl Entry for Transformation {
@@ -156,7 +132,7 @@ impl Call {
             pass_params: entry.flag_or("parameters/pass_all_parameters", true),
             for_each_row: entry.flag("exec_per_row"),
             arguments: arguments.map(|argument| Template(argument.text.clone())).collect(),
-            arguments_from_row: entry.flag("arg_from_previous"),
+            rows_as_arguments: entry.flag("arg_from_previous"),
             clear_rows: entry.flag("clear_rows"),
             clear_files: entry.flag("clear_files"),
             log: entry.flag("set_logfile").then(|| LogFile::from_kettle(entry)).transpose()?,
@@ -176,9 +152,10 @@ impl Call {
         }
         for row in 0..if self.for_each_row { rows.batch.len } else { 1 } {
             child.params = [listed.clone(), self.params_from(&rows, row)?].concat();
-            if self.arguments_from_row {
+            if self.rows_as_arguments {
                 let fields = 0..if row < rows.batch.len { rows.fields.len() } else { 0 };
-                child.handed.arguments = fields.map(|field| text_at(&rows, field, row)).collect::<Result<_>>()?;
+                child.handed.arguments =
+                    fields.map(|field| result_rows::text(&rows, row, field)).collect::<Result<_>>()?;
             }
             if self.for_each_row {
                 child.handed.rows = ResultRows { fields: rows.fields.clone(), batch: rows.batch.slice(row..row + 1) };
@@ -259,54 +236,8 @@ impl Call {
                 error.message = "the result rows have no such field".into();
                 error.with_key("params")
             })?;
-            Ok((name.clone(), text_at(rows, field, row)?))
+            Ok((name.clone(), result_rows::text(rows, row, field)?))
         };
         from_fields.filter(|_| row < rows.batch.len).map(value).collect()
-    }
-}
-
-fn text_at(rows: &ResultRows, index: usize, row: usize) -> Result<String> {
-    let field = &rows.fields[index];
-    Ok(Formatter::new(field)?.text(&Value::at(rows.batch.column(index)?, field.kind, row)))
-}
-
-impl LogFile {
-    fn from_kettle(entry: &Element) -> Result<Self> {
-        use LogLevel::{Debug, Detail, Error, Info, Warning};
-        let levels = [
-            ("Nothing", Error),
-            ("Error", Error),
-            ("Minimal", Warning),
-            ("Basic", Info),
-            ("Detailed", Detail),
-            ("Debug", Debug),
-            ("Rowlevel", Debug),
-        ];
-        let stamps = [("add_date", "_yyyyMMdd"), ("add_time", "_HHmmss")];
-        let stamp: String = stamps.into_iter().filter(|(tag, _)| entry.flag(tag)).map(|(_, mask)| mask).collect();
-        Ok(Self {
-            path: entry.required("logfile")?,
-            stamp: Some(stamp).filter(|stamp| !stamp.is_empty()),
-            extension: entry.optional("logext"),
-            append: entry.flag("set_append_logfile"),
-            create_folders: entry.flag("create_parent_folder"),
-            level: entry.choice("loglevel", &levels)?.unwrap_or_default(),
-        })
-    }
-
-    fn path(&self, turn: &Turn) -> Result<PathBuf> {
-        let mut path = turn.path(&self.path)?;
-        if let Some(mask) = &self.stamp {
-            let (mut stamp, now) = (Vec::new(), std::time::UNIX_EPOCH.elapsed().unwrap_or_default());
-            DateMask::new(mask, &Format::default())?.format_date(now.as_millis() as i64, &mut stamp);
-            path.as_mut_os_string().push(&*String::from_utf8_lossy(&stamp));
-        }
-        if let Some(extension) = self.extension.as_ref().map(|extension| turn.text(extension)).transpose()? {
-            path.as_mut_os_string().push(format!(".{extension}"));
-        }
-        if let Some(folder) = path.parent().filter(|_| self.create_folders) {
-            fs::create_dir_all(folder).map_err(|cause| Error::io("make the folder", folder, &cause))?;
-        }
-        Ok(path)
     }
 }

@@ -3,16 +3,19 @@
 mod program;
 
 use std::ffi::OsString;
-use std::io::ErrorKind;
+use std::fs::File;
+use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use samovar_plugin_api::entry::{Entry, EntryCategory, EntryExample, Turn};
+use samovar_plugin_api::job::{FileRole, ResultFile};
 use samovar_plugin_api::prelude::*;
 use samovar_plugin_api::{Host, LogLevel, substitute};
 use samovar_toolkit::result_rows;
 
 use self::program::{Program, Stream};
+use super::log_file::LogFile;
 
 const SHELL: &[&str] = if cfg!(windows) { &["cmd.exe", "/C"] } else { &["/bin/sh"] };
 /// What Unix says of a file that is neither a binary nor starts with `#!`.
@@ -44,10 +47,13 @@ pub struct Shell {
     rows_as_arguments: bool,
     /// Run once for each result row, with that row alone, up to the first run that fails.
     #[serde(default)]
-    each_row: bool,
+    for_each_row: bool,
     /// The folder that it runs in. By default, that from which the job's relative paths start.
     #[serde(default)]
     folder: Option<Template>,
+    /// A file that also takes what the program writes, just as it is. It is added to the result's files.
+    #[serde(default)]
+    log: Option<LogFile>,
 }
 
 impl Entry for Shell {
@@ -66,7 +72,6 @@ impl Entry for Shell {
     }
 
     fn from_kettle(entry: &Element) -> Result<Self> {
-        entry.refuse(&["set_logfile"])?;
         let script: Option<String> = entry.flag("insertScript").then(|| entry.optional("script").unwrap_or_default());
         let file = script.is_none().then(|| entry.required::<String>("filename")).transpose()?;
         let as_path = |file: String| if file.contains(['/', '\\', '$', '%']) { file } else { format!("./{file}") };
@@ -78,8 +83,9 @@ impl Entry for Shell {
             script,
             arguments: arguments.filter(|_| !rows_as_arguments).collect(),
             rows_as_arguments,
-            each_row: entry.flag("exec_per_row"),
+            for_each_row: entry.flag("exec_per_row"),
             folder: entry.text("work_directory").filter(|folder| !folder.trim().is_empty()).map(Template::from),
+            log: entry.flag("set_logfile").then(|| LogFile::from_kettle(entry)).transpose()?,
         })
     }
 
@@ -93,15 +99,16 @@ impl Entry for Shell {
     fn run(self, turn: &mut Turn) -> Result<bool> {
         let folder = turn.path(&self.folder.clone().unwrap_or_else(|| ".".into()))?;
         std::fs::metadata(&folder).map_err(|cause| Error::io("enter", &folder, &cause).with_key("folder"))?;
+        let log = self.log.as_ref().map(|log| Log::open(log, turn)).transpose()?;
         let (words, script_file) = self.words(turn)?;
         let count = turn.outcome.rows.batch.len;
-        let (runs, rows_of_run) = if self.each_row { (count, 1) } else { (1, count) };
+        let (runs, rows_of_run) = if self.for_each_row { (count, 1) } else { (1, count) };
         let done = (0..runs).try_for_each(|run| {
             let mut words = words.clone();
             for row in (run..run + rows_of_run).filter(|_| self.rows_as_arguments) {
                 words.extend(result_rows::texts(&turn.outcome.rows, row)?.into_iter().map(OsString::from));
             }
-            run_once(turn, &words, &folder)
+            run_once(turn, &words, &folder, log.as_ref())
         });
         // What is left over goes when the run ends.
         let _ = script_file.map(std::fs::remove_file);
@@ -135,6 +142,29 @@ impl Shell {
     }
 }
 
+struct Log {
+    file: File,
+    path: PathBuf,
+    takes_output: bool,
+}
+
+impl Log {
+    fn open(log: &LogFile, turn: &mut Turn) -> Result<Self> {
+        let path = absolute(log.path(turn)?)?;
+        let file = File::options().create(true).write(true).append(log.append).truncate(!log.append).open(&path);
+        let file = file.map_err(|cause| Error::io("write", &path, &cause).with_key("log"))?;
+        turn.outcome.files.push(ResultFile { path: path.clone(), role: FileRole::Log, ..ResultFile::default() });
+        Ok(Self { file, path, takes_output: log.level >= LogLevel::Info })
+    }
+
+    fn write(&self, stream: Stream, line: &str) -> Result<()> {
+        if stream == Stream::Output && !self.takes_output {
+            return Ok(());
+        }
+        (&self.file).write_all(format!("{line}\n").as_bytes()).map_err(|cause| Error::io("write", &self.path, &cause))
+    }
+}
+
 /// The program runs in another folder.
 fn absolute(path: PathBuf) -> Result<PathBuf> {
     std::path::absolute(&path).map_err(|cause| Error::io("find", &path, &cause))
@@ -148,7 +178,7 @@ fn environment(host: &dyn Host) -> impl Iterator<Item = (String, String)> {
     variables.filter(|(name, value)| !(name.is_empty() || name.contains(['=', '\0']) || value.contains('\0')))
 }
 
-fn run_once(turn: &mut Turn, words: &[OsString], folder: &Path) -> Result<()> {
+fn run_once(turn: &mut Turn, words: &[OsString], folder: &Path, log: Option<&Log>) -> Result<()> {
     turn.go_on()?;
     let host = turn.host().clone();
     let start = |words: &[OsString]| {
@@ -163,9 +193,12 @@ fn run_once(turn: &mut Turn, words: &[OsString], folder: &Path) -> Result<()> {
         let is_command_line = cause.kind() == ErrorKind::NotFound && words[0].to_string_lossy().contains(' ');
         if is_command_line { error.with_help("list the program and each argument apart") } else { error }
     };
-    let mut complaint = String::new();
+    let (mut complaint, mut logged) = (String::new(), Ok(()));
     let hear = |stream, line: &str| {
         host.log(if stream == Stream::Errors { LogLevel::Warning } else { LogLevel::Info }, line);
+        if let Some(log) = log.filter(|_| logged.is_ok()) {
+            logged = log.write(stream, line);
+        }
         if stream == Stream::Errors && !line.trim().is_empty() {
             complaint = format!(": {line}");
         }
@@ -173,5 +206,5 @@ fn run_once(turn: &mut Turn, words: &[OsString], folder: &Path) -> Result<()> {
     let status = started.and_then(|program| program.finish(|| host.cancelled(), hear)).map_err(failure)?;
     let status = status.ok_or_else(|| Error::new("the program was stopped"))?;
     turn.outcome.exit_status = status;
-    if status == 0 { Ok(()) } else { Err(Error::new(format!("the program ended with the status {status}{complaint}"))) }
+    if status == 0 { logged } else { Err(Error::new(format!("the program ended with the status {status}{complaint}"))) }
 }
