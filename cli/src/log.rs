@@ -13,13 +13,18 @@ use serde_json::{Value, json};
 
 use crate::fault::say;
 
-/// A message as text, with its source on each line.
-pub fn plain(level: LogLevel, source: &str, message: &str) -> String {
-    let label = match level {
+/// What stands before a message of this level in text.
+pub fn label(level: LogLevel) -> &'static str {
+    match level {
         LogLevel::Error => "error: ",
         LogLevel::Warning => "warning: ",
         LogLevel::Info | LogLevel::Detail | LogLevel::Debug => "",
-    };
+    }
+}
+
+/// A message as text, with its source on each line.
+pub fn plain(level: LogLevel, source: &str, message: &str) -> String {
+    let label = label(level);
     message.lines().map(|line| printable(&format!("{label}{source}: {line}"))).collect::<Vec<_>>().join("\n")
 }
 
@@ -45,6 +50,12 @@ pub fn narrate(span: &Span, event: &Event, log: &Log) {
 pub fn prefix(span: &Span) -> String {
     let files: Vec<&Span> = span.chain().filter(|span| matches!(span.subject, Subject::File(..))).collect();
     files.iter().rev().skip(1).flat_map(|file| [&file.name, "/"]).collect()
+}
+
+/// Of `files`, which go by their [`prefix`], the one that a message's `source` is in, and the name of its step or entry.
+pub fn longest_prefix<'a, T>(files: &'a HashMap<String, T>, source: &'a str) -> Option<(&'a T, &'a str)> {
+    let mut cuts = source.rmatch_indices('/').map(|(at, _)| at + 1).chain([0]);
+    cuts.find_map(|cut| Some((files.get(&source[..cut])?, &source[cut..])))
 }
 
 /// One object a line.
@@ -77,8 +88,7 @@ impl JsonLog {
     /// A message of the step or entry `source`, or else of the run, with `more` keys.
     pub fn write(&self, level: LogLevel, source: Option<&str>, message: &str, more: &[(&str, Value)]) {
         let (places, source) = (self.places(), source.unwrap_or_default());
-        let mut cuts = source.rmatch_indices('/').map(|(at, _)| at + 1).chain([0]);
-        let found = cuts.find_map(|cut| Some((places.files.get(&source[..cut])?, &source[cut..])));
+        let found = longest_prefix(&places.files, source);
         let place = found.map(|((file, kind), part)| (&**file, *kind, Some(part).filter(|part| !part.is_empty())));
         say(&line(level, places.run.as_deref(), place, message, more));
     }

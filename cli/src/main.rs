@@ -18,7 +18,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{check, convert, functions, history, plugin, preview, repo, run, samples, schedule, sql, steps};
+use crate::commands::{check, convert, functions, history, kettle, plugin, preview, repo, run, samples, schedule, sql, steps};
 use crate::fault::Fault;
 
 #[global_allocator]
@@ -65,19 +65,23 @@ enum Command {
     Convert(convert::Args),
     /// Keep pipelines and their versions in a database
     Repo(repo::Args),
+    /// Run a transformation with the flags, log and exit codes of Kettle's Pan
+    Pan(kettle::Args),
+    /// Run a job with the flags, log and exit codes of Kettle's Kitchen
+    Kitchen(kettle::Args),
     /// Start, check, install and list plugins
     #[command(subcommand)]
     Plugin(plugin::Command),
 }
 
 fn main() -> ExitCode {
-    execute(Call::parse()).map_or_else(Fault::show, |()| ExitCode::SUCCESS)
+    execute(Call::parse_from(kettle::command_line())).map_or_else(Fault::show, |()| ExitCode::SUCCESS)
 }
 
 fn execute(call: Call) -> Result<(), Fault> {
     let registry = || plugins::registry(&call.plugins);
     match call.command {
-        Command::Run(args) => run::execute(args, &registry()?),
+        Command::Run(args) => run::execute(args, &call.plugins),
         Command::Schedule(args) => schedule::execute(args, &registry()?),
         Command::History(args) => history::execute(args),
         Command::Check(args) => check::execute(args, &registry()?),
@@ -88,6 +92,8 @@ fn execute(call: Call) -> Result<(), Fault> {
         Command::Samples(args) => samples::execute(args),
         Command::Convert(args) => convert::execute(args, &registry()?),
         Command::Repo(args) => repo::execute(args, &registry()?),
+        Command::Pan(args) => kettle::execute(kettle::Tool::Pan, &args),
+        Command::Kitchen(args) => kettle::execute(kettle::Tool::Kitchen, &args),
         Command::Plugin(command) => plugin::execute(command, &call.plugins),
     }
 }

@@ -40,13 +40,18 @@ pub fn built_in_registry() -> Result<Registry> {
 
 /// The built-in plugins, and those at the `named` paths, at those of `SAMOVAR_PLUGINS`, and installed.
 pub fn registry(named: &[PathBuf]) -> Result<Arc<Registry>> {
+    registry_warning(named, |warning| say(&printable(&format!("warning: {warning}"))))
+}
+
+/// The same, for a command that has its own way to `warn`.
+pub fn registry_warning(named: &[PathBuf], warn: impl Fn(&str)) -> Result<Arc<Registry>> {
     let mut registry = built_in_registry()?;
     for found in load(named, &mut registry) {
         match found.state {
             State::Loaded(_) | State::Hidden { .. } => {}
             // Nobody asked for it in this call, so it does not stop the pipelines that do without it.
             State::Broken(error) if found.source == Source::Installed => {
-                say(&printable(&format!("warning: {error}; see `samovar plugin list`")));
+                warn(&format!("{error}; see `samovar plugin list`"));
             }
             State::Broken(error) | State::Clashing(error) => return Err(error),
         }

@@ -67,7 +67,7 @@ fn details(Record { run, phases, phases_left_out, log, .. }: &Record, can_resume
         ("run", Some(run.id.clone())),
         ("status", Some(run.status.to_string())),
         ("file", Some(run.file.clone())),
-        ("repository", run.repository.clone()),
+        ("repository", run.repository.clone().or(run.kettle_repository.clone())),
         ("folder", Some(run.folder.clone())),
         ("environment", run.environment.clone()),
         ("started", Some(run.started.local(&format!("{DATE_AND_TIME} %Z")))),

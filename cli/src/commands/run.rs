@@ -12,12 +12,12 @@ use samovar_plugin_api::{Error, LogLevel};
 
 use self::output::{Format, Output};
 use self::resume::Resumed;
-use crate::capture;
 use crate::commands::repo::Choice;
 use crate::fault::Fault;
 use crate::options::Resources;
 use crate::start::{Ended, Start, cause};
 use crate::table::grouped;
+use crate::{capture, plugins};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -45,15 +45,17 @@ pub struct Args {
     log_format: Format,
 }
 
-pub fn execute(mut args: Args, registry: &Arc<Registry>) -> Result<(), Fault> {
+pub fn execute(mut args: Args, plugins: &[PathBuf]) -> Result<(), Fault> {
     let output = Arc::new(Output::new(args.log_format, args.metrics));
+    let registry = plugins::registry_warning(plugins, |warning| output.notice(LogLevel::Warning, warning));
+    let registry = &registry.map_err(|error| output.failed(error.into()))?;
     let start = prepare(&mut args, &output, registry).map_err(|fault| output.failed(fault))?;
     let Ended { id, name, result, can_resume } = output.showing_progress(|| start.go(registry));
     let (name, finished) = (name.unwrap_or_default(), result.map_err(|report| output.failed(report.into()))?);
     if !finished.outcome.success {
         let cause = cause(&finished.outcome);
         if finished.outcome.failure.is_none() {
-            output.notice(LogLevel::Error, &name, &cause);
+            output.notice(LogLevel::Error, &cause);
         }
         let last = match finished.checkpoint.filter(|_| can_resume) {
             Some(to) => {
@@ -84,7 +86,7 @@ fn prepare(args: &mut Args, output: &Arc<Output>, registry: &Arc<Registry>) -> R
     let chosen = args.resources.for_pipeline(&resumed.as_ref().map_or(file.clone(), Resumed::place))?;
     let log_level = chosen.log_level;
     let notices = output.clone();
-    let mut settings = chosen.settings(move |line| notices.notice(LogLevel::Warning, "", line));
+    let mut settings = chosen.settings(move |line| notices.notice(LogLevel::Info, line));
     settings.commit_every = args.commit_every.or(settings.commit_every);
     output.listen(&mut settings, log_level);
     if let Some(path) = args.capture.as_deref().filter(|path| *path != "-") {

@@ -14,6 +14,7 @@ use serde_json::value::RawValue;
 
 use super::{Lines, Phase};
 use crate::Settings;
+use crate::repository::Repository;
 use crate::secrets::{blank_secrets, keep_if_secret};
 
 /// How much is kept of one message, error or name.
@@ -36,6 +37,8 @@ pub struct Run {
     pub folder: String,
     /// The repository that holds the file.
     pub repository: Option<String>,
+    /// The name of the file repository of Kettle's that does.
+    pub kettle_repository: Option<String>,
     pub environment: Option<String>,
     pub time_zone: Option<String>,
     pub params: Given,
@@ -91,6 +94,10 @@ impl Run {
             name: file.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
             file: file.to_string_lossy().into_owned(),
             folder: std::env::current_dir().unwrap_or_default().to_string_lossy().into_owned(),
+            kettle_repository: match &settings.repository {
+                Repository::Kettle(repository) => Some(repository.name.clone()),
+                _ => None,
+            },
             environment: settings.environment.name.clone(),
             time_zone: std::env::var("TZ").ok(),
             params: given(&settings.params),
@@ -131,6 +138,10 @@ impl Time {
     pub(super) fn days_ago(days: u32) -> Self {
         let moment = Timestamp::now().checked_sub(SignedDuration::from_hours(24 * i64::from(days)));
         Self(format!("{:.3}", moment.unwrap_or_default().max(Timestamp::UNIX_EPOCH)))
+    }
+
+    pub fn moment(&self) -> Option<Timestamp> {
+        self.0.parse().ok()
     }
 
     /// In the process's zone, by a `strftime` pattern.

@@ -29,7 +29,7 @@ pub struct Listed {
 
 #[derive(Debug)]
 pub struct KettleRepository {
-    name: String,
+    pub(crate) name: String,
     /// Absolute.
     base: PathBuf,
     /// Those of its `.kdb` files.

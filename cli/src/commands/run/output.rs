@@ -11,7 +11,7 @@ use samovar_plugin_api::LogLevel;
 use serde_json::{Value, json};
 
 use crate::fault::Fault;
-use crate::log::{JsonLog, narrate, plain, prefix};
+use crate::log::{JsonLog, label, narrate, plain, prefix};
 use crate::progress::{Progress, metrics_table};
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -75,10 +75,9 @@ impl Output {
     }
 
     /// A line that is the command's own.
-    pub fn notice(&self, level: LogLevel, name: &str, message: &str) {
+    pub fn notice(&self, level: LogLevel, message: &str) {
         match &self.sink {
-            Sink::Text(progress) if name.is_empty() => progress.say(message),
-            Sink::Text(progress) => progress.say(&plain(level, name, message)),
+            Sink::Text(progress) => progress.say(&printable(&format!("{}{message}", label(level)))),
             Sink::Json(json) => json.write(level, None, message, &[]),
         }
     }
@@ -103,7 +102,12 @@ impl Output {
                     let (read, written, rejected, busy) = (step.read, step.written, step.rejected, step.busy);
                     let rows =
                         json!({ "read": read, "written": written, "rejected": rejected, "busy": busy.as_secs_f64() });
-                    json.write(LogLevel::Info, Some(&(prefix(span) + step.step.as_str())), "metrics", &[("rows", rows)]);
+                    json.write(
+                        LogLevel::Info,
+                        Some(&(prefix(span) + step.step.as_str())),
+                        "metrics",
+                        &[("rows", rows)],
+                    );
                 }
             }
             Sink::Json(_) => {}

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use samovar_engine::history::{Given, History, Run};
 use samovar_engine::job::Checkpoint;
-use samovar_engine::repository::PREFIX;
+use samovar_engine::repository::{KettleRepository, PREFIX, Repository};
 use samovar_engine::{PROJECT_FILE, Settings};
 use samovar_plugin_api::Error;
 
@@ -54,6 +54,9 @@ impl Resumed {
         let arguments = run.arguments.iter().cloned().collect::<Option<_>>();
         settings.arguments = arguments.ok_or_else(|| refusal("an argument held a secret, and was not kept".into()))?;
         std::env::set_current_dir(&run.folder).map_err(|cause| refusal(format!("{}: {cause}", run.folder)))?;
+        if let Some(name) = &run.kettle_repository {
+            settings.repository = Repository::Kettle(Arc::new(KettleRepository::open(name)?));
+        }
 
         let kept = |values: &Given| -> Vec<_> {
             values.iter().filter_map(|(name, value)| Some((name.clone(), value.clone()?))).collect()
