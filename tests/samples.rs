@@ -7,7 +7,7 @@ use crate::project::Project;
 
 fn samples() -> Project {
     let project = Project::new();
-    assert_eq!(project.samovar(&["samples", "."]).succeeded().stdout.lines().count(), 5);
+    assert_eq!(project.samovar(&["samples", "."]).succeeded().stdout.lines().count(), 6);
     project
 }
 
@@ -67,6 +67,47 @@ fn sales_gives_the_same_table_each_time() {
     let query = "select group_concat(json_array(ORDERNUMBER, ORDERDATE, PRODUCT, QUANTITY, PRICE, CUSTOMER, CITY, STATE, \
                  POSTALCODE), char(10)) from sales";
     assert_snapshot!(database.query_row(query, (), |row| row.get::<_, String>(0)).unwrap());
+}
+
+#[test]
+fn the_nightly_job_creates_its_table_once_and_keeps_it_when_a_load_fails() {
+    let project = samples();
+    let run = |project: &Project| project.samovar(&["run", "sales/nightly.toml"]);
+    let path = project.path("sales/sales.db");
+    let loaded = || {
+        let query = "select count(*) from sales, sqlite_schema where name = 'sales_by_date'";
+        rusqlite::Connection::open(&path).unwrap().query_row(query, (), |row| row.get::<_, i64>(0)).unwrap()
+    };
+    let sales = project.read("sales/sales.csv");
+    for _ in 0..2 {
+        run(&project).succeeded();
+        assert_eq!(loaded(), sales.lines().count() as i64 - 1);
+    }
+
+    let project = project.file("sales/sales.csv", sales.clone() + "many,,,,,,,,\n");
+    run(&project).failed_with(&["many", "the sales were not loaded"]);
+    assert_eq!(loaded(), sales.lines().count() as i64 - 1);
+}
+
+#[test]
+fn the_nightly_job_touches_no_database_without_its_file() {
+    let project = samples();
+    std::fs::remove_file(project.path("sales/sales.csv")).unwrap();
+    project.samovar(&["run", "sales/nightly.toml"]).failed_with(&["sales.csv has not come"]);
+    assert!(!project.path("sales/sales.db").exists());
+}
+
+#[test]
+fn the_example_entry_runs_from_its_library() {
+    let job = r#"
+        [entries]
+        whole = { type = "enough-lines", path = "a.csv", at-least = 3, variable = "LINES", on-failure = "short" }
+        short = { type = "abort", message = "only ${LINES} lines" }
+    "#;
+    let run = |project: &Project| project.samovar(&["run", "p.toml", "--plugins", "plugins"]);
+    let project = with_rust_example(Project::with(job)).file("a.csv", "tea\nAssam\n");
+    run(&project).failed_with(&["only 2 lines"]);
+    run(&project.file("a.csv", "tea\nAssam\nSencha")).succeeded();
 }
 
 #[test]

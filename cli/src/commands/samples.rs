@@ -24,6 +24,7 @@ const FILES: &[(&str, &[u8])] = embedded![
     "projects/projects.toml",
     "rainy-days/rainy-days.toml",
     "rainy-days/rainy_days.csv",
+    "sales/nightly.toml",
     "sales/postal_codes.csv",
     "sales/sales.csv",
     "sales/sales.toml",
