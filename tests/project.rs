@@ -70,6 +70,7 @@ impl Project {
             .env("XDG_DATA_HOME", self.path("user-data"))
             .env("XDG_STATE_HOME", self.1.path())
             .env("KETTLE_HOME", self.0.path())
+            .env_remove("KETTLE_REPOSITORY")
             .env_remove("SAMOVAR_REPO")
             .env_remove("SAMOVAR_ENV");
         command
@@ -114,6 +115,11 @@ impl Outcome {
         }
         self
     }
+}
+
+/// Sends a signal such as `TERM` to a process that the test has started.
+pub fn signal(process: &std::process::Child, name: &str) {
+    assert!(Command::new("sh").args(["-c", &format!("kill -{name} {}", process.id())]).status().unwrap().success());
 }
 
 /// A CSV file with the one column `n`.

@@ -140,6 +140,11 @@ impl Chosen {
     }
 }
 
+/// Why flags are refused that a command has put together itself, without the advice for one who typed them.
+pub fn reason(refusal: &clap::Error) -> Error {
+    Error::new(refusal.to_string().lines().next().unwrap_or_default().trim_start_matches("error: "))
+}
+
 fn assignment(text: &str) -> Result<(String, String), &'static str> {
     let parts = text.split_once('=').filter(|(name, _)| !name.is_empty());
     parts.map(|(name, value)| (name.to_owned(), value.to_owned())).ok_or("write it as NAME=VALUE")

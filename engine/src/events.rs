@@ -64,7 +64,11 @@ pub struct Ending<'a> {
     pub metrics: Option<&'a Metrics>,
     /// Of a transformation that failed.
     pub report: Option<&'a Report>,
+    /// Gives the last value of a variable of a transformation that got past planning.
+    pub variable: Option<Lookup<'a>>,
 }
+
+type Lookup<'a> = &'a dyn Fn(&str) -> Option<String>;
 
 impl<'a> From<&'a Outcome> for Ending<'a> {
     fn from(outcome: &'a Outcome) -> Self {

@@ -4,6 +4,7 @@ pub mod check;
 pub mod convert;
 pub mod functions;
 pub mod history;
+pub mod kettle;
 pub mod plugin;
 pub mod preview;
 pub mod repo;

@@ -202,7 +202,7 @@ impl Resources {
         std::iter::successors(Some(self), |run| run.settings.caller.as_ref().map(|caller| &*caller.resources))
     }
 
-    fn all_variables(&self) -> HashMap<String, String> {
+    pub fn all_variables(&self) -> HashMap<String, String> {
         self.variables.all().chain(self.frame.all()).collect()
     }
 

@@ -150,7 +150,9 @@ impl Planned {
         self.resources.settings.events.tell(&Event::Planned { metrics: &self.metrics, printing: &self.resources.printing });
         let ran = self.move_rows();
         let (metrics, report) = (Some(&*self.metrics), ran.as_ref().err());
-        self.resources.settings.events.end(Ending { success: ran.is_ok(), metrics, report, outcome: None });
+        let variable = |name: &str| self.resources.all_variables().remove(name);
+        let ending = Ending { success: ran.is_ok(), metrics, report, outcome: None, variable: Some(&variable) };
+        self.resources.settings.events.end(ending);
         ran
     }
 

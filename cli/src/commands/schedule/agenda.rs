@@ -13,7 +13,7 @@ const CORRECTION: SignedDuration = SignedDuration::from_hours(3);
 /// Missed times are counted no further.
 const MOST_COUNTED: usize = 10_000;
 /// Keeps a file that runs without a pause, and fails at once, from taking a whole core.
-const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(1);
+pub const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(1);
 
 pub trait Clock {
     fn now(&self) -> Timestamp;

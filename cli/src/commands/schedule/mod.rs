@@ -12,10 +12,12 @@ use std::sync::Arc;
 
 use clap::value_parser;
 use jiff::{Timestamp, ZonedDateTime};
+use samovar_engine::history::{self, History};
 use samovar_engine::job::model::{Period, Schedule};
 use samovar_engine::{AnyFile, Project, Registry, Timetable, printable, time_zone};
 use samovar_plugin_api::{Error, LogLevel};
 
+pub use self::agenda::PAUSE_AFTER_FAILURE;
 use self::agenda::{Agenda, Planned};
 use self::machine::Run;
 use crate::fault::{Fault, say};
@@ -54,10 +56,13 @@ pub struct Args {
 
 pub fn execute(args: Args, registry: &Arc<Registry>) -> Result<(), Fault> {
     args.check()?;
-    let files = args.files.iter().map(|path| args.plan(path, registry)).collect::<Result<Vec<_>, _>>()?;
+    let mut files = args.files.iter().map(|path| args.plan(path, registry)).collect::<Result<Vec<_>, _>>()?;
     if args.list {
         return list(&files, args.count.into());
     }
+    // A history that cannot be read only leaves earlier misses untold.
+    let past = History::of_user().ok().flatten().and_then(|history| history.list(usize::MAX).ok()).unwrap_or_default();
+    args.files.iter().zip(&mut files).for_each(|(path, file)| file.last_run = last_run(&past, path));
     let program = std::env::current_exe().map_err(|cause| Error::new(format!("cannot find this program: {cause}")))?;
     let runs = args.files.iter().zip(&files).map(|(path, file)| {
         let (mut command, name) = (Command::new(&program), file.name.clone());
@@ -83,8 +88,7 @@ impl Args {
         }
         let words = ["samovar".into(), "run".into()].into_iter().chain(self.run_words(Path::new("FILE")));
         <crate::Call as clap::Parser>::try_parse_from(words).map(drop).map_err(|cause| {
-            let cause = cause.to_string();
-            let cause = cause.lines().next().unwrap_or_default().trim_start_matches("error: ");
+            let cause = crate::options::reason(&cause);
             Fault::Usage(Error::new(format!("`samovar run` refuses the flags after `--`: {cause}")))
         })
     }
@@ -116,6 +120,14 @@ impl Args {
         let plugins = self.plugins.iter().map(|plugin| ["--plugins".into(), plugin.into()]);
         named.chain(plugins).flatten().chain(self.run_flags.iter().cloned()).chain(["--".into(), path.into()]).collect()
     }
+}
+
+/// `past` has the newest first.
+fn last_run(past: &[history::Run], path: &Path) -> Option<Timestamp> {
+    let path = path.canonicalize().ok()?;
+    let is_its =
+        |run: &&history::Run| Path::new(&run.folder).join(&run.file).canonicalize().is_ok_and(|ran| ran == path);
+    past.iter().find(is_its)?.started.moment()
 }
 
 fn list(files: &[Planned], count: usize) -> Result<(), Fault> {
