@@ -244,8 +244,15 @@ impl Inliner<'_> {
     fn hand_down(&mut self, mapping: usize, members: Range<usize>, copies: usize) -> Result<()> {
         let Inlined { pipeline, links, .. } = &mut self.whole;
         let (keeps, after) = (pipeline.steps[mapping].keep_on_failure, links.after[mapping].clone());
-        for member in members {
-            links.after[member].extend(&after);
+        if links.into[mapping].is_empty() {
+            // What follows a mapping with no output gets no rows, but must not end before the file's steps have.
+            links.after[mapping].extend(members.clone());
+        }
+        for member in members.clone() {
+            // The others wait for the steps that feed them.
+            if !links.into[member].iter().any(|link| members.contains(&link.from)) {
+                links.after[member].extend(&after);
+            }
             let (name, step) = pipeline.steps.get_index_mut(member).expect("a member is a step");
             step.keep_on_failure |= keeps;
             if copies > 1 && step.copies.replace(Setting::Value(copies)).is_some() {

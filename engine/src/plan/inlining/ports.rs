@@ -51,16 +51,12 @@ impl Inliner<'_> {
     /// `own` are the steps of the mapping's file.
     pub(super) fn connect(&mut self, mapping: usize, call: &Call, own: Range<usize>) -> Result<()> {
         let inputs = self.ports(own.clone(), Role::InputPort, mapping);
-        let outputs = self.ports(own.clone(), Role::OutputPort, mapping);
+        let outputs = self.ports(own, Role::OutputPort, mapping);
         let (feeds, exits) = Error::both(self.feeds(mapping, call, &inputs), exits(call, &outputs))?;
         self.feed(mapping, feeds);
         for (_, port) in inputs.steps.iter().filter(|(_, port)| self.whole.links.into[*port].is_empty()) {
             let host = StepHost::new(&self.whole.files.of(*port).resources, self.name(*port), (0, 1));
             host.log(LogLevel::Warning, "no step feeds this input, so it gives no rows");
-        }
-        if exits.is_empty() {
-            // What follows the step gets no rows, but must not end before the file's steps have.
-            self.whole.links.after[mapping].extend(own.filter(|step| !self.whole.pipeline.steps[*step].disabled));
         }
         self.drain(mapping, &outputs, exits);
         Ok(())

@@ -33,9 +33,13 @@ impl Step for MappingInput {
     }
 
     fn from_kettle(step: &Element, _: &mut Wiring) -> Result<Self> {
-        let named = step.all("fields/field").filter(|field| field.text("name").is_some());
+        // The type matters only when there is no caller, so one that is not supported is no reason to refuse.
+        let declared = |field: &Element| {
+            let kind = field.field_type("type").ok().flatten().unwrap_or_default();
+            Some(DeclaredField { name: field.optional("name")?, kind, format: Format::default() })
+        };
         Ok(Self {
-            fields: named.map(DeclaredField::from_kettle).collect::<Result<_>>()?,
+            fields: step.all("fields/field").filter_map(declared).collect(),
             listed_first: step.flag("fields/select_unspecified"),
         })
     }
