@@ -167,6 +167,11 @@ impl Choice {
         Ok(snapshot.first())
     }
 
+    /// Hands the choice to another process, outside its command line, since a URL may hold a password.
+    pub fn variable(&self) -> Option<(&str, &str)> {
+        Some(("SAMOVAR_REPO", self.repo.as_deref()?))
+    }
+
     fn location<'a>(&'a self, of_project: &'a Option<String>) -> Result<&'a str, Error> {
         let help = "name a file, a URL or a connection: with --repo, SAMOVAR_REPO or `repository` in samovar.toml";
         let location = self.repo.as_deref().filter(|flag| !flag.is_empty()).or(of_project.as_deref());
@@ -200,7 +205,8 @@ fn made(ledger: &Ledger) -> Result<(), Fault> {
 fn table(ledger: &Ledger, changes: &[&Change], heading: &str, cell: impl Fn(&Change) -> String) -> Result<(), Fault> {
     let row = |change: &&Change| {
         let version = ledger.version_of(change);
-        let time = version.time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%Y-%m-%d %H:%M:%S").to_string();
+        let time =
+            version.time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%Y-%m-%d %H:%M:%S").to_string();
         let (number, path) = (change.version.to_string(), change.path.as_str());
         [path, &number, &cell(change), &time, &version.author, &version.message].map(printable).to_vec()
     };

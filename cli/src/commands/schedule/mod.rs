@@ -14,12 +14,13 @@ use clap::value_parser;
 use jiff::{Timestamp, ZonedDateTime};
 use samovar_engine::history::{self, History};
 use samovar_engine::job::model::{Period, Schedule};
-use samovar_engine::{AnyFile, Project, Registry, Timetable, printable, time_zone};
+use samovar_engine::{AnyFile, Project, Registry, Settings, Timetable, printable, time_zone};
 use samovar_plugin_api::{Error, LogLevel};
 
 pub use self::agenda::PAUSE_AFTER_FAILURE;
 use self::agenda::{Agenda, Planned};
 use self::machine::Run;
+use crate::commands::repo::Choice;
 use crate::fault::{Fault, say};
 
 #[derive(clap::Args)]
@@ -47,6 +48,8 @@ pub struct Args {
     grace: Period,
     #[arg(from_global)]
     env: Option<String>,
+    #[command(flatten)]
+    repository: Choice,
     #[arg(from_global)]
     plugins: Vec<PathBuf>,
     /// Flags of `samovar run`, for each run
@@ -66,7 +69,7 @@ pub fn execute(args: Args, registry: &Arc<Registry>) -> Result<(), Fault> {
     let program = std::env::current_exe().map_err(|cause| Error::new(format!("cannot find this program: {cause}")))?;
     let runs = args.files.iter().zip(&files).map(|(path, file)| {
         let (mut command, name) = (Command::new(&program), file.name.clone());
-        command.arg("run").args(args.run_words(path));
+        command.arg("run").args(args.run_words(path)).envs(args.repository.variable());
         // A line of JSON is left whole, for whatever collects it.
         Run::new(
             command,
@@ -93,10 +96,12 @@ impl Args {
         })
     }
 
-    fn plan(&self, path: &Path, registry: &Registry) -> Result<Planned, Fault> {
+    fn plan(&self, path: &Path, registry: &Arc<Registry>) -> Result<Planned, Fault> {
         let project = Project::of(path, self.env.as_deref().filter(|name| !name.is_empty()))?;
         let (name, zone) = (path.display().to_string(), self.time_zone.as_deref().or(project.time_zone.as_deref()));
-        let timetable = match AnyFile::open(path, registry)? {
+        let mut settings = Settings { environment: project.environment.clone(), ..Settings::default() };
+        let file = self.repository.resolve(path, &mut settings, registry)?;
+        let timetable = match settings.repository.open(&file, registry)? {
             _ if self.cron.is_some() || self.every.is_some() => {
                 let given = Schedule { cron: self.cron.clone(), every: self.every, ..Schedule::default() };
                 Timetable::new(&given, zone).map_err(Fault::Usage)?
