@@ -28,7 +28,7 @@ enum Gap {
     AtAnEnd,
 }
 
-/// A path that is empty stands for nothing. One with an unknown variable is taken as it is written, with a warning.
+/// A path that is empty stands for nothing. Where a file keeps unknown variables as text, one gets a warning.
 pub fn search_unless_empty(turn: &Turn, choice: &Choice) -> Result<Option<Search>> {
     let (written, text) = (&choice.path.0, turn.text(&choice.path)?);
     let is_empty = text.trim().is_empty();
