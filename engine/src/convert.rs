@@ -1,11 +1,12 @@
 //! Turns a loaded transformation or job into TOML, with each step in the form that reads best.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use samovar_plugin_api::{Error, Result};
 use serde_json::Value;
 
+use crate::load::read;
 use crate::model::{Param, Scalar};
 use crate::references::{Calls, point_at_twins};
 use crate::secrets::withholding::withhold;
@@ -36,7 +37,9 @@ pub fn convert(original: &AnyFile, target: Option<&Path>, registry: &Arc<Registr
         }
     };
     let mut toml = save::to_toml(&file, registry)?;
-    if toml.contains(file_name) {
+    // A transformation also sees the name of its job's file.
+    let is_seen_by = |(called, _): &(PathBuf, _)| read(called).is_ok_and(|text| text.contains(file_name));
+    if toml.contains(file_name) || matches!(file, AnyFile::Job(_)) && calls.twins.iter().any(is_seen_by) {
         // The new file has another name, which must not change the results.
         let old_name = original.heading().document.path.file_name().unwrap_or_default().to_string_lossy();
         let param = Param::Default(Scalar::Text(old_name.into_owned()));

@@ -184,3 +184,28 @@ impl JsonSchema for Period {
         String::json_schema(generator)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn a_period_has_units_of_a_fixed_length_and_no_sign() {
+        let millis = |text: &str| text.parse::<Period>().ok().map(|period| period.0.as_millis());
+        let taken = ["500ms", "1.5s", "10m", " 1h 30m ", "2d"].map(millis);
+        assert_eq!(taken, [500, 1500, 600_000, 5_400_000, 172_800_000].map(Some));
+        assert_eq!(["", "10", "-5s", "1 month", "99999999999999999999h"].map(millis), [None; 5]);
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn a_period_reads_back_as_it_is_written(seconds in 0..1u64 << 38, nanos in 0..1_000_000_000u32) {
+            let period = Period(Duration::new(seconds, nanos));
+            prop_assert_eq!(period.to_string().parse(), Ok(period));
+        }
+    }
+}
