@@ -5,10 +5,9 @@ use std::sync::Arc;
 
 use samovar_engine::events::Subject;
 use samovar_engine::history::{History, Recorder, Run};
-use samovar_engine::job::{Finished, Launch, after_failure, run_file};
+use samovar_engine::job::{Finished, Launch, after_failure, cause, run_file};
 use samovar_engine::repository::Repository;
 use samovar_engine::{Log, Registry, Report, Settings};
-use samovar_plugin_api::job::Outcome;
 use samovar_plugin_api::{Error, LogLevel};
 
 use crate::commands::repo::Choice;
@@ -107,12 +106,4 @@ fn listen(recorder: &Recorder, settings: &mut Settings, kept: LogLevel) {
         keep(level, source, message);
         own.iter().for_each(|own| own(level, source, message));
     }));
-}
-
-/// Why a job is no success.
-pub fn cause(outcome: &Outcome) -> String {
-    match &outcome.failure {
-        Some(failure) => failure.trail.iter().fold(failure.to_string(), |text, place| format!("{text}\nin {place}")),
-        None => "the job's last outcome is false".to_owned(),
-    }
 }

@@ -7,6 +7,7 @@ use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use samovar_engine::job::cause;
 use samovar_engine::{Collected, Registry};
 use samovar_plugin_api::{Error, LogLevel};
 
@@ -15,7 +16,7 @@ use self::resume::Resumed;
 use crate::commands::repo::Choice;
 use crate::fault::Fault;
 use crate::options::Resources;
-use crate::start::{Ended, Start, cause};
+use crate::start::{Ended, Start};
 use crate::table::grouped;
 use crate::{capture, plugins};
 
@@ -25,7 +26,7 @@ pub struct Args {
     #[arg(required_unless_present = "resume")]
     file: Option<PathBuf>,
     /// Go on with a job from where it failed, by the run's id in the history or as `last`
-    #[arg(long, value_name = "RUN", conflicts_with_all = ["file", "capture"])]
+    #[arg(long, value_name = "RUN", conflicts_with = "capture")]
     resume: Option<String>,
     #[command(flatten)]
     resources: Resources,
@@ -79,7 +80,8 @@ pub fn execute(mut args: Args, plugins: &[PathBuf]) -> Result<(), Fault> {
 }
 
 fn prepare(args: &mut Args, output: &Arc<Output>, registry: &Arc<Registry>) -> Result<Start, Fault> {
-    let resumed = args.resume.as_deref().map(|id| Resumed::find(id, &mut args.resources)).transpose()?;
+    let resumed =
+        args.resume.as_deref().map(|id| Resumed::find(id, args.file.as_deref(), &mut args.resources)).transpose()?;
     let file = resumed.as_ref().map(Resumed::file).or(args.file.clone()).unwrap_or_default();
     output.set_run(None, &file);
     // A change of time zone starts the command again, so the working folder must not have changed yet.

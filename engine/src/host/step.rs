@@ -91,8 +91,9 @@ impl StepHost {
         self.resources.running.load(Relaxed) && self.uses.lock().is_none()
     }
 
-    /// An entry is not planned, so a variable with no value is refused when it is about to do harm.
-    fn refuse_unfilled(&self, text: &str) -> Result<()> {
+    /// Fails if `text` holds a variable that was asked for, and has no value. An entry is not planned, so this is asked
+    /// of its paths and values before they do harm, and of all its options before its files become final.
+    pub fn refuse_unfilled(&self, text: &str) -> Result<()> {
         let missing = self.missing.lock();
         let unfilled = missing.iter().find(|name| self.is_running() && text.contains(&format!("${{{name}}}")));
         unfilled.map_or(Ok(()), |name| Err(self.resources.variables.missing(name)))

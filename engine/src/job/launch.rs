@@ -39,6 +39,14 @@ pub struct Finished {
     pub checkpoint: Option<Checkpoint>,
 }
 
+/// Why a job is no success, with the entries and steps on the way to that.
+pub fn cause(outcome: &Outcome) -> String {
+    match &outcome.failure {
+        Some(failure) => failure.trail.iter().fold(failure.to_string(), |text, place| format!("{text}\nin {place}")),
+        None => "the job's last outcome is false".to_owned(),
+    }
+}
+
 /// Runs a job or a transformation. The report is of a transformation that failed, or of a job that could not start.
 /// After any failure it calls [`after_failure`].
 pub fn run_file(
@@ -51,11 +59,8 @@ pub fn run_file(
     let ran = run(file, registry, settings.clone(), &goal, launch.resume.as_ref());
     let message = match &ran {
         Err(report) => Some(report.to_string()),
-        Ok(Finished { outcome: Outcome { success: true, .. }, .. }) => None,
-        Ok(Finished { outcome: Outcome { failure: Some(failure), .. }, .. }) => {
-            Some(failure.trail.iter().fold(failure.to_string(), |text, place| format!("{text}\nin {place}")))
-        }
-        Ok(_) => (!launch.only_errors_fail).then(|| "the job's last outcome is false".to_owned()),
+        Ok(Finished { outcome, .. }) if outcome.success || launch.only_errors_fail && outcome.errors == 0 => None,
+        Ok(Finished { outcome, .. }) => Some(cause(outcome)),
     };
     if let Some(message) = message {
         after_failure(&file.heading().document.path, &message, launch.id.as_deref(), registry, &settings);

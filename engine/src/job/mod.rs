@@ -18,4 +18,4 @@ pub use self::check::check;
 pub use self::checkpoint::Checkpoint;
 pub(crate) use self::checkpoint::Inside;
 pub(crate) use self::launch::run as run_any;
-pub use self::launch::{Finished, Launch, after_failure, run_file};
+pub use self::launch::{Finished, Launch, after_failure, cause, run_file};

@@ -231,9 +231,14 @@ impl Run<'_> {
 
 /// Calls a step, whose panic becomes an error.
 pub fn guarded<T>(call: impl FnOnce() -> Result<T>) -> Result<T> {
+    guarded_as("step", call)
+}
+
+/// As [`guarded`], for any `part` of a file.
+pub fn guarded_as<T>(part: &str, call: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(call)).unwrap_or_else(|panic| {
         let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-        Err(Error::new(format!("the step crashed: {}", text.unwrap_or("it gave no reason"))))
+        Err(Error::new(format!("the {part} crashed: {}", text.unwrap_or("it gave no reason"))))
     })
 }
 
