@@ -63,6 +63,7 @@ fn a_job_logs_its_entries_and_the_counts_of_its_steps() {
         " - Kitchen - Finished!\n",
     ];
     assert_ends(&outcome, 0, &lines);
+    assert!(!outcome.stdout.contains("[START]"));
     for line in outcome.stdout.lines() {
         assert_eq!(line[..22].replace(char::is_numeric, "9"), "9999/99/99 99:99:99 - ");
     }

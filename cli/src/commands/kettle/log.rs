@@ -1,6 +1,6 @@
 //! Kettle's log: the local time, a subject and a text on each line. Scripts search it for `ERROR` and for the counts.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -68,11 +68,19 @@ pub struct KettleLog {
     file: Mutex<Option<File>>,
     /// The kind of each file that has begun, by what the engine puts before the names of its steps or entries.
     kinds: Mutex<HashMap<String, ChildKind>>,
+    /// The spans of Kettle jobs whose Start entry is still to come, and of Start entries that have not ended.
+    starting: Mutex<HashSet<u64>>,
 }
 
 impl KettleLog {
     pub fn new(tool: Tool) -> Self {
-        Self { tool, level: Level::default(), file: Mutex::default(), kinds: Mutex::default() }
+        Self {
+            tool,
+            level: Level::default(),
+            file: Mutex::default(),
+            kinds: Mutex::default(),
+            starting: Mutex::default(),
+        }
     }
 
     /// Also adds all lines to the file `name`.
@@ -160,6 +168,7 @@ impl KettleLog {
             self.kinds.lock().unwrap_or_else(PoisonError::into_inner).insert(prefix(span), *kind);
         }
         match (&span.subject, event) {
+            _ if self.is_of_start_entry(span, event) => {}
             (Subject::File(ChildKind::Job, _), Event::Began) => {
                 self.line(Level::Minimal, name, "Start of job execution")
             }
@@ -179,6 +188,22 @@ impl KettleLog {
                 self.line(Level::Basic, file, &format!("Finished job entry [{name}] (result=[{success}])"));
             }
             _ => {}
+        }
+    }
+
+    /// Kettle says nothing of the Start entry, which is the first of each of its jobs.
+    fn is_of_start_entry(&self, span: &Span, event: &Event) -> bool {
+        let mut starting = self.starting.lock().unwrap_or_else(PoisonError::into_inner);
+        match (&span.subject, event) {
+            (Subject::File(_, path), Event::Began) if path.extension().is_some_and(|end| end == "kjb") => {
+                starting.insert(span.id);
+                false
+            }
+            (Subject::Entry, Event::Began) => {
+                span.file().is_some_and(|job| starting.remove(&job.id)) && starting.insert(span.id)
+            }
+            (subject, Event::Ended(_)) => starting.remove(&span.id) && *subject == Subject::Entry,
+            _ => false,
         }
     }
 

@@ -12,7 +12,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use clap::Parser;
+use clap::{Arg, Args as _, Command, FromArgMatches};
 use samovar_engine::{keep_if_secret, printable};
 use samovar_plugin_api::job::ChildKind;
 
@@ -21,7 +21,7 @@ use self::log::{KettleLog, Level, VERSION};
 use self::running::Running;
 use self::source::Source;
 use crate::fault::Fault;
-use crate::options::{Chosen, Resources};
+use crate::options::{Chosen, Resources, reason};
 
 #[derive(clap::Args)]
 #[command(disable_help_flag = true)]
@@ -156,17 +156,13 @@ fn call(tool: Tool, args: &Args) -> Exit {
 
 /// What `samovar run` would choose with no flags, but for the environment and Java's time zone.
 fn choose(args: &Args, path: &Path, properties: &[(String, String)]) -> Result<Chosen, Fault> {
-    #[derive(Parser)]
-    struct Plain {
-        #[arg(long, global = true)]
-        env: Option<String>,
-        #[command(flatten)]
-        resources: Resources,
-    }
     let zone = properties.iter().rfind(|(name, _)| name == "user.timezone").map(|(_, zone)| zone_of_java(zone));
     let given = [args.env.as_ref().map(|env| format!("--env={env}")), zone.map(|zone| format!("--time-zone={zone}"))];
-    let plain = Plain::try_parse_from(["samovar".to_owned()].into_iter().chain(given.into_iter().flatten()));
-    plain.map_err(|refusal| crate::options::reason(&refusal))?.resources.for_pipeline(path)
+    let command =
+        Resources::augment_args(Command::new("samovar").no_binary_name(true).arg(Arg::new("env").long("env")));
+    let matches = command.try_get_matches_from(given.into_iter().flatten());
+    let resources = matches.and_then(|matches| Resources::from_arg_matches(&matches));
+    resources.map_err(|refusal| reason(&refusal))?.for_pipeline(path)
 }
 
 /// Java's `GMT+8` is `Etc/GMT-8` in the time zone database, which counts westwards.

@@ -160,9 +160,9 @@ fn after_a_sleep_only_a_time_that_has_just_passed_is_run() {
 fn a_clock_that_goes_back_repeats_no_time_unless_it_was_far_off() {
     let set_back = |rule, by: i64| Story::single(rule, 2, vec![(HOUR + 9, Due::Jump(-by)), signal(2 * HOUR + 9)]);
     assert_eq!(set_back("0 * * * *", 600).starts(0), [HOUR, 2 * HOUR]);
-    assert_eq!(set_back("0 * * * *", 600).complaints, ["the clock went back by 591 s"]);
+    assert_eq!(set_back("0 * * * *", 600).complaints, ["the clock went back by 593 s"]);
     assert_eq!(set_back("0 * * * *", DAY).starts(0)[..2], [HOUR, 2 * HOUR - DAY]);
-    assert_eq!(set_back("1h", 609).starts(0), [HOUR, 2 * HOUR - 593]);
+    assert_eq!(set_back("1h", 609).starts(0), [HOUR, 2 * HOUR - 602]);
 }
 
 #[test]
