@@ -4,7 +4,9 @@ use crate::project::Project;
 
 #[test]
 fn every_step_and_entry_has_examples_and_passes_the_trials_of_the_contract() {
-    let checked = Project::new().samovar(&["plugin", "check", "--built-in"]);
+    let project = Project::new();
+    let checked = project.samovar(&["plugin", "check", "--built-in"]);
+    assert!(!project.state().exists(), "trials are no runs of the user's");
     let faults: Vec<&str> =
         checked.stdout.lines().filter(|line| line.contains("FAILED") || line.contains("untested")).collect();
     assert!(faults.is_empty(), "{}", faults.join("\n"));

@@ -269,6 +269,18 @@ fn a_failed_job_goes_on_as_it_was_started() {
 }
 
 #[test]
+fn a_path_that_held_a_secret_is_named_again() {
+    let project = Project::with(HELLO).file("bergen.toml", "entries.check = { type = 'file-exists', path = 'in' }");
+    let run = |more: &[&str]| project.samovar(&[&["run"], more].concat());
+    run(&["bergen.toml", "-p", "password=bergen"]).failed_with(&["--resume"]);
+    run(&["--resume", "last"]).failed_with(&["its path held a secret", "run FILE --resume"]);
+    run(&["bergen.toml", "--resume", "last", "-p", "password=another"]).failed_with(&["goes on from here"]);
+    assert_eq!(run(&["p.toml", "--resume", "last"]).code, Some(2));
+    fs::write(project.path("in"), "").unwrap();
+    run(&["./bergen.toml", "--resume", "last", "-p", "password=another"]).succeeded();
+}
+
+#[test]
 fn a_job_that_ends_false_fails() {
     let project = Project::with("entries.check = { type = 'file-exists', path = 'sales.csv' }");
     project.run().failed_with(&["check: is false after", "last outcome is false"]);

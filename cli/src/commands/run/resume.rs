@@ -21,10 +21,27 @@ pub struct Resumed {
 }
 
 impl Resumed {
-    /// Also makes the flags say what the run's did.
-    pub fn find(id: &str, flags: &mut Resources) -> Result<Self, Fault> {
+    /// Also makes the flags say what the run's did. A file that is `named` must be the run's.
+    pub fn find(id: &str, named: Option<&Path>, flags: &mut Resources) -> Result<Self, Fault> {
         let history = history::of_user()?;
-        let (run, checkpoint) = history.to_resume(id)?;
+        let (mut run, checkpoint) = history.to_resume(id)?;
+        // A password may well be the same word as a folder's name.
+        if run.folder.contains("***") || run.file.contains("***") {
+            let error =
+                Error::new(format!("cannot resume the run {}: its path held a secret, and was not kept", run.id));
+            let help = format!("name the file, from the same working folder: samovar run FILE --resume {}", run.id);
+            let file = named.ok_or_else(|| error.with_help(help))?;
+            (run.folder, run.file) = (".".to_owned(), file.to_string_lossy().into_owned());
+        }
+        let is_same = |named: &Path| {
+            let own = Path::new(&run.folder).join(&run.file).canonicalize();
+            own.map_or(named == Path::new(&run.file), |own| named.canonicalize().is_ok_and(|named| named == own))
+        };
+        if let Some(named) = named.filter(|named| !is_same(named)) {
+            let error =
+                format!("the run {} is of {} in {}, and not of {}", run.id, run.file, run.folder, named.display());
+            return Err(Fault::Usage(Error::new(error)));
+        }
         flags.keep_to(run.environment.as_deref(), run.time_zone.as_deref()).map_err(Fault::Usage)?;
         Ok(Self { history, run, checkpoint })
     }
