@@ -9,6 +9,7 @@ mod flow;
 mod functions;
 mod hops;
 mod javascript;
+mod jobs;
 mod libraries;
 mod messages;
 mod plugins;
