@@ -124,7 +124,12 @@ impl Report {
     /// The problems as one error of the file's caller.
     pub(crate) fn into_error(self) -> Error {
         let (file, part) = (self.document.path.display(), self.document.part());
-        let retold = |Problem { step, mut error, row, .. }| {
+        let retold = |Problem { step, mut error, row, inside, .. }| {
+            if let Some(Inside { document, step }) = inside.as_deref() {
+                let (file, step) = (document.path.display(), step.as_ref().map(|step| format!(", step `{step}`")));
+                error.trail.push(format!("{file}{}", step.unwrap_or_default()));
+                error.excerpt.iter_mut().for_each(|to| _ = to.file.get_or_insert_with(|| format!("{file}, script")));
+            }
             let row = row.filter(|_| error.file.is_none()).map(|row| format!(", {row}")).unwrap_or_default();
             error.trail.push(step.map_or_else(|| file.to_string(), |step| format!("{file}, {part} `{step}`{row}")));
             // These would be taken to point into the caller.

@@ -184,7 +184,7 @@ fn errors_show_the_mappings_own_file() {
 fn rejected_rows_can_leave_by_an_output() {
     let steps = mapping("m", "ratio.toml", "from = 'boxes'") + &step("bad", "dummy", "from = 'm.errors'");
     let project = with_boxes(&steps);
-    project.run().failed_with(&["no output `errors`"]);
+    project.run().failed_with(&["step `divide`", "\"divide.errors\""]);
     let project =
         project.file("ratio.toml", RATIO.to_owned() + &step("errors", "mapping-output", "from = 'divide.errors'"));
     project.run().succeeded();

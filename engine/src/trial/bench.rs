@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use samovar_plugin_api::kettle::{Element, Mapped};
+use samovar_plugin_api::mapping::Role;
 use samovar_plugin_api::{
     Category, Descriptor, Error, Example, Host, Input, MainInput, Plan, Planner, Plugin, Result, StepType,
 };
@@ -47,12 +48,17 @@ impl Setup {
 /// A step, and the temporary folder in which it is tried. Its examples can use an SQLite connection named `db`.
 pub struct Bench {
     step: Arc<dyn StepType>,
+    /// All other types, if the step stands for a file, which may use any.
+    others: Vec<Arc<dyn StepType>>,
     scratch: Scratch,
 }
 
 impl Bench {
     pub fn new(registry: &Registry, step_type: &str) -> Result<Self> {
-        Ok(Self { step: registry.step(step_type)?.clone(), scratch: Scratch::new(registry)? })
+        let step = registry.step(step_type)?.clone();
+        let others =
+            registry.steps().filter(|other| step.descriptor().role == Role::Mapping && !Arc::ptr_eq(other, &step));
+        Ok(Self { others: others.cloned().collect(), step, scratch: Scratch::new(registry)? })
     }
 
     /// Where the pipeline is. It is emptied before each run.
@@ -67,7 +73,7 @@ impl Bench {
         let before = self.scratch.lay_out(files, example.sql.as_deref())?;
         let (rows, rejects) = (Sink { reaction: setup.reaction, ..Sink::default() }, Sink::default());
 
-        let mut steps = vec![self.step.clone()];
+        let mut steps: Vec<_> = self.others.iter().chain([&self.step]).cloned().collect();
         let mut pipeline = Scratch::connection();
         let mut add = |name: &str, from: Option<String>, plan: Planning| {
             let main_input = if from.is_some() { MainInput::Required } else { MainInput::None };

@@ -129,14 +129,10 @@ impl Inliner<'_> {
         let outputs: Vec<_> = twins.filter_map(|step| Some((places[step].output.as_deref()?, step))).collect();
         match named(outputs.iter().map(|(name, _)| *name), name) {
             Some(number) => Ok(Link { from: outputs[number].1, output: None, ..link }),
-            None if name == NOTHING || outputs.is_empty() => Ok(link),
+            None if [ERRORS, NOTHING].contains(&name) || outputs.is_empty() => Ok(link),
             None => {
                 let error = Error::new(format!("the step `{}` has no output `{name}`", self.name(link.from)));
-                Err(match name {
-                    ERRORS => error.with_help("in its file, lead the rejected rows to an output named `errors`"),
-                    _ => error.suggesting(name, "outputs", outputs.iter().map(|(name, _)| *name)),
-                }
-                .with_key(&link.key))
+                Err(error.suggesting(name, "outputs", outputs.iter().map(|(name, _)| *name)).with_key(&link.key))
             }
         }
     }

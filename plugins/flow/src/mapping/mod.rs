@@ -88,9 +88,15 @@ impl Step for Mapping {
     const ROLE: Role = Role::Mapping;
 
     fn examples() -> Vec<Example> {
-        let config = "file = 'restock.toml'\nparams = { shop = 'Bergen', below = 20 }";
-        let example = Example::new("Uses a file that takes no rows and gives none, with two parameters.", config);
-        vec![example.given_file("restock.toml", "[params]\nshop = 'none'\nbelow = 0\n")]
+        let file = concat!(
+            "[params]\nunit = 'g'\n\n",
+            "[steps.in]\ntype = 'mapping-input'\nfields = ['weight']\n\n",
+            "[steps.add]\ntype = 'get-variables'\nfrom = 'in'\nfields = [{ name = 'unit', value = '${unit}' }]\n\n",
+            "[steps.out]\ntype = 'mapping-output'\nfrom = 'add'\n",
+        );
+        let config = "file = 'unit.toml'\nparams = { unit = 'kg' }\nrename-in = { net = 'weight' }\nrename-back = true";
+        let example = Example::new("Uses a file that knows `net` as `weight`, and adds its parameter.", config);
+        vec![example.given_file("unit.toml", file).given("tea|net\nAssam|2").gives("tea|net|unit\nAssam|2|kg")]
     }
 
     fn from_kettle(step: &Element, wiring: &mut Wiring) -> Result<Self> {
