@@ -10,9 +10,10 @@ use samovar_plugin_api::{Error, Result};
 use serde_json::{Map, Value, json};
 
 use super::model::Entry;
-use crate::model::{Header, Scalar, UnknownVariables};
+use crate::model::{Connection, Header, Scalar, Sensitive, UnknownVariables};
 use crate::plan::connections;
 use crate::references::{Foresight, keys_of_entry};
+use crate::template::sole_variable;
 use crate::{AnyFile, Goal, LoadedJob, Planned, Problem, Registry, Report, Settings};
 
 /// Gives a remark on each entry that could not be checked in full, or else a report for each file that has faults.
@@ -118,11 +119,20 @@ fn awaited_by(name: &str, header: &Header, foresight: &Foresight) -> Result<Opti
     let declared = || header.connections.iter().chain(&resources.settings.environment.connections);
     let layers = declared().filter(|(known, _)| known.to_lowercase() == name.to_lowercase()).map(|(_, to)| to.clone());
     let connection = layers.reduce(|weaker, stronger| weaker.overridden_by(stronger));
-    let awaited = foresight.awaited(name).or_else(|| foresight.awaited(&json!(connection).to_string()));
+    let awaited = connection.iter().flat_map(templates).chain([name]).find_map(|text| foresight.awaited(text));
     if awaited.is_none() && connection.is_none() && !name.contains("${") {
         resources.connections.resolve(name, &resources.variables)?;
     }
     Ok(awaited)
+}
+
+/// The texts of a connection that take variables. What looks like one within a password may be part of the secret.
+fn templates(connection: &Connection) -> impl Iterator<Item = &str> {
+    fn text(value: &Sensitive) -> Option<&str> {
+        if let Sensitive::Text(text) = value { Some(text) } else { None }
+    }
+    let password = connection.password.iter().filter_map(text).filter(|text| sole_variable(text).is_some());
+    connection.url.iter().chain(&connection.user).chain(connection.options.values()).filter_map(text).chain(password)
 }
 
 /// Has a called file keep as written each variable that only the run gives it, and hands it those that are known.
