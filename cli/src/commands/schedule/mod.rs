@@ -85,8 +85,8 @@ impl Args {
     /// Finds a wrong call now, and not in the night.
     fn check(&self) -> Result<(), Fault> {
         let mut seen = HashSet::new();
-        let is_new = |path: &&PathBuf| seen.insert(path.canonicalize().unwrap_or_else(|_| path.to_path_buf()));
-        if let Some(twice) = self.files.iter().skip_while(is_new).next() {
+        let is_known = |path: &&PathBuf| !seen.insert(path.canonicalize().unwrap_or_else(|_| path.to_path_buf()));
+        if let Some(twice) = self.files.iter().find(is_known) {
             return Err(Fault::Usage(Error::new(format!("{} is named twice", twice.display()))));
         }
         let words = ["samovar".into(), "run".into()].into_iter().chain(self.run_words(Path::new("FILE")));
