@@ -359,6 +359,8 @@ struct SamovarHost {
                                SamovarReply *reply);
     /* Answers [name]: the variables that have a value. */
     SamovarStatus (*variable_names)(const SamovarHost *host, SamovarReply *reply);
+    /* Answers the text with `***` for each of the run's secrets, for a log that the caller keeps itself. */
+    SamovarStatus (*blank_secrets)(const SamovarHost *host, SamovarText text, SamovarReply *reply);
 };
 
 /* ---- Steps ---- */

@@ -43,6 +43,11 @@ pub trait Host: Send + Sync {
         Vec::new()
     }
 
+    /// `text` with `***` for each of the run's secrets, for a log that the caller keeps itself. [`log`](Self::log) does this.
+    fn blank_secrets(&self, text: &str) -> Result<String> {
+        Ok(text.to_owned())
+    }
+
     /// Which of the step's logical copies this is, from 0, and how many there are.
     fn copy(&self) -> (usize, usize);
 

@@ -19,6 +19,17 @@ fn after_rows(rest: &str) -> Project {
 }
 
 #[test]
+fn a_program_leaves_no_secret_in_its_log_file() {
+    let job = r#"
+        params = { KEY = { default = { file = "key" } } }
+        entries.tell = { type = "shell", script = 'echo "it is $KEY"', log = { path = "tell.log" } }
+    "#;
+    let project = Project::with(job).file("key", "oolong-77\n");
+    project.run().succeeded();
+    assert_eq!(project.read("tell.log"), "it is ***\n");
+}
+
+#[test]
 fn values_stay_text_in_a_command_and_in_a_script() {
     let job = r#"
         [params]

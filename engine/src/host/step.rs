@@ -161,6 +161,10 @@ impl Host for StepHost {
         names
     }
 
+    fn blank_secrets(&self, text: &str) -> Result<String> {
+        Ok(crate::blank_secrets(text).into_owned())
+    }
+
     fn copy(&self) -> (usize, usize) {
         self.copy
     }

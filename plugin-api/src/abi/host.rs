@@ -51,6 +51,7 @@ pub struct HostTable<S = ()> {
     pub set_variable: extern "C" fn(Handle<Self>, Text, Text, u32, Reply) -> Status,
     pub run_child: extern "C" fn(Handle<Self>, Text, Handle<BatchTable>, &mut Handle<BatchTable>, Reply) -> Status,
     pub variable_names: extern "C" fn(Handle<Self>, Reply) -> Status,
+    pub blank_secrets: extern "C" fn(Handle<Self>, Text, Reply) -> Status,
     state: S,
 }
 
@@ -89,6 +90,7 @@ impl HostRef {
             set_variable,
             run_child,
             variable_names,
+            blank_secrets,
             state,
         };
         Self(Handle::from_raw(Arc::into_raw(Arc::new(table))).erased())
@@ -130,6 +132,10 @@ extern "C" fn variable(host: Served, name: Text, reply: Reply) -> Status {
 
 extern "C" fn variable_names(host: Served, reply: Reply) -> Status {
     serve(reply, || Answer::json(&host.state.variable_names()))
+}
+
+extern "C" fn blank_secrets(host: Served, text: Text, reply: Reply) -> Status {
+    serve(reply, || host.state.blank_secrets(&text.string()))
 }
 
 extern "C" fn copy(host: Served, index: &mut usize, count: &mut usize) {
@@ -250,6 +256,10 @@ impl Host for HostRef {
     fn variable_names(&self) -> Vec<String> {
         let answer = ask(|reply| (self.0.variable_names)(self.0, reply));
         answer.and_then(|names| names.parse("names")).unwrap_or_default()
+    }
+
+    fn blank_secrets(&self, text: &str) -> Result<String> {
+        Ok(ask(|reply| (self.0.blank_secrets)(self.0, Text::of(text), reply))?.text().string())
     }
 
     fn copy(&self) -> (usize, usize) {

@@ -197,7 +197,7 @@ fn run_once(turn: &mut Turn, words: &[OsString], folder: &Path, log: Option<&Log
     let hear = |stream, line: &str| {
         host.log(if stream == Stream::Errors { LogLevel::Warning } else { LogLevel::Info }, line);
         if let Some(log) = log.filter(|_| logged.is_ok()) {
-            logged = log.write(stream, line);
+            logged = host.blank_secrets(line).and_then(|line| log.write(stream, &line));
         }
         if stream == Stream::Errors && !line.trim().is_empty() {
             complaint = format!(": {line}");
