@@ -18,7 +18,9 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{check, convert, functions, history, kettle, plugin, preview, repo, run, samples, schedule, sql, steps};
+use crate::commands::{
+    check, convert, functions, history, kettle, plugin, preview, repo, run, samples, schedule, sql, steps,
+};
 use crate::fault::Fault;
 
 #[global_allocator]

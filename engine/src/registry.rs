@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use samovar_plugin_api::database::Driver;
-use samovar_plugin_api::kettle::Element;
 use samovar_plugin_api::entry::EntryType;
+use samovar_plugin_api::kettle::Element;
 use samovar_plugin_api::{Error, Plugin, Result, StepType};
 
 pub use library::Library;

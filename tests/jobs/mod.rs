@@ -2,8 +2,8 @@
 
 mod entries;
 mod files;
-mod job_files;
 mod history;
+mod job_files;
 mod mappings;
 mod pan_and_kitchen;
 mod repository;

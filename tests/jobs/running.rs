@@ -111,6 +111,28 @@ fn an_unknown_variable_is_refused() {
     project.run().failed_with(&["the variable `nowhere` has no value"]);
     let project = project.file("p.toml", entry("write", "write-file", "path = 'a'\ntext = '${nothing}'"));
     project.run().failed_with(&["the variable `nothing` has no value"]);
+    let project = project.file("p.toml", entry("touch", "shell", "command = ['touch', 'a${nothing}']"));
+    project.run().failed_with(&["the variable `nothing` has no value"]);
+    assert_eq!(project.listing(), ["p.toml"]);
+
+    on([Kind::Sqlite], |database| {
+        database.sql("CREATE TABLE teas (name text); INSERT INTO teas VALUES ('Sencha')");
+        let project = database.project(&entry("clear", "sql", "connection = 'db'\nfile = 'clear.sql'"));
+        project
+            .file("clear.sql", "DELETE FROM teas WHERE name <> '${keep}'")
+            .run()
+            .failed_with(&["`keep` has no value"]);
+        assert_eq!(database.sql("SELECT name FROM teas"), ["Sencha"]);
+    });
+}
+
+#[test]
+fn a_misspelt_parameter_or_a_faulty_entry_stops_a_job_before_it_starts() {
+    let first = format!("params.month = 'May'\n{}", note("first", "a", "on-success = 'late'"));
+    let project = job(&[first.clone(), entry("late", "success", "")]);
+    project.samovar(&["run", "p.toml", "-p", "mnoth=June"]).failed_with(&["did you mean `month`?"]);
+    let project = project.file("p.toml", first + &entry("late", "javascript", "script = '1 +'"));
+    project.run().failed_with(&["entry `late`"]);
     assert_eq!(project.listing(), ["p.toml"]);
 }
 

@@ -26,6 +26,8 @@ pub struct StepHost {
     pub databases: Mutex<HashSet<String>>,
     /// The queue of each side input, once the graph is laid out.
     pub sides: OnceLock<Vec<Option<Arc<Queue>>>>,
+    /// Those of an entry, as text.
+    pub options: OnceLock<String>,
     resources: Arc<Resources>,
     step: String,
     copy: (usize, usize),
@@ -52,6 +54,7 @@ impl StepHost {
             hindered: Arc::default(),
             databases: Mutex::default(),
             sides: OnceLock::new(),
+            options: OnceLock::new(),
             resources: resources.clone(),
             step: step.to_owned(),
             copy,
@@ -92,11 +95,16 @@ impl StepHost {
     }
 
     /// Fails if `text` holds a variable that was asked for, and has no value. An entry is not planned, so this is asked
-    /// of its paths and values before they do harm, and of all its options before its files become final.
-    pub fn refuse_unfilled(&self, text: &str) -> Result<()> {
+    /// of its paths and values before they do harm.
+    fn refuse_unfilled(&self, text: &str) -> Result<()> {
         let missing = self.missing.lock();
         let unfilled = missing.iter().find(|name| self.is_running() && text.contains(&format!("${{{name}}}")));
         unfilled.map_or(Ok(()), |name| Err(self.resources.variables.missing(name)))
+    }
+
+    /// The same for all of an entry's options. Such an entry counts as stopped, and its files do not become final.
+    pub fn refuse_unfilled_options(&self) -> Result<()> {
+        self.options.get().map_or(Ok(()), |options| self.refuse_unfilled(options))
     }
 
     /// The file as a result holds it.
@@ -243,7 +251,7 @@ impl Host for StepHost {
     }
 
     fn cancelled(&self) -> bool {
-        self.resources.cancelled()
+        self.resources.cancelled() || self.refuse_unfilled_options().is_err()
     }
 
     fn next_batch(&self, input: usize) -> Result<Option<Batch>> {
@@ -274,6 +282,8 @@ impl Host for StepHost {
         if resources.settings.offline {
             Err(Error::unanswered(format!("the connection `{connection}` is not opened offline")))
         } else if resources.calls.is_some() {
+            // Its SQL may come from a file, so any variable that it has missed may stand in that.
+            self.missing.lock().first().map_or(Ok(()), |name| Err(resources.variables.missing(name)))?;
             resources.databases.lend_alone(&resolved, &self.borrower())
         } else if resources.running.load(Relaxed) || resources.settings.caller.is_some() {
             // A child is planned on its caller's connection, where it sees the tables that the caller has just made.

@@ -101,15 +101,21 @@ impl Variables {
 
     /// An error for each value that was given and that no step has asked for, which is most likely misspelt.
     pub fn unused(&self) -> Vec<Error> {
+        self.refuse_unused(|_| true)
+    }
+
+    /// The same before a job, whose files may yet ask for any value: only for names that are close to a parameter's.
+    pub fn misspelt(&self) -> Vec<Error> {
+        self.refuse_unused(|name| samovar_plugin_api::closest(name, self.declared.iter().map(String::as_str)).is_some())
+    }
+
+    fn refuse_unused(&self, is_suspect: impl Fn(&str) -> bool) -> Vec<Error> {
         let mut unused: Vec<String> = self.unused.lock().iter().cloned().collect();
-        unused.retain(|_| self.unknown == UnknownVariables::Refuse);
+        unused.retain(|name| self.unknown == UnknownVariables::Refuse && is_suspect(name));
         unused.sort();
         let error = |name: &String| {
-            Error::new(format!("the pipeline has no parameter `{name}`")).suggesting(
-                name,
-                "parameters",
-                self.declared.iter().map(String::as_str),
-            )
+            let declared = self.declared.iter().map(String::as_str);
+            Error::new(format!("the pipeline has no parameter `{name}`")).suggesting(name, "parameters", declared)
         };
         unused.iter().map(error).collect()
     }

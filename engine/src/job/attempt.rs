@@ -118,6 +118,7 @@ impl Turn<'_> {
         let resources = job.resources.for_entry(job.loaded.heading(), deadline, self.events.clone(), calls);
         let host = StepHost::new(&resources, self.name, (0, 1));
         let config = Value::Object(self.entry.config.clone());
+        host.options.get_or_init(|| config.to_string());
         let ended = guarded_as("entry", || self.entry_type.run(&config, host.clone(), handed.clone()));
         let ended = ended.and_then(|ending| Ok(Ending { outcome: host.vetted(ending.outcome)?, ..ending }));
         let failed = |outcome: Outcome, error| Outcome {
@@ -132,7 +133,7 @@ impl Turn<'_> {
         let is_own = |outcome: &Outcome| {
             outcome.errors > handed.errors || outcome.errors > 0 && outcome.failure != handed.failure
         };
-        if let Some(error) = host.refuse_unfilled(&config.to_string()).err().filter(|_| !is_own(&outcome)) {
+        if let Err(error) = host.refuse_unfilled_options() {
             outcome = failed(outcome, error);
         }
         if let Err(error) = resources.end_entry(!is_own(&outcome)) {

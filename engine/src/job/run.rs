@@ -13,7 +13,7 @@ use super::task::{Task, Visit};
 use super::{Checkpoint, Finished};
 use crate::events::{Ending, Subject};
 use crate::host::{Resources, Spares};
-use crate::{LoadedJob, Registry, Report, Settings, blank_secrets};
+use crate::{LoadedJob, Problem, Registry, Report, Settings, blank_secrets};
 
 /// All that the branches of a job share.
 pub(super) struct Running<'a> {
@@ -35,13 +35,27 @@ pub(super) fn run(
     resume: Option<&Checkpoint>,
 ) -> Result<Finished, Report> {
     let events = settings.events.begin(Subject::File(ChildKind::Job, loaded.document.path.clone()), &loaded.name());
-    let ran = start(loaded, registry, Settings { events: events.clone(), ..settings }, resume);
-    let ran = ran.map_err(|error| loaded.document.fault(error));
+    let ran = check_options(loaded, registry).and_then(|()| {
+        let settings = Settings { events: events.clone(), ..settings };
+        start(loaded, registry, settings, resume).map_err(|error| loaded.document.fault(error))
+    });
     events.end(match &ran {
         Ok(finished) => Ending::from(&finished.outcome),
         Err(report) => Ending { report: Some(report), ..Ending::default() },
     });
     ran
+}
+
+/// Finds a slip in a late entry before the early ones have done anything.
+fn check_options(loaded: &LoadedJob, registry: &Registry) -> Result<(), Report> {
+    let mut problems = Vec::new();
+    for ((name, entry), is_reached) in loaded.job.entries.iter().zip(loaded.job.reached()) {
+        if is_reached && !entry.disabled {
+            let checked = registry.entry(&entry.entry_type).and_then(|to| to.check(&entry.config.clone().into()));
+            problems.extend(checked.err().into_iter().flat_map(|error| Problem::each(Some(name), error)));
+        }
+    }
+    if problems.is_empty() { Ok(()) } else { Err(loaded.document.report(problems)) }
 }
 
 fn start(
@@ -56,6 +70,9 @@ fn start(
         settings.params = checkpoint.params_with(&settings.params)?;
     }
     let resources = Resources::of(loaded.heading(), None, registry, settings)?;
+    if resources.settings.caller.is_none() {
+        Error::all(resources.variables.misspelt()).map_or(Ok(()), Err)?;
+    }
     let running = Running {
         loaded,
         registry,

@@ -147,7 +147,10 @@ impl Planned {
 
     /// Moves the rows, and returns those that the goal collects. A run that fails leaves earlier outputs as they were.
     pub fn run(mut self) -> Result<Vec<Collected>, Report> {
-        self.resources.settings.events.tell(&Event::Planned { metrics: &self.metrics, printing: &self.resources.printing });
+        self.resources
+            .settings
+            .events
+            .tell(&Event::Planned { metrics: &self.metrics, printing: &self.resources.printing });
         let ran = self.move_rows();
         let (metrics, report) = (Some(&*self.metrics), ran.as_ref().err());
         let variable = |name: &str| self.resources.all_variables().remove(name);

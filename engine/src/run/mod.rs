@@ -122,7 +122,8 @@ pub fn run(graph: &Graph, resources: &Resources, metrics: &Metrics) -> Result<Ve
 
     let mut problems = run.take_problems();
     if problems.is_empty() {
-        problems.extend(resources.settings.events.timed(Subject::Commit, "", || run.commit()).err().into_iter().flatten());
+        problems
+            .extend(resources.settings.events.timed(Subject::Commit, "", || run.commit()).err().into_iter().flatten());
     }
     if problems.is_empty() {
         return Ok(run.collected());

@@ -1,24 +1,24 @@
 //! The steps that read and write databases. They work with every driver, through the host's sessions.
 
-mod entries;
-mod keyed;
+mod call_procedure;
+mod combination_lookup;
+mod database_join;
 mod database_lookup;
+mod database_sequence;
 mod delete;
+mod dimension_lookup;
+mod entries;
+mod execute_sql;
+mod exists;
 mod insert_update;
+mod keyed;
 mod synchronize;
+mod table_input;
+mod table_output;
 mod update;
 mod user_sql;
-mod table_input;
-mod database_join;
-mod execute_sql;
-mod database_sequence;
-mod exists;
-mod call_procedure;
-mod table_output;
-mod writing;
 mod warehouse;
-mod combination_lookup;
-mod dimension_lookup;
+mod writing;
 
 use samovar_plugin_api::Plugin;
 
@@ -38,7 +38,8 @@ pub fn plugin() -> Plugin {
         .step::<execute_sql::ExecuteRowSql>()
         .step::<execute_sql::ExecuteSql>()
         .step::<database_join::DatabaseJoin>()
-        .step::<table_input::TableInput>().step::<table_output::TableOutput>()
+        .step::<table_input::TableInput>()
+        .step::<table_output::TableOutput>()
         .entry::<entries::check_connections::CheckConnections>()
         .entry::<entries::count_rows::CountRows>()
         .entry::<entries::sql::Sql>()

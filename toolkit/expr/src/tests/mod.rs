@@ -8,8 +8,8 @@ mod random_script;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use samovar_plugin_api::job;
 use samovar_plugin_api::database::{Profile, Session};
+use samovar_plugin_api::job;
 use samovar_plugin_api::{
     Batch, Error, Field, Host, Input, Kind, LogLevel, Origin, Output, Planner, Result, Staging, Start, Taken, Type,
 };

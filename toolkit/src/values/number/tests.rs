@@ -49,10 +49,7 @@ fn any_number() -> impl Strategy<Value = f64> {
     ]
 }
 
-proptest! {
-    #![proptest_config(seeded(5000))]
-
-    #[test]
+#[test]
 fn a_number_in_a_file_may_have_the_exponent_that_other_programs_write() {
     let mask = NumberMask::new("#,##0.###", &Format::default()).unwrap().with_rules(Rules::TextFile);
     let read = ["1e-05", "1.5E+10", "2e3", "2e", "2E+-3", "2e3e3"].map(|text| mask.parse_number(text).ok());
@@ -60,7 +57,10 @@ fn a_number_in_a_file_may_have_the_exponent_that_other_programs_write() {
     assert_eq!(mask.parse_integer("1.23457E+11"), Err(Fault::LeftOver));
 }
 
-#[test]
+proptest! {
+    #![proptest_config(seeded(5000))]
+
+    #[test]
     fn kernels_write_as_the_general_path_does(mask in any_mask(), number in any_number(), integer in any_integer()) {
         let write = |mask: &NumberMask| {
             (written(|out| mask.format_number(number, out)), written(|out| mask.format_integer(integer, out)))
