@@ -19,7 +19,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::commands::{
-    check, convert, functions, history, kettle, plugin, preview, repo, run, samples, schedule, sql, steps,
+    check, convert, design, functions, history, kettle, plugin, preview, repo, run, samples, schedule, sql, steps,
 };
 use crate::fault::Fault;
 
@@ -47,6 +47,8 @@ struct Call {
 enum Command {
     /// Run a pipeline
     Run(run::Args),
+    /// Draw, preview and run pipelines in the browser
+    Design(design::Args),
     /// Run jobs at the times of their schedules
     Schedule(schedule::Args),
     /// List past runs, or show one
@@ -84,6 +86,7 @@ fn execute(call: Call) -> Result<(), Fault> {
     let registry = || plugins::registry(&call.plugins);
     match call.command {
         Command::Run(args) => run::execute(args, &call.plugins),
+        Command::Design(args) => design::execute(args, registry()?),
         Command::Schedule(args) => schedule::execute(args, &registry()?),
         Command::History(args) => history::execute(args),
         Command::Check(args) => check::execute(args, &registry()?),

@@ -2,6 +2,7 @@
 
 pub mod check;
 pub mod convert;
+pub mod design;
 pub mod functions;
 pub mod history;
 pub mod kettle;

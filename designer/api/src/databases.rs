@@ -1,0 +1,3 @@
+//! Connections, and the SQL for target tables.
+
+crate::calls! {}

@@ -1,0 +1,3 @@
+//! What a data file holds.
+
+crate::calls! {}

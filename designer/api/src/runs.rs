@@ -1,0 +1,3 @@
+//! Running a document, and its earlier runs.
+
+crate::calls! {}

@@ -1,0 +1,3 @@
+//! Scripts and conditions.
+
+crate::calls! {}

@@ -1,0 +1,3 @@
+//! The designer's folders, its repository, and unsaved edits.
+
+crate::calls! {}

@@ -1,0 +1,3 @@
+use crate::routes::Routes;
+
+pub fn serve(_routes: &mut Routes) {}

@@ -1,0 +1,349 @@
+// Generated from designer/api by `SAMOVAR_UPDATE=1 cargo test -p samovar-designer-api`.
+
+/**
+ * It changes nothing, and reaches no database or network unless the user has asked for that.
+ */
+export type Analyse = { document: Document, choices: Choices, 
+/**
+ * The user has asked for what only a database or the network can tell. The answers serve later calls too.
+ */
+fetch: boolean, };
+
+export type Analysis = { 
+/**
+ * By id.
+ */
+nodes: { [key in string]: NodeFacts }, problems: Array<Problem>, 
+/**
+ * The names of the connections that the document can use, the project's included.
+ */
+connections: Array<string>, 
+/**
+ * The names of the variables that have a value.
+ */
+variables: Array<string>, };
+
+/**
+ * A field as it leaves a step. The first of a trace is the one that was asked for.
+ */
+export type Ancestor = { node: string, field: Field, 
+/**
+ * The positions in the trace of the fields that it is, or is made from. A source's field has none.
+ */
+from: Array<number>, };
+
+export type Bar = { label: string, count: number, };
+
+export type Catalog = { types: Array<NodeType>, 
+/**
+ * The JSON Schemas of the keys that all steps have, and all entries.
+ */
+stepSchema: JsonValue, entrySchema: JsonValue, 
+/**
+ * Those of a file's top-level keys.
+ */
+transformationSchema: JsonValue, jobSchema: JsonValue, };
+
+export type Cause = "invalid" | "forbidden" | "conflict";
+
+/**
+ * What the step that gives a field has done to it.
+ */
+export type Change = "kept" | "new" | "changed";
+
+/**
+ * What the user has chosen for planning, previews and runs of a document.
+ */
+export type Choices = { params: { [key in string]: string }, 
+/**
+ * An environment of the project's file. Without it, the one that the server was started with.
+ */
+environment: string | null, };
+
+export type Column = { field: Field, 
+/**
+ * Under the field's format. Long ones are cut, and end in `…`.
+ */
+values: Array<string | null>, nulls: number, distinct: number, 
+/**
+ * Ranges of numbers and dates in their order, and otherwise the commonest values.
+ */
+histogram: Array<Bar>, };
+
+/**
+ * A file with its unsaved edits.
+ */
+export type Document = { 
+/**
+ * From the designer's folder, with `/` between the names, or `repo:/PATH`. The file need not exist.
+ */
+path: string, 
+/**
+ * The TOML that the drawing began as, which holds the comments and the layout of the text. It is empty for a new
+ * file, and stays the same across saves.
+ */
+base: string, drawing: Drawing, };
+
+export type Drawing = { kind: Kind, 
+/**
+ * The file's top-level keys, such as `name`, `params` and `connections`, but for its nodes, `canvas` and `notes`.
+ * A job's `start` holds a node's id.
+ */
+properties: { [key in string]: JsonValue }, 
+/**
+ * In the file's order.
+ */
+nodes: Array<Node>, 
+/**
+ * In the order of their lists in the file.
+ */
+hops: Array<Hop>, notes: Array<Note>, };
+
+/**
+ * Why a call has no reply.
+ */
+export type Failure = { cause: Cause, message: string, help: string | null, };
+
+export type Field = { name: string, 
+/**
+ * As in TOML, such as `big-number`.
+ */
+type: string, 
+/**
+ * Those of its settings that are not the default, such as `mask`.
+ */
+format: { [key in string]: JsonValue }, change: Change, };
+
+export type GetCatalog = Record<symbol, never>;
+
+/**
+ * It writes nothing. A newer one of the same path stops one that is still going on.
+ */
+export type GetPreview = { document: Document, choices: Choices, node: string, output: string | null, 
+/**
+ * How many at most.
+ */
+rows: number, 
+/**
+ * The user has asked for rows from a database or the network. They serve later calls too.
+ */
+fetch: boolean, 
+/**
+ * The user has asked for the true rows, however long they take, in place of those of a sample.
+ */
+whole: boolean, };
+
+/**
+ * The TOML that saving would write.
+ */
+export type GetText = { document: Document, };
+
+export type Hop = { id: string, 
+/**
+ * The id of the node that it leaves.
+ */
+from: string, 
+/**
+ * In a transformation, a named output such as `false` or `errors`, and null for the main one.
+ * In a job, `on-success`, `on-failure` or `always`.
+ */
+output: string | null, 
+/**
+ * The id of the node that it reaches.
+ */
+to: string, 
+/**
+ * In a transformation, the key that holds it if that is not `from`: a named input such as `lookup`, or `after`.
+ */
+input: string | null, disabled: boolean, };
+
+export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in string]: JsonValue } | null;
+
+export type Kind = "transformation" | "job";
+
+/**
+ * A step or a job's entry.
+ */
+export type Node = { 
+/**
+ * It never changes. For a node of [`Document::base`], it is the name that the node has there.
+ */
+id: string, name: string, type: string, 
+/**
+ * Its corner on the canvas. The page lays out nodes that have none.
+ */
+at: [number, number] | null, 
+/**
+ * All its keys but `type` and those that are hops. In lists of tables, the short form is spelt out.
+ * A list in `distribute` holds ids.
+ */
+options: { [key in string]: JsonValue }, };
+
+export type NodeFacts = { 
+/**
+ * The fields that come in, by key: `from`, or a named input. They are given for a faulty step too.
+ */
+inputs: { [key in string]: Array<Field> }, 
+/**
+ * The main one first. There are none if the step could not be planned.
+ */
+outputs: Array<OutputFacts>, 
+/**
+ * Its fields wait for `fetch`.
+ */
+needsFetch: boolean, 
+/**
+ * Such as which way a script runs.
+ */
+remarks: Array<string>, };
+
+export type NodeType = { 
+/**
+ * The kind of file that it stands in.
+ */
+kind: Kind, type: string, 
+/**
+ * Its name for people, such as "CSV input".
+ */
+title: string, category: string, 
+/**
+ * One sentence.
+ */
+summary: string, 
+/**
+ * Its ids in Kettle, for searching.
+ */
+kettle: Array<string>, 
+/**
+ * Whether hops may reach its `from`.
+ */
+takesRows: boolean, 
+/**
+ * The keys of its named inputs.
+ */
+inputs: Array<string>, 
+/**
+ * The named outputs that it has whatever its options, such as `true` and `false`. `errors` is not listed.
+ */
+outputs: Array<string>, 
+/**
+ * The JSON Schema of its own options.
+ */
+schema: JsonValue, 
+/**
+ * The shared library that it comes from.
+ */
+library: string | null, };
+
+export type Note = { id: string, text: string, at: [number, number], size: [number, number] | null, bold: boolean, italic: boolean, 
+/**
+ * As `#rrggbb`.
+ */
+color: string | null, background: string | null, };
+
+export type Open = { path: string, };
+
+export type Opened = { document: Document, 
+/**
+ * Stands for what the file holds now.
+ */
+revision: string, 
+/**
+ * It is Kettle's XML, which is never written: saving makes a TOML file.
+ */
+isKettle: boolean, 
+/**
+ * What the file holds that the drawing does not.
+ */
+leftOut: Array<string>, };
+
+export type OutputFacts = { 
+/**
+ * Null for a main output that has no name.
+ */
+name: string | null, fields: Array<Field>, };
+
+export type Preview = { columns: Array<Column>, rows: number, 
+/**
+ * The step gives no more rows than these.
+ */
+isComplete: boolean, 
+/**
+ * It comes from only so many rows of each source, so a run would give other rows.
+ */
+sampled: number | null, 
+/**
+ * The ids of the steps that wait for `fetch`. There are then no rows.
+ */
+needsFetch: Array<string>, 
+/**
+ * When the oldest fetched rows that it uses were fetched, in milliseconds since 1970.
+ */
+fetchedAt: number | null, 
+/**
+ * Why there are no rows, or no more.
+ */
+problems: Array<Problem>, };
+
+/**
+ * A fault that loading, planning or a row has met.
+ */
+export type Problem = { 
+/**
+ * The id of the node at fault.
+ */
+node: string | null, message: string, help: string | null, 
+/**
+ * The option at fault, as a path such as `fields[2].mask`.
+ */
+key: string | null, 
+/**
+ * The place in that option's text, in UTF-16 units.
+ */
+span: [number, number] | null, field: string | null, value: string | null, 
+/**
+ * Where the row at fault was read.
+ */
+file: string | null, line: number | null, 
+/**
+ * Names and values of the row at fault.
+ */
+row: Array<[string, string | null]>, };
+
+/**
+ * It fails with a conflict, and writes nothing, if the target is not at `revision`.
+ */
+export type Save = { document: Document, 
+/**
+ * Where to write. The page then keeps this as the document's path.
+ */
+target: string, 
+/**
+ * Null if the target must not exist yet.
+ */
+revision: string | null, };
+
+export type Saved = { revision: string, 
+/**
+ * What the page is to go on with, if saving has changed more than the path, as a conversion does.
+ */
+document: Document | null, 
+/**
+ * What the user should know, such as the variables that now stand for passwords.
+ */
+remarks: Array<string>, };
+
+/**
+ * Follows a field back through the steps.
+ */
+export type Trace = { document: Document, choices: Choices, node: string, output: string | null, field: string, };
+
+export interface Calls {
+  "analyse": { request: Analyse; reply: Analysis };
+  "catalog": { request: GetCatalog; reply: Catalog };
+  "open": { request: Open; reply: Opened };
+  "preview": { request: GetPreview; reply: Preview };
+  "save": { request: Save; reply: Saved };
+  "text": { request: GetText; reply: string };
+  "trace": { request: Trace; reply: Array<Ancestor> };
+}

@@ -1,0 +1,13 @@
+import type { ReactNode } from "react";
+import styles from "./text.module.css";
+
+export const IS_MAC = navigator.platform.startsWith("Mac");
+
+/** Shows keys that are spelt as a command's, such as `Shift+Mod+Z`. */
+export function Keys({ keys }: { keys: string }): ReactNode {
+  return (
+    <kbd className={styles.keys} aria-hidden>
+      {keys.replace("Mod", IS_MAC ? "⌘" : "Ctrl").replace(/\+(?=.)/g, " ")}
+    </kbd>
+  );
+}
