@@ -1,0 +1,41 @@
+//! Finds the few options that a form shows first: those that the type's examples use, at any depth.
+
+use samovar_engine::schema::Schema;
+use samovar_plugin_api::toml::table_to_json;
+use serde_json::Value;
+use toml_edit::DocumentMut;
+
+const MARK: &str = "x-everyday";
+
+/// `schema` with a mark on each option that one of `examples` sets. A mark that it has already, true or false, stays.
+pub fn marked<'a>(schema: Value, examples: impl Iterator<Item = &'a str>) -> Value {
+    let mut schema = Schema(schema);
+    for example in examples.filter_map(|example| example.parse::<DocumentMut>().ok()) {
+        let mut options = Value::Object(table_to_json(example.as_table()));
+        schema.spell_out(&mut options);
+        mark(&mut schema.0, &options);
+    }
+    schema.0
+}
+
+fn mark(schema: &mut Value, used: &Value) {
+    let Value::Object(keywords) = schema else { return };
+    for (keyword, inner) in keywords {
+        match (keyword.as_str(), inner, used) {
+            ("anyOf" | "oneOf" | "allOf", Value::Array(branches), _) => {
+                branches.iter_mut().for_each(|branch| mark(branch, used));
+            }
+            ("items", inner, Value::Array(items)) => items.iter().for_each(|item| mark(inner, item)),
+            ("properties", Value::Object(options), Value::Object(table)) => {
+                for (key, value) in table {
+                    let Some(option) = options.get_mut(key) else { continue };
+                    mark(option, value);
+                    if let Value::Object(option) = option {
+                        option.entry(MARK).or_insert(Value::Bool(true));
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+}
