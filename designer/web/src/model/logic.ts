@@ -8,7 +8,9 @@ export function sameLogic(one: Drawing, other: Drawing): boolean {
     one.nodes.length === other.nodes.length &&
     one.nodes.every((node, index) => {
       const twin = other.nodes[index];
-      return node.id === twin?.id && node.name === twin.name && node.type === twin.type && node.options === twin.options;
+      return (
+        node.id === twin?.id && node.name === twin.name && node.type === twin.type && node.options === twin.options
+      );
     })
   );
 }

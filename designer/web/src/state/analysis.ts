@@ -44,7 +44,8 @@ export function followEdits(): void {
     const tab = activeTab();
     if (busy || !tab) return;
     const { drawing, path } = tab.document;
-    const same = planned?.tab.id === tab.id && planned.tab.choices === tab.choices && planned.tab.document.path === path;
+    const same =
+      planned?.tab.id === tab.id && planned.tab.choices === tab.choices && planned.tab.document.path === path;
     if (same && planned && sameLogic(planned.drawing, drawing)) return;
     [planned, busy] = [{ tab, drawing }, true];
     await analyse().catch((error: unknown) => {
@@ -65,5 +66,16 @@ export function followEdits(): void {
 export function problemOf(error: unknown): Problem {
   const message = error instanceof Error ? error.message : String(error);
   const help = error instanceof Error && "help" in error && typeof error.help === "string" ? error.help : null;
-  return { node: null, message, help, key: null, span: null, field: null, value: null, file: null, line: null, row: [] };
+  return {
+    node: null,
+    message,
+    help,
+    key: null,
+    span: null,
+    field: null,
+    value: null,
+    file: null,
+    line: null,
+    row: [],
+  };
 }

@@ -62,7 +62,13 @@ export function Dialog({ title, width = 480, height, actions, onSubmit, onClose,
             <Radix.Title className={styles.title}>{title}</Radix.Title>
             <div className={styles.body}>{children}</div>
             {actions && <footer className={styles.actions}>{actions}</footer>}
-            <Button look="quiet" icon={X} aria-label="Close dialog" className={styles.close} onClick={() => onClose()} />
+            <Button
+              look="quiet"
+              icon={X}
+              aria-label="Close dialog"
+              className={styles.close}
+              onClick={() => onClose()}
+            />
           </form>
         </Radix.Content>
       </Radix.Portal>

@@ -51,7 +51,13 @@ function Content({ items, onClosed }: { items: MenuItem[]; onClosed?: (event: Ev
   };
   return (
     <Radix.Portal>
-      <Radix.Content className={styles.menu} align="start" sideOffset={4} collisionPadding={8} onCloseAutoFocus={keepFocus}>
+      <Radix.Content
+        className={styles.menu}
+        align="start"
+        sideOffset={4}
+        collisionPadding={8}
+        onCloseAutoFocus={keepFocus}
+      >
         <Items items={items} />
       </Radix.Content>
     </Radix.Portal>

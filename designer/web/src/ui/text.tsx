@@ -8,7 +8,12 @@ import styles from "./text.module.css";
 
 export type Tone = "info" | "success" | "warning" | "danger";
 
-const ICONS: Record<Tone, LucideIcon> = { info: Info, success: CircleCheck, warning: TriangleAlert, danger: CircleAlert };
+const ICONS: Record<Tone, LucideIcon> = {
+  info: Info,
+  success: CircleCheck,
+  warning: TriangleAlert,
+  danger: CircleAlert,
+};
 
 /** A text of the engine's, in which what stands between backticks is code. Its first letter becomes a capital. */
 export function Prose({ text }: { text: string }): ReactNode {

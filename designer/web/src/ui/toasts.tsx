@@ -9,7 +9,8 @@ import styles from "./toasts.module.css";
 
 const useToasts = create<{ shown: { id: string; content: ReactNode }[] }>(() => ({ shown: [] }));
 
-const dismiss = (id: string): void => useToasts.setState(({ shown }) => ({ shown: shown.filter((to) => to.id !== id) }));
+const dismiss = (id: string): void =>
+  useToasts.setState(({ shown }) => ({ shown: shown.filter((to) => to.id !== id) }));
 
 function show(content: ReactNode, seconds: number): void {
   const id = crypto.randomUUID();
