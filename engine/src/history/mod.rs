@@ -12,9 +12,7 @@ mod recorder;
 mod store;
 
 use std::cmp::Reverse;
-use std::fs::{DirBuilder, File, OpenOptions};
-use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use samovar_plugin_api::{Error, Result};
 
@@ -24,6 +22,7 @@ pub use self::record::{Given, Record, Run, Status, Time};
 pub use self::recorder::{Notes, Recorder};
 use self::store::Store;
 use crate::job::Checkpoint;
+use crate::state::{self, create_private_folder, private_file};
 
 /// Where runs are recorded, and for how long.
 #[derive(Clone, Debug)]
@@ -44,10 +43,7 @@ impl History {
         let folder = match set("SAMOVAR_HISTORY") {
             Some(off) if off == "off" => None,
             Some(folder) => std::path::absolute(folder).ok(),
-            None => {
-                let state = set("XDG_STATE_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
-                state.or_else(|| Some(std::env::home_dir()?.join(".local/state"))).map(|state| state.join("samovar"))
-            }
+            None => state::folder(),
         };
         let Some(mut history) = folder.map(Self::at) else { return Ok(None) };
         for (name, limit) in [("SAMOVAR_HISTORY_DAYS", &mut history.days), ("SAMOVAR_HISTORY_RUNS", &mut history.runs)]
@@ -115,20 +111,4 @@ impl History {
         let checkpoint = serde_json::from_str(checkpoint.get()).map_err(|_| anew("its checkpoint is damaged"))?;
         Ok((run, checkpoint))
     }
-}
-
-/// Logs and parameters are nobody else's business.
-fn create_private_folder(path: &Path) -> io::Result<()> {
-    let mut builder = DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(path)
-}
-
-fn private_file() -> OpenOptions {
-    let mut options = File::options();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.write(true);
-    options
 }

@@ -75,7 +75,7 @@ impl Store {
     }
 
     /// A `location` that stands in a file of `folder`, where its relative path starts.
-    pub(crate) fn anchored(location: String, folder: &Path) -> String {
+    pub fn anchored(location: String, folder: &Path) -> String {
         match location.strip_prefix("sqlite:") {
             Some(path) if Path::new(path).is_relative() && !path.starts_with('$') => {
                 format!("{}/{path}", Self::url(&folder.to_string_lossy()).unwrap_or_default())
