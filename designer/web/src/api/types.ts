@@ -114,7 +114,21 @@ type: string,
  */
 format: { [key in string]: JsonValue }, change: Change, };
 
+/**
+ * The handle of the file's run, if one is going on.
+ */
+export type FindRun = { path: string, };
+
+/**
+ * The paths of the files that a document runs, at any depth, as far as they are known before it runs.
+ */
+export type GetCalledFiles = { document: Document, choices: Choices, };
+
 export type GetCatalog = Record<symbol, never>;
+
+export type GetHistory = { path: string, };
+
+export type GetPastRun = { path: string, id: string, };
 
 /**
  * It writes nothing. A newer one of the same path stops one that is still going on.
@@ -132,6 +146,17 @@ fetch: boolean,
  * The user has asked for the true rows, however long they take, in place of those of a sample.
  */
 whole: boolean, };
+
+export type GetRunOptions = { document: Document, environment: string | null, };
+
+/**
+ * It waits a moment for the run to end.
+ */
+export type GetRunProgress = { handle: string, 
+/**
+ * The number of the last line of the log that the page has.
+ */
+after: number, };
 
 /**
  * The TOML that saving would write.
@@ -160,6 +185,22 @@ input: string | null, disabled: boolean, };
 export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in string]: JsonValue } | null;
 
 export type Kind = "transformation" | "job";
+
+export type LogLevel = "error" | "warning" | "info" | "detail" | "debug";
+
+export type LogLine = { 
+/**
+ * From 1. A gap shows where lines were left out.
+ */
+number: number, 
+/**
+ * In milliseconds since 1970.
+ */
+time: number, level: LogLevel, 
+/**
+ * The step or entry, after the files that it is in.
+ */
+source: string, message: string, };
 
 /**
  * A step or a job's entry.
@@ -310,6 +351,76 @@ file: string | null, line: number | null,
  */
 row: Array<[string, string | null]>, };
 
+export type RunHistory = { 
+/**
+ * The file's newest runs, the newest first.
+ */
+runs: Array<RunSummary>, isOff: boolean, };
+
+/**
+ * What can be chosen for a run.
+ */
+export type RunOptions = { params: Array<RunParam>, environments: Array<string>, configurations: Array<string>, 
+/**
+ * This and the next two hold for a run that chooses none.
+ */
+defaultEnvironment: string | null, defaultConfiguration: string | null, defaultLevel: LogLevel, };
+
+export type RunParam = { name: string, description: string | null, 
+/**
+ * The project's value, or else the document's. A secret is `***`.
+ */
+default: string | null, isSecret: boolean, };
+
+/**
+ * A timed piece of a run, or the sum of several that are alike.
+ */
+export type RunPhase = { kind: RunPhaseKind, name: string, 
+/**
+ * The position of the phase that it is in.
+ */
+parent: number | null, 
+/**
+ * In seconds from the start of the run.
+ */
+start: number, seconds: number, 
+/**
+ * How many times it began, how many of them ended with no success, and how many have not ended.
+ */
+count: number, failed: number, unfinished: number, error: string | null, rows: StepRows | null, };
+
+export type RunPhaseKind = "job" | "transformation" | "entry" | "load" | "plan" | "connect" | "query" | "step" | "commit";
+
+export type RunProgress = { run: RunSummary, 
+/**
+ * Each after the one that it is in.
+ */
+phases: Array<RunPhase>, phasesLeftOut: number, log: Array<LogLine>, 
+/**
+ * Known once it has ended. A run of the history has only its `error`.
+ */
+problems: Array<Problem>, };
+
+export type RunStatus = "running" | "stopping" | "succeeded" | "failed" | "stopped" | "killed";
+
+export type RunSummary = { 
+/**
+ * As in `samovar history`. It is empty until the run has begun.
+ */
+id: string, status: RunStatus, 
+/**
+ * In milliseconds since 1970.
+ */
+started: number, seconds: number, environment: string | null, 
+/**
+ * Those that it was given. A secret has no value.
+ */
+params: Array<[string, string | null]>, 
+/**
+ * As the command line tells it.
+ */
+error: string | null, };
+
 /**
  * It fails with a conflict, and writes nothing, if the target is not at `revision`.
  */
@@ -334,16 +445,44 @@ document: Document | null,
 remarks: Array<string>, };
 
 /**
+ * Runs a document with its unsaved edits, and gives the run's handle. It is a conflict if the file is running.
+ */
+export type StartRun = { document: Document, choices: Choices, level: LogLevel | null, configuration: string | null, };
+
+export type StepRows = { read: number, written: number, rejected: number, 
+/**
+ * Seconds spent in the step, summed over the threads.
+ */
+busy: number, 
+/**
+ * Seconds into the run, and the greater of the rows read and written by then.
+ */
+samples: Array<[number, number]>, };
+
+/**
+ * The first interrupts the run, which then undoes what it wrote. The second ends its process at once.
+ */
+export type StopRun = { handle: string, };
+
+/**
  * Follows a field back through the steps.
  */
 export type Trace = { document: Document, choices: Choices, node: string, output: string | null, field: string, };
 
 export interface Calls {
   "analyse": { request: Analyse; reply: Analysis };
+  "called-files": { request: GetCalledFiles; reply: Array<string> };
   "catalog": { request: GetCatalog; reply: Catalog };
+  "find-run": { request: FindRun; reply: string | null };
+  "history": { request: GetHistory; reply: RunHistory };
   "open": { request: Open; reply: Opened };
+  "past-run": { request: GetPastRun; reply: RunProgress };
   "preview": { request: GetPreview; reply: Preview };
+  "run": { request: StartRun; reply: string };
+  "run-options": { request: GetRunOptions; reply: RunOptions };
+  "run-progress": { request: GetRunProgress; reply: RunProgress };
   "save": { request: Save; reply: Saved };
+  "stop-run": { request: StopRun; reply: null };
   "text": { request: GetText; reply: string };
   "trace": { request: Trace; reply: Array<Ancestor> };
 }
