@@ -43,6 +43,7 @@ pub use references::{Calls, twin_extension};
 pub use registry::{Library, Registry};
 pub use report::{Document, Problem, Report, printable};
 pub use run::Collected;
+pub use secrets::spotting::names_a_secret;
 pub use secrets::{blank_secrets, keep_if_secret};
 pub use timetable::Timetable;
 pub use trial::{Bench, EntryBench, Trial};
