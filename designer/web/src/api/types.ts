@@ -34,6 +34,14 @@ from: Array<number>, };
 
 export type Bar = { label: string, count: number, };
 
+export type Browse = { folder: BrowsedFolder, 
+/**
+ * Only names that hold this, in any letter case.
+ */
+filter: string, };
+
+export type BrowsedFolder = { "at": string } | { "near": { document: Document, choices: Choices, written: string, } };
+
 export type Catalog = { types: Array<NodeType>, 
 /**
  * The JSON Schemas of the keys that all steps have, and all entries.
@@ -70,6 +78,26 @@ values: Array<string | null>, nulls: number, distinct: number,
  */
 histogram: Array<Bar>, };
 
+export type ConnectionTested = { 
+/**
+ * Where it has led, with variables filled in.
+ */
+database: string, 
+/**
+ * That is a file which does not exist yet.
+ */
+isNewFile: boolean, };
+
+export type Databases = { 
+/**
+ * What the URLs that some driver takes start with.
+ */
+schemes: Array<string>, 
+/**
+ * What the project's file declares, or says over the document's own.
+ */
+shared: Array<SharedConnection>, };
+
 /**
  * A file with its unsaved edits.
  */
@@ -83,6 +111,29 @@ path: string,
  * file, and stays the same across saves.
  */
 base: string, drawing: Drawing, };
+
+/**
+ * A tab's unsaved edits. Only one page ever writes the drafts of an id, so pages cannot replace each other's.
+ */
+export type Draft = { mark: DraftMark, 
+/**
+ * The drafts of earlier pages that this one has gone on from.
+ */
+follows: Array<DraftMark>, document: Document, 
+/**
+ * That of the file that the edits were made to.
+ */
+revision: string | null, isKettle: boolean, };
+
+export type DraftMark = { 
+/**
+ * A UUID.
+ */
+id: string, 
+/**
+ * It grows with each edit.
+ */
+version: number, };
 
 export type Drawing = { kind: Kind, 
 /**
@@ -99,6 +150,17 @@ nodes: Array<Node>,
  */
 hops: Array<Hop>, notes: Array<Note>, };
 
+export type EquivalentStep = { type: string, 
+/**
+ * With those that all steps have, such as `description`.
+ */
+options: { [key in string]: JsonValue }, };
+
+/**
+ * Runs statements: all or none, unless the database commits those that define tables.
+ */
+export type ExecuteSql = { document: Document, choices: Choices, connection: string, sql: string, };
+
 /**
  * Why a call has no reply.
  */
@@ -114,10 +176,46 @@ type: string,
  */
 format: { [key in string]: JsonValue }, change: Change, };
 
+export type FileContent = { path: string, 
+/**
+ * In bytes, as it is on the disk.
+ */
+size: number, 
+/**
+ * `gzip` or `zip`.
+ */
+packing: string | null, 
+/**
+ * The one that was asked for, unless the file starts with the mark of another.
+ */
+encoding: string, 
+/**
+ * It is no text, and has no lines.
+ */
+isBinary: boolean, 
+/**
+ * A very long one ends in `…`.
+ */
+lines: Array<string>, hasMore: boolean, 
+/**
+ * The first line with bytes that are no text in the encoding. They are shown as U+FFFD.
+ */
+undecodableLine: number | null, };
+
 /**
  * The handle of the file's run, if one is going on.
  */
 export type FindRun = { path: string, };
+
+export type FolderEntry = { name: string, isFolder: boolean, 
+/**
+ * In bytes. Only ordinary files have one.
+ */
+size: number | null, 
+/**
+ * In milliseconds since 1970.
+ */
+modified: number | null, };
 
 /**
  * The paths of the files that a document runs, at any depth, as far as they are known before it runs.
@@ -125,6 +223,28 @@ export type FindRun = { path: string, };
 export type GetCalledFiles = { document: Document, choices: Choices, };
 
 export type GetCatalog = Record<symbol, never>;
+
+export type GetContent = { document: Document, choices: Choices, 
+/**
+ * As an option spells it. Of the files that a wildcard stands for, the first is read.
+ */
+written: string, encoding: string | null, lines: number, };
+
+/**
+ * It connects to nothing.
+ */
+export type GetDatabases = { document: Document, choices: Choices, };
+
+/**
+ * The step that `samovar convert` would write in place of this one, such as a script for JavaScript.
+ */
+export type GetEquivalent = { type: string, options: { [key in string]: JsonValue }, 
+/**
+ * The fields that come in.
+ */
+fields: Array<Field>, };
+
+export type GetFunctions = Record<symbol, never>;
 
 export type GetHistory = { path: string, };
 
@@ -147,6 +267,11 @@ fetch: boolean,
  */
 whole: boolean, };
 
+/**
+ * What `open` would give as the revision, even of a file that cannot be opened. Null if there is no such file.
+ */
+export type GetRevision = { path: string, };
+
 export type GetRunOptions = { document: Document, environment: string | null, };
 
 /**
@@ -158,10 +283,23 @@ export type GetRunProgress = { handle: string,
  */
 after: number, };
 
+export type GetSession = Record<symbol, never>;
+
+/**
+ * What `samovar sql` prints. It connects, and changes nothing.
+ */
+export type GetTableSql = { document: Document, choices: Choices, 
+/**
+ * Only for the tables of the step with this id.
+ */
+node: string | null, };
+
 /**
  * The TOML that saving would write.
  */
 export type GetText = { document: Document, };
+
+export type GetWorkspace = Record<symbol, never>;
 
 export type Hop = { id: string, 
 /**
@@ -184,7 +322,33 @@ input: string | null, disabled: boolean, };
 
 export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in string]: JsonValue } | null;
 
+export type KeepSession = { tabs: OpenTabs | null, drafts: Array<Draft>, 
+/**
+ * Drafts to drop, unless they have gone on to a later version.
+ */
+forget: Array<DraftMark>, };
+
 export type Kind = "transformation" | "job";
+
+export type ListPipelines = { 
+/**
+ * Those of the repository, and not those of the folder.
+ */
+stored: boolean, };
+
+export type Listing = { 
+/**
+ * It is absolute.
+ */
+folder: string, 
+/**
+ * Folders come first.
+ */
+entries: Array<FolderEntry>, 
+/**
+ * How many more there are than are listed.
+ */
+more: number, };
 
 export type LogLevel = "error" | "warning" | "info" | "detail" | "debug";
 
@@ -284,6 +448,8 @@ color: string | null, background: string | null, };
 
 export type Open = { path: string, };
 
+export type OpenTabs = { paths: Array<string>, active: string | null, };
+
 export type Opened = { document: Document, 
 /**
  * Stands for what the file holds now.
@@ -303,6 +469,18 @@ export type OutputFacts = {
  * Null for a main output that has no name.
  */
 name: string | null, fields: Array<Field>, };
+
+export type PipelineFile = { 
+/**
+ * As a document's.
+ */
+path: string, kind: Kind, };
+
+export type Pipelines = { files: Array<PipelineFile>, 
+/**
+ * The folder is too large to be searched to its end. What is left out lies deepest.
+ */
+isCut: boolean, };
 
 export type Preview = { columns: Array<Column>, rows: number, 
 /**
@@ -445,6 +623,41 @@ document: Document | null,
 remarks: Array<string>, };
 
 /**
+ * A function or an operator, as `samovar functions` lists it.
+ */
+export type ScriptFunction = { name: string, group: string, about: string, 
+/**
+ * Such as `(String, Integer) -> String`.
+ */
+forms: Array<string>, 
+/**
+ * Expressions, each with its result.
+ */
+examples: Array<[string, string]>, 
+/**
+ * Its names in Kettle, SQL and other languages, for searching.
+ */
+knownAs: Array<string>, };
+
+/**
+ * What the user left open in the designer's folder.
+ */
+export type Session = { tabs: OpenTabs, drafts: Array<Draft>, };
+
+export type SharedConnection = { name: string, 
+/**
+ * With stars for a password. Null if it has none, or if that is a secret as a whole.
+ */
+url: string | null, };
+
+/**
+ * How an option of the document names the absolute `path`.
+ */
+export type SpellPath = { document: Document, path: string, };
+
+export type SqlExecuted = { statements: number, };
+
+/**
  * Runs a document with its unsaved edits, and gives the run's handle. It is a conflict if the file is running.
  */
 export type StartRun = { document: Document, choices: Choices, level: LogLevel | null, configuration: string | null, };
@@ -464,25 +677,84 @@ samples: Array<[number, number]>, };
  */
 export type StopRun = { handle: string, };
 
+export type TableSql = { connection: string, sql: string, 
+/**
+ * It has no statement, and no note on what must be done by hand.
+ */
+isSettled: boolean, };
+
+/**
+ * Connects as `samovar check` does, and changes nothing. It fails with what is wrong.
+ */
+export type TestConnection = { document: Document, choices: Choices, name: string, 
+/**
+ * In place of its own, for this test alone.
+ */
+password: string | null, };
+
 /**
  * Follows a field back through the steps.
  */
 export type Trace = { document: Document, choices: Choices, node: string, output: string | null, field: string, };
 
+/**
+ * Reads a text as each language that Kettle is scripted in. There are no readings of a text that is Rhai already.
+ */
+export type Translate = { text: string, 
+/**
+ * The fields that come in.
+ */
+fields: Array<Field>, 
+/**
+ * It is to be one expression that gives true or false.
+ */
+isCondition: boolean, };
+
+export type Translation = { 
+/**
+ * Its name for people.
+ */
+language: string, rhai: string | null, 
+/**
+ * Why there is no Rhai.
+ */
+refusal: string | null, };
+
+export type WorkspaceFacts = { 
+/**
+ * This and the next are absolute.
+ */
+folder: string, dataFolders: Array<string>, hasRepository: boolean, version: string, };
+
 export interface Calls {
   "analyse": { request: Analyse; reply: Analysis };
+  "browse": { request: Browse; reply: Listing };
   "called-files": { request: GetCalledFiles; reply: Array<string> };
   "catalog": { request: GetCatalog; reply: Catalog };
+  "content": { request: GetContent; reply: FileContent };
+  "databases": { request: GetDatabases; reply: Databases };
+  "equivalent": { request: GetEquivalent; reply: EquivalentStep };
+  "execute-sql": { request: ExecuteSql; reply: SqlExecuted };
   "find-run": { request: FindRun; reply: string | null };
+  "functions": { request: GetFunctions; reply: Array<ScriptFunction> };
   "history": { request: GetHistory; reply: RunHistory };
+  "keep": { request: KeepSession; reply: null };
   "open": { request: Open; reply: Opened };
   "past-run": { request: GetPastRun; reply: RunProgress };
+  "pipelines": { request: ListPipelines; reply: Pipelines };
   "preview": { request: GetPreview; reply: Preview };
+  "revision": { request: GetRevision; reply: string | null };
   "run": { request: StartRun; reply: string };
   "run-options": { request: GetRunOptions; reply: RunOptions };
   "run-progress": { request: GetRunProgress; reply: RunProgress };
   "save": { request: Save; reply: Saved };
+  "session": { request: GetSession; reply: Session };
+  "spell": { request: SpellPath; reply: string };
   "stop-run": { request: StopRun; reply: null };
+  "table-sql": { request: GetTableSql; reply: Array<TableSql> };
+  "test-connection": { request: TestConnection; reply: ConnectionTested };
   "text": { request: GetText; reply: string };
   "trace": { request: Trace; reply: Array<Ancestor> };
+  "translate": { request: Translate; reply: Array<Translation> };
+  "workspace": { request: GetWorkspace; reply: WorkspaceFacts };
 }
