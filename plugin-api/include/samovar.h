@@ -1,5 +1,5 @@
 /*
- * Samovar's plugin ABI, version 1. This header is all that a plugin needs (C11 or C++); it links to nothing.
+ * Samovar's plugin ABI, version 2. This header is all that a plugin needs (C11 or C++); it links to nothing.
  *
  * A plugin is a shared library that defines samovar_plugin(). The simplest step fills in `descriptor`, `schema`,
  * `plan`, `process` and `release` of a SamovarStep, and leaves the rest null.
@@ -35,7 +35,7 @@
 extern "C" {
 #endif
 
-#define SAMOVAR_ABI_VERSION 1
+#define SAMOVAR_ABI_VERSION 2
 
 /* ---- Text and replies ---- */
 
@@ -411,7 +411,8 @@ enum { SAMOVAR_NEED_CALL = -1, SAMOVAR_NEED_NOTHING = -2 };
 typedef struct SamovarStep SamovarStep;
 struct SamovarStep {
     size_t size;
-    /* {"type", "category", ["kettle": [step id], "main-input", "inputs": [key of a named input], "role"]}. The
+    /* {"type", "category", ["kettle": [step id], "main-input", "inputs": [key of a named input],
+     * "outputs": [name of an output, the main one first], "role"]}. A step with one output lists none. The
      * categories are "Input", "Output", "Transform", "Flow", "Scripting", "Lookup", "Statistics" and "Utility". The main
      * input is "required" (the default), "optional", "none", or "separate" for each hop as an input of its own. The role
      * is "ordinary" (the default); "mapping", for a step that stands for another file; or "input-port" or
@@ -420,7 +421,8 @@ struct SamovarStep {
 
     /* These four may be called by any threads at once. */
 
-    /* Answers the JSON Schema of the options. Its descriptions are the step's reference. */
+    /* Answers the JSON Schema of the options. Its descriptions are the step's reference, and the designer makes its
+     * form from it: a "format" such as "field" or "path" gives an option a picker. */
     SamovarStatus (*schema)(const SamovarStep *step, SamovarReply *reply);
     /* Answers [{"about", "config": TOML, "inputs": [["from", rows]], "output": rows}], where rows are lines with `|`
      * between the values, under a line of field names. It may be null. */
@@ -481,6 +483,25 @@ struct SamovarStep {
     void (*abort)(void *state);
     /* Ends a `state` that is not null. Arrays that the step has emitted may live longer. It may be null. */
     void (*release)(void *state);
+
+    /*
+     * Since version 2. Looks at the file in the option `path` and proposes options; it changes nothing, and any threads
+     * may call it at once. It is called only if the descriptor has "infers": [extension in lower case, or "*" for any].
+     * `probe` is {"options": those that the user has set, "rows": how many to look at, or null for all}. Each file goes
+     * through the host's `path` and `readable`. Of the answer, every key may be left out:
+     *
+     *   "options"      changes to the step's options, but for "fields". Among changes, a null takes its key away
+     *   "rows"         how many it has looked at, and "is-whole": true if there are no more
+     *   "findings"     [[label, text]] that say how the file is written
+     *   "columns"      [{"field": its entry in the option "fields", "other-types": [changes to that], "nulls", "min",
+     *                  "max", "length", "examples": [text], "remark"}]
+     *   "questions"    [{"text", "column": index, "answers": [{"label", "example", "changes"}]}]. The changes are to
+     *                  that column's field, which stays text until then. With no column they are to the step's options,
+     *                  the proposal follows the first answer, and the host asks again with any other
+     *   "remarks"      [what the user should know]
+     *   "better-type"  a type of step that can read the file, if this one cannot
+     */
+    SamovarStatus (*infer)(const SamovarStep *step, const SamovarHost *host, SamovarText probe, SamovarReply *reply);
 };
 
 /* ---- Job entries ---- */

@@ -107,6 +107,7 @@ pub enum Trim {
 #[serde(default, rename_all = "kebab-case")]
 pub struct Format {
     /// A number mask such as `#,##0.00`, or a date mask such as `yyyy-MM-dd`.
+    #[schemars(extend("format" = "mask"))]
     pub mask: Option<String>,
     /// The decimal symbol, if it is not `.`.
     pub decimal: Option<String>,
@@ -125,6 +126,7 @@ pub struct Format {
     /// The language of month and weekday names, such as `de` or `fr_FR`.
     pub locale: Option<String>,
     /// The time zone of dates as text, if it is not that of the process.
+    #[schemars(extend("format" = "time-zone"))]
     pub time_zone: Option<String>,
     /// Carry over parts of a date that are out of range, in place of refusing them.
     pub lenient_dates: bool,
@@ -133,6 +135,7 @@ pub struct Format {
     /// Read any text in a file that does not mean true as false, in place of refusing what means neither.
     pub lenient_booleans: bool,
     /// The encoding between a String and a Binary, if it is not UTF-8.
+    #[schemars(extend("format" = "encoding"))]
     pub encoding: Option<String>,
 }
 

@@ -75,6 +75,7 @@
 pub mod abi;
 pub mod database;
 pub mod entry;
+pub mod inference;
 pub mod job;
 pub mod kettle;
 pub mod mapping;

@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::inference::{self, Inference, Probe};
 use crate::kettle::{Element, Mapped, Wiring};
 use crate::mapping::Role;
 use crate::{Error, Host, Input, Plan, Planner, Result};
@@ -19,6 +20,9 @@ use crate::{Error, Host, Input, Plan, Planner, Result};
 /// equal the schema's defaults. In a list of tables that require one text, users can write just that text. The engine
 /// keeps these keys for itself: `type`, `from`, `description`, `copies`, `distribute`, `after`, `errors`,
 /// `keep-on-failure`, `disabled`, and the names in [`INPUTS`](Self::INPUTS).
+///
+/// The designer makes the step's form from the schema. A hint such as `#[schemars(extend("format" = "field"))]` gives an
+/// option a picker or an editor; `docs/plugins.md` lists them.
 pub trait Step: Serialize + DeserializeOwned + JsonSchema + 'static {
     /// The `type` in a pipeline, such as `csv-input`.
     const TYPE: &'static str;
@@ -31,8 +35,12 @@ pub trait Step: Serialize + DeserializeOwned + JsonSchema + 'static {
     const MAIN_INPUT: MainInput = MainInput::Required;
     /// The keys of its named inputs, which are numbered from 1 and must all be connected.
     const INPUTS: &'static [&'static str] = &[];
+    /// The names of its outputs, the main one first, if it has several. They let a hop be drawn before it can be planned.
+    const OUTPUTS: &'static [&'static str] = &[];
     /// Whether it stands for another file, or is where rows enter or leave such a file.
     const ROLE: Role = Role::Ordinary;
+    /// The extensions of the files for which it can [`infer`](Self::infer) its options, in lower case, or `*` for any.
+    const INFERS: &'static [&'static str] = &[];
 
     /// Small uses of the step. They are shown in its reference and run as tests.
     fn examples() -> Vec<Example>;
@@ -40,6 +48,11 @@ pub trait Step: Serialize + DeserializeOwned + JsonSchema + 'static {
     /// Reads Kettle's `<step>` element, and refuses options that would change the result and are not supported.
     fn from_kettle(_step: &Element, _wiring: &mut Wiring) -> Result<Self> {
         Err(Error::new(format!("`{}` has no Kettle form", Self::TYPE)))
+    }
+
+    /// Looks at the file in `path`, and proposes options. `planner` has no inputs; it fills in variables and finds files.
+    fn infer(_probe: &Probe, _planner: &Planner) -> Result<Inference> {
+        Err(inference::not_offered(Self::TYPE))
     }
 
     /// Checks the config against the input fields. It reads no rows and changes nothing.
@@ -159,7 +172,11 @@ pub struct Descriptor {
     #[serde(default)]
     pub inputs: Vec<String>,
     #[serde(default)]
+    pub outputs: Vec<String>,
+    #[serde(default)]
     pub role: Role,
+    #[serde(default)]
+    pub infers: Vec<String>,
 }
 
 /// A type of step with its config as JSON, as the engine and the C ABI see it. Steps implement [`Step`] instead.
@@ -172,6 +189,10 @@ pub trait StepType: Send + Sync {
     fn examples(&self) -> Result<Vec<Example>>;
 
     fn map_kettle(&self, step: &Element) -> Result<Mapped>;
+
+    fn infer(&self, _probe: &Probe, _host: Arc<dyn Host>) -> Result<Inference> {
+        Err(inference::not_offered(&self.descriptor().name))
+    }
 
     fn plan(&self, config: &Value, inputs: Vec<Input>, host: Arc<dyn Host>) -> Result<Plan>;
 }
@@ -190,7 +211,9 @@ impl<S: Step> Declared<S> {
             kettle: owned(S::KETTLE),
             main_input: S::MAIN_INPUT,
             inputs: owned(S::INPUTS),
+            outputs: owned(S::OUTPUTS),
             role: S::ROLE,
+            infers: owned(S::INFERS),
         };
         Self { descriptor, step: PhantomData }
     }
@@ -213,6 +236,10 @@ impl<S: Step> StepType for Declared<S> {
         let mut wiring = Wiring::default();
         let config = serde_json::to_value(S::from_kettle(step, &mut wiring)?).map_err(Error::new)?;
         Ok(Mapped { config, wiring })
+    }
+
+    fn infer(&self, probe: &Probe, host: Arc<dyn Host>) -> Result<Inference> {
+        S::infer(probe, &Planner::new(Vec::new(), host))
     }
 
     fn plan(&self, config: &Value, inputs: Vec<Input>, host: Arc<dyn Host>) -> Result<Plan> {

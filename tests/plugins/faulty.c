@@ -281,7 +281,7 @@ const SamovarPlugin *samovar_plugin(uint32_t host_abi_version) {
 
     if (fault("load-crash")) abort();
     step = (SamovarStep){
-        .size = size_unless("short-step", sizeof step),
+        .size = fault("short-step") ? offsetof(SamovarStep, release) : sizeof step,
         .descriptor = samovar_text(descriptor()),
         .schema = fault("null-schema") ? NULL : schema,
         .examples = fault("no-examples") ? NULL : examples,

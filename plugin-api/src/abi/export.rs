@@ -50,6 +50,7 @@ pub fn serve_step(state: Arc<dyn StepType>) -> Result<Handle<StepTable>> {
         commit: Some(commit),
         abort: Some(abort),
         release: Some(release),
+        infer: Some(infer),
         state,
     };
     Ok(Handle::new(table).erased())
@@ -65,6 +66,10 @@ extern "C" fn examples(kind: Served, reply: Reply) -> Status {
 
 extern "C" fn from_kettle(kind: Served, element: Text, reply: Reply) -> Status {
     serve(reply, || Answer::json(&kind.state.map_kettle(&element.parse("Kettle step")?)?))
+}
+
+extern "C" fn infer(kind: Served, host: Handle<HostTable>, probe: Text, reply: Reply) -> Status {
+    serve(reply, || Answer::json(&kind.state.infer(&probe.parse("probe")?, HostRef::retain(host))?))
 }
 
 extern "C" fn plan(kind: Served, planner: Handle<PlannerTable>, step: &mut Step, reply: Reply) -> Status {

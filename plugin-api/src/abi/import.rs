@@ -11,18 +11,22 @@ use super::output::collect;
 use super::planner::outline_of;
 use super::pointers::{Handle, Text, json};
 use super::reply::ask;
-use super::step::{NEED_CALL, NEED_NOTHING, StepTable, offered};
+use super::step::{FIRST_SIZE, NEED_CALL, NEED_NOTHING, StepTable, offered};
+use crate::inference::{Inference, Probe};
 use crate::kettle::{Element, Mapped};
 use crate::{
     Batch, Descriptor, Error, Example, Host, Input, Need, Output, Plan, Prepared, Result, Split, Start, StepType, Work,
 };
 
-pub fn step_type(table: Handle<StepTable>) -> Result<Arc<dyn StepType>> {
-    let descriptor = table.checked("SamovarStep")?.descriptor.parse("descriptor")?;
-    Ok(Arc::new(ForeignType { table, descriptor }))
+pub fn step_type(given: Handle<StepTable>) -> Result<Arc<dyn StepType>> {
+    // SAFETY: all members past the first size are optional functions.
+    let table = unsafe { given.padded("SamovarStep", FIRST_SIZE) }?;
+    Ok(Arc::new(ForeignType { given, table, descriptor: table.descriptor.parse("descriptor")? }))
 }
 
 struct ForeignType {
+    /// The plugin's own table, which its functions are called with. It may be of an earlier version, so it is not read.
+    given: Handle<StepTable>,
     table: Handle<StepTable>,
     descriptor: Descriptor,
 }
@@ -34,17 +38,22 @@ impl StepType for ForeignType {
 
     fn schema(&self) -> Result<Value> {
         let schema = offered!(self.table, schema);
-        ask(|reply| schema(self.table, reply))?.parse("schema")
+        ask(|reply| schema(self.given, reply))?.parse("schema")
     }
 
     fn examples(&self) -> Result<Vec<Example>> {
         let Some(examples) = self.table.examples else { return Ok(Vec::new()) };
-        ask(|reply| examples(self.table, reply))?.parse("examples")
+        ask(|reply| examples(self.given, reply))?.parse("examples")
     }
 
     fn map_kettle(&self, step: &Element) -> Result<Mapped> {
         let (from_kettle, step) = (offered!(self.table, from_kettle), json(step)?);
-        ask(|reply| from_kettle(self.table, Text::of(&step), reply))?.parse("config")
+        ask(|reply| from_kettle(self.given, Text::of(&step), reply))?.parse("config")
+    }
+
+    fn infer(&self, probe: &Probe, host: Arc<dyn Host>) -> Result<Inference> {
+        let (infer, probe, host) = (offered!(self.table, infer), json(probe)?, HostRef::serve(host));
+        ask(|reply| infer(self.given, host.table(), Text::of(&probe), reply))?.parse("inference")
     }
 
     fn plan(&self, config: &Value, inputs: Vec<Input>, host: Arc<dyn Host>) -> Result<Plan> {
@@ -52,7 +61,7 @@ impl StepType for ForeignType {
         let mut step = ForeignStep { table: self.table, state: Handle::NULL, hosts: Vec::new() };
         let lent = step.lend(host.clone());
         let outline =
-            outline_of(config, inputs, host, lent, |planner, reply| plan(self.table, planner, &mut step.state, reply))?;
+            outline_of(config, inputs, host, lent, |planner, reply| plan(self.given, planner, &mut step.state, reply))?;
         Ok(Plan { outline, start: Box::new(|run| step.start(run)) })
     }
 }

@@ -35,7 +35,7 @@ use self::step::StepTable;
 use crate::{Error, Plugin, Result};
 
 /// Rises whenever a table grows. A host loads plugins of its own version and of earlier ones.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 /// The one symbol that a plugin's library exports.
 pub const ENTRY_SYMBOL: &str = "samovar_plugin";

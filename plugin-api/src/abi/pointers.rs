@@ -58,16 +58,39 @@ impl<T> Handle<T> {
 
     /// Refuses a struct of the other side, named `what` in the header, that lacks members.
     pub fn checked(self, what: &str) -> Result<Self> {
+        self.stated_size(what, size_of::<T>()).map(|_| self)
+    }
+
+    /// As [`checked`](Self::checked), for a struct that has grown since it had `least` bytes. One of an earlier version
+    /// gives a copy that lasts for ever, with zeros for what it lacks.
+    ///
+    /// # Safety
+    ///
+    /// Zeros must be valid for each member past `least`.
+    pub unsafe fn padded(self, what: &str, least: usize) -> Result<Self> {
+        let size = self.stated_size(what, least)?;
+        if size >= size_of::<T>() {
+            return Ok(self);
+        }
+        let mut copy = Box::<T>::new_zeroed();
+        // SAFETY: both have that many bytes, which are whole members, and the caller vouches for the zeros after them.
+        unsafe {
+            copy.as_mut_ptr().cast::<u8>().copy_from_nonoverlapping(self.0.cast(), size - size % align_of::<T>());
+            Ok(Self(Box::into_raw(copy.assume_init())))
+        }
+    }
+
+    fn stated_size(self, what: &str, needed: usize) -> Result<usize> {
         if self.is_null() {
             return Err(Error::new(format!("the plugin gave a null pointer for a {what}")));
         }
         // SAFETY: every such struct starts with its size.
-        let (size, needed) = (unsafe { *self.0.cast::<usize>() }, size_of::<T>());
+        let size = unsafe { *self.0.cast::<usize>() };
         if size < needed {
             let message = format!("the plugin's {what} is too short: it has {size} bytes, and needs {needed}");
             return Err(Error::new(message).with_help(format!("set its `size` to sizeof({what})")));
         }
-        Ok(self)
+        Ok(size)
     }
 }
 

@@ -39,8 +39,12 @@ pub struct StepTable<S = (), T = c_void, P = c_void> {
     pub commit: Option<extern "C" fn(Handle<T>, Reply) -> Status>,
     pub abort: Option<extern "C" fn(Handle<T>)>,
     pub release: Option<extern "C" fn(Handle<T>)>,
+    pub infer: Option<extern "C" fn(Handle<Self>, Handle<HostTable>, Text, Reply) -> Status>,
     pub state: S,
 }
+
+/// The size of the table in the first version of the ABI.
+pub const FIRST_SIZE: usize = std::mem::offset_of!(StepTable, infer);
 
 /// A function of a plugin's table. If it is null, the calling function returns an error that names it.
 macro_rules! offered {

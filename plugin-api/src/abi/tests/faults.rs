@@ -11,7 +11,9 @@ use crate::abi::output::{RowsTable, SAME, collect, deliver};
 use crate::abi::planner::{PlannerTable, outline_of};
 use crate::abi::pointers::{Handle, List, Text};
 use crate::abi::reply::{FAILED, OK, Reply, ask, serve};
-use crate::abi::{PluginTable, VERSION, export, from_table};
+use crate::abi::step::{FIRST_SIZE, StepTable};
+use crate::abi::{PluginTable, VERSION, export, from_table, import};
+use crate::inference::Probe;
 use crate::{Output, Result, Rows};
 
 #[test]
@@ -29,9 +31,22 @@ fn a_newer_version_a_short_table_and_no_table_are_refused() {
     };
     let size = size_of::<PluginTable>();
     assert_eq!(load(size + 8, VERSION).unwrap(), "odd");
-    assert!(load(size, VERSION + 1).unwrap_err().contains("needs ABI version 2"));
+    assert!(load(size, VERSION + 1).unwrap_err().contains("needs ABI version 3"));
     assert!(load(size - 8, VERSION).unwrap_err().contains("SamovarPlugin is too short"));
     assert!(from_table(Handle::from_raw(export(|| panic!("at the start")).cast())).is_err());
+}
+
+#[test]
+fn a_step_of_the_first_version_loads_and_lacks_what_came_later() {
+    let descriptor = r#"{"type": "old", "category": "Input"}"#;
+    // What follows the table in memory is no function.
+    let mut words = vec![0; FIRST_SIZE / size_of::<usize>()];
+    words[..3].copy_from_slice(&[FIRST_SIZE, descriptor.as_ptr().expose_provenance(), descriptor.len()]);
+    words.extend([usize::MAX; 8]);
+    let step = import::step_type(Handle::<StepTable>::from_raw(words.as_ptr().cast())).unwrap();
+    assert_eq!(step.descriptor().name, "old");
+    let refusal = step.infer(&Probe::default(), Arc::new(Recorder::default())).unwrap_err();
+    assert!(refusal.message.contains("does not offer `infer`"), "{refusal}");
 }
 
 #[test]

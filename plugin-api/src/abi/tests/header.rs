@@ -119,7 +119,7 @@ fn compare(header: &str) -> Result<(), String> {
             database_awaited handed hand_on_rows hand_on_file set_variable run_child variable_names blank_secrets;
         "SamovarPlanner" PlannerTable: size host config inputs option read make;
         "SamovarStep" StepTable: size descriptor schema examples from_kettle plan start split read process prepare
-            process_in_order release_prepared advance receive finish commit abort release;
+            process_in_order release_prepared advance receive finish commit abort release infer;
         "SamovarPlugin" PluginTable: size abi_version name steps drivers entries;
         "SamovarEntry" EntryTable: size descriptor schema examples from_kettle check run;
     };
