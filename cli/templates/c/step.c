@@ -29,7 +29,7 @@ static SamovarStatus schema(const SamovarStep *step, SamovarReply *reply) {
         "type": "object",
         "required": ["field"],
         "properties": {
-            "field": {"type": "string", "description": "The String field that holds the text."}
+            "field": {"type": "string", "format": "field", "description": "The String field that holds the text."}
         }
     })));
 }

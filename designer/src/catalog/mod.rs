@@ -43,7 +43,7 @@ fn of_step(step: &dyn StepType, registry: &Registry) -> Result<NodeType> {
         kettle: descriptor.kettle.clone(),
         takes_rows: descriptor.main_input != MainInput::None,
         inputs: descriptor.inputs.clone(),
-        outputs: Vec::new(),
+        outputs: descriptor.outputs.clone(),
         schema,
         library: registry.library(&descriptor.name).map(shown),
     })

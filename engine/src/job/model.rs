@@ -39,6 +39,7 @@ pub struct Schedule {
     /// The time from one run to the next, such as `15m`. With `0s`, each run follows the last at once.
     pub every: Option<Period>,
     /// The time zone of `cron`, such as `Europe/Oslo`. By default, that of the run.
+    #[schemars(extend("format" = "time-zone"))]
     pub time_zone: Option<String>,
     /// Wait for the first such time, run, and end.
     pub once: bool,

@@ -21,6 +21,7 @@ use crate::user_sql::{self, Marks, OneRow};
 #[serde(rename_all = "kebab-case")]
 pub struct CallProcedure {
     /// The name of one of the pipeline's connections.
+    #[schemars(extend("format" = "connection"))]
     connection: String,
     /// The name of the procedure or function, with its schema and a dot if it needs one.
     procedure: Template,
@@ -29,6 +30,7 @@ pub struct CallProcedure {
     arguments: Vec<Argument>,
     /// The new field for the value of a function. A procedure has none.
     #[serde(default)]
+    #[schemars(extend("x-everyday" = true))]
     result: Option<Returned>,
 }
 
@@ -36,9 +38,11 @@ pub struct CallProcedure {
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 struct Argument {
     /// The field that it takes or sets.
+    #[schemars(extend("format" = "field"))]
     field: String,
     /// Which way its value goes.
     #[serde(default)]
+    #[schemars(extend("x-everyday" = true))]
     direction: Direction,
     /// The type of a new field.
     #[serde(default, rename = "type")]

@@ -21,6 +21,7 @@ use crate::user_sql;
 #[serde(rename_all = "kebab-case")]
 pub struct DatabaseSequence {
     /// The name of one of the pipeline's connections.
+    #[schemars(extend("format" = "connection"))]
     connection: String,
     /// The sequence's name.
     sequence: Template,

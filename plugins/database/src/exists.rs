@@ -20,8 +20,10 @@ const ORDERS: &str = "CREATE TABLE orders (id INTEGER, amount REAL);";
 #[serde(rename_all = "kebab-case")]
 pub struct TableExists {
     /// The name of one of the pipeline's connections.
+    #[schemars(extend("format" = "connection"))]
     connection: String,
     /// The field with the table's name.
+    #[schemars(extend("format" = "field"))]
     table_field: String,
     /// The schema to look in.
     #[serde(default)]
@@ -65,17 +67,20 @@ impl Step for TableExists {
 #[serde(rename_all = "kebab-case")]
 pub struct ColumnExists {
     /// The name of one of the pipeline's connections.
+    #[schemars(extend("format" = "connection"))]
     connection: String,
     /// The table's name.
     #[serde(default)]
     table: Option<Template>,
     /// A field with the table's name, in place of `table`.
     #[serde(default)]
+    #[schemars(extend("format" = "field"))]
     table_field: Option<String>,
     /// The schema that holds the table.
     #[serde(default)]
     schema: Option<Template>,
     /// The field with the column's name.
+    #[schemars(extend("format" = "field"))]
     column_field: String,
     /// The name of the new field.
     result: String,

@@ -22,6 +22,7 @@ pub struct Synchronize {
     #[serde(flatten)]
     written: Written,
     /// The field that says what to do.
+    #[schemars(extend("format" = "field"))]
     operation_field: String,
     /// The text that calls for an insert. If it is empty, none does.
     #[serde(default = "new")]
@@ -38,6 +39,7 @@ pub struct Synchronize {
     verify: bool,
     /// The String field that names each row's table. `table` is then not used.
     #[serde(default)]
+    #[schemars(extend("format" = "field"))]
     table_field: Option<String>,
 }
 

@@ -18,7 +18,8 @@ static SamovarStatus schema(const SamovarStep *step, SamovarReply *reply) {
     return reply->answer(reply, samovar_text(
         "{\"description\": \"Adds the field `slug`: a title's ASCII words in lower case, with hyphens between them.\","
         " \"type\": \"object\", \"required\": [\"field\"], \"properties\": {"
-        "   \"field\": {\"type\": \"string\", \"description\": \"The String field that holds the title.\"}}}"));
+        "   \"field\": {\"type\": \"string\", \"format\": \"field\","
+        "     \"description\": \"The String field that holds the title.\"}}}"));
 }
 
 static SamovarStatus examples(const SamovarStep *step, SamovarReply *reply) {

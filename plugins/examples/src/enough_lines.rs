@@ -12,6 +12,7 @@ use samovar_plugin_api::prelude::*;
 #[serde(rename_all = "kebab-case")]
 pub struct EnoughLines {
     /// The file.
+    #[schemars(extend("format" = "path"))]
     path: Template,
     /// The least count of lines.
     at_least: Setting<u64>,

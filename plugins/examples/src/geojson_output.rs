@@ -7,12 +7,16 @@ use samovar_plugin_api::prelude::*;
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct GeojsonOutput {
     /// The file to write.
+    #[schemars(extend("format" = "output-path"))]
     path: Template,
     /// The Number field that holds the degrees east, from -180 to 180.
+    #[schemars(extend("format" = "field"))]
     longitude: String,
     /// The Number field that holds the degrees north, from -90 to 90.
+    #[schemars(extend("format" = "field"))]
     latitude: String,
     /// The String field that gives each point its property `name`.
+    #[schemars(extend("format" = "field"))]
     name: String,
 }
 

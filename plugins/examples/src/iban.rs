@@ -7,6 +7,7 @@ use samovar_plugin_api::prelude::*;
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Iban {
     /// The String field that holds the number.
+    #[schemars(extend("format" = "field"))]
     field: String,
 }
 

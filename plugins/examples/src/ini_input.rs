@@ -11,6 +11,7 @@ use samovar_plugin_api::{Locate, Place};
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct IniInput {
     /// The file to read.
+    #[schemars(extend("format" = "path"))]
     path: Template,
 }
 

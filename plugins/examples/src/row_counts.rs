@@ -11,6 +11,7 @@ use samovar_plugin_api::{Field, Host, Type};
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct RowCounts {
     /// The name of one of the pipeline's connections.
+    #[schemars(extend("format" = "connection"))]
     connection: String,
     /// The exact names of tables or views.
     tables: Vec<String>,

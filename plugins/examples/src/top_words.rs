@@ -10,6 +10,7 @@ use samovar_plugin_api::prelude::*;
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct TopWords {
     /// The String field that holds the text.
+    #[schemars(extend("format" = "field"))]
     field: String,
     /// How many words to give at most.
     #[serde(default)]

@@ -84,6 +84,7 @@ impl Filter {
 #[serde(default)]
 pub struct Choice {
     /// A file or a folder. `*` and `?` in its last part match several files, unless they come from a variable.
+    #[schemars(extend("format" = "path", "x-everyday" = true))]
     pub path: Template,
     /// Take `*` and `?` in `path` for themselves.
     pub literal: bool,

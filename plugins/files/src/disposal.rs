@@ -19,6 +19,7 @@ pub struct Disposal {
     /// Delete them.
     delete: bool,
     /// Move them to this folder.
+    #[schemars(extend("format" = "folder-path"))]
     move_to: Option<Template>,
     #[serde(flatten)]
     placing: Placing,

@@ -27,6 +27,7 @@ pub struct Route {
     #[serde(flatten)]
     pub from: Choice,
     /// Where the files go.
+    #[schemars(extend("format" = "output-path", "x-everyday" = true))]
     pub to: Template,
 }
 

@@ -19,6 +19,7 @@ pub const ROLES: [(&str, FileRole); 5] = [
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct FilesToResult {
     /// The String field that holds the path.
+    #[schemars(extend("format" = "field"))]
     field: String,
     /// What the files are for.
     #[serde(default)]

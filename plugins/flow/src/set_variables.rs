@@ -25,6 +25,7 @@ struct Variable {
     name: String,
     /// The field that holds the value, if it has another name. A null sets the empty text.
     #[serde(default)]
+    #[schemars(extend("format" = "field", "x-everyday" = true))]
     field: Option<String>,
     /// How far up the chain of callers it is set.
     #[serde(default)]

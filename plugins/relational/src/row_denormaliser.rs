@@ -27,8 +27,10 @@ use crate::runs::{Kept, OpenRun, RunFolder, Runs, Share, Subject};
 pub struct RowDenormaliser {
     /// The fields that make a group. With none, all rows are one group.
     #[serde(default)]
+    #[schemars(extend("format" = "field"))]
     by: Vec<String>,
     /// The field whose text says which new field a row is for. Rows that are for none give no value.
+    #[schemars(extend("format" = "field"))]
     key: String,
     /// The new fields.
     fields: Vec<Target>,
@@ -42,12 +44,14 @@ struct Target {
     /// The text of `key` in the rows that feed it.
     when: String,
     /// The field that holds the value.
+    #[schemars(extend("format" = "field"))]
     value: String,
     /// The type to convert the values to. Without it they keep their own.
     #[serde(default, rename = "type")]
     kind: Option<Type>,
     /// The mask with which text is read as a date, if not the value field's own.
     #[serde(default)]
+    #[schemars(extend("format" = "mask"))]
     mask: Option<String>,
     /// The new field's count of characters or digits.
     #[serde(default)]

@@ -39,9 +39,11 @@ pub struct Sort {
 #[serde(rename_all = "kebab-case")]
 struct SortKey {
     /// The name of the field.
+    #[schemars(extend("format" = "field"))]
     field: String,
     /// Put the greatest value first, and null last.
     #[serde(default)]
+    #[schemars(extend("x-everyday" = true))]
     descending: bool,
     /// Take capital and small letters for the same.
     #[serde(default)]

@@ -35,6 +35,7 @@ pub struct Unique {
 #[serde(rename_all = "kebab-case")]
 struct UniqueKey {
     /// The name of the field.
+    #[schemars(extend("format" = "field"))]
     field: String,
     /// Whether capital and small letters are the same. Without it, they are if a sort on the field ignored case.
     #[serde(default)]

@@ -18,9 +18,11 @@ const FALSE: usize = 1;
 pub struct Filter {
     /// A Rhai expression, in which the fields are variables. Null counts as false.
     #[serde(default)]
+    #[schemars(extend("format" = "condition"))]
     condition: Option<String>,
     /// The condition as a tree of tests, in place of `condition`.
     #[serde(default)]
+    #[schemars(extend("format" = "rule"))]
     rule: Option<Rule>,
 }
 
@@ -28,6 +30,7 @@ impl Step for Filter {
     const TYPE: &'static str = "filter";
     const CATEGORY: Category = Category::Flow;
     const KETTLE: &'static [&'static str] = &["FilterRows"];
+    const OUTPUTS: &'static [&'static str] = &["true", "false"];
 
     fn examples() -> Vec<Example> {
         vec![

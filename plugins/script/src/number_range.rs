@@ -18,6 +18,7 @@ const MAX_RANGES: usize = 2000;
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct NumberRange {
     /// The field with the number.
+    #[schemars(extend("format" = "field"))]
     field: String,
     /// The name of the new field.
     into: String,

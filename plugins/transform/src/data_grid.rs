@@ -20,6 +20,7 @@ pub struct DataGrid {
     /// The rows, each a list of cells in the order of `fields`. A cell that is empty or missing is null. A cell of only
     /// spaces is an empty string in a String column, and null in any other.
     #[serde(default)]
+    #[schemars(extend("format" = "rows:fields"))]
     rows: Vec<Vec<Literal>>,
 }
 

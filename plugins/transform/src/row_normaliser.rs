@@ -24,9 +24,11 @@ pub struct RowNormaliser {
 #[derive(Serialize, Deserialize, JsonSchema)]
 struct Unpivoted {
     /// The incoming field.
+    #[schemars(extend("format" = "field"))]
     name: String,
     /// The label of the rows that take its value. By default it is the field's name.
     #[serde(default)]
+    #[schemars(extend("x-everyday" = true))]
     label: Option<String>,
     /// The new field that takes its value. It has the type and the format of the first field that goes into it.
     into: String,

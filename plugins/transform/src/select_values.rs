@@ -28,6 +28,7 @@ pub struct SelectValues {
     keep_others: bool,
     /// The fields to drop.
     #[serde(default)]
+    #[schemars(extend("format" = "field", "x-everyday" = true))]
     remove: Vec<String>,
     /// The fields to rename, convert or give another format, each in its place.
     #[serde(default)]

@@ -21,8 +21,10 @@ use cutter::{Cutter, Prefix};
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct SplitFields {
     /// The field to split.
+    #[schemars(extend("format" = "field"))]
     field: String,
     /// The text between the parts. If it is empty, the whole value is the first part.
+    #[schemars(extend("format" = "separator"))]
     delimiter: Template,
     /// A delimiter between two of these does not split. They stay in the part, and a part in which one is not closed is
     /// missing.

@@ -19,6 +19,7 @@ pub struct WriteToLog {
     message: Template,
     /// The fields to show. If none is listed, all are shown.
     #[serde(default)]
+    #[schemars(extend("format" = "field"))]
     fields: Vec<String>,
     /// Log only this many rows from the start.
     #[serde(default)]

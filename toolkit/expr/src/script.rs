@@ -17,18 +17,23 @@ use crate::source::{Source, Written, with_stack_for};
 pub struct Script {
     /// The script. Fields are variables, `row["Order date"]` reaches any field, and `()` is null.
     #[serde(default)]
+    #[schemars(extend("format" = "rhai"))]
     pub script: Option<String>,
     /// A `.rhai` file that holds the script, in place of `script`.
     #[serde(default)]
+    #[schemars(extend("format" = "path"))]
     pub file: Option<Template>,
     /// Shared `.rhai` files, whose functions and constants the script can use.
     #[serde(default)]
+    #[schemars(extend("format" = "path"))]
     pub include: Vec<Template>,
     /// Runs before the first row. Its variables last from row to row, and if the script changes one, rows come in order.
     #[serde(default)]
+    #[schemars(extend("format" = "rhai", "x-everyday" = false))]
     pub start: Option<String>,
     /// Runs after the last row, also if there was none. It sees the variables of `start`, and can `emit()` and `throw`.
     #[serde(default)]
+    #[schemars(extend("format" = "rhai", "x-everyday" = false))]
     pub end: Option<String>,
     /// The variables that become fields, in order. Without this, each top-level `let` does, or each that is in reach
     /// of an `emit()`.

@@ -16,8 +16,10 @@ use crate::paths::date_suffix;
 #[serde(default, rename_all = "kebab-case")]
 pub struct Target {
     /// The file to write, or `-` for standard output.
+    #[schemars(extend("format" = "output-path"))]
     pub path: Option<Template>,
     /// In place of `path`, the field that names each row's file.
+    #[schemars(extend("format" = "field"))]
     pub path_field: Option<String>,
     /// An extension to add after the suffixes. Without it, suffixes go before the path's own extension.
     pub extension: Option<Template>,
@@ -34,6 +36,7 @@ pub struct Target {
     /// What to leave when no row comes.
     pub without_rows: WithoutRows,
     /// The character encoding, such as `windows-1252`.
+    #[schemars(extend("format" = "encoding"))]
     pub encoding: Template,
     /// How to compress the file. Without it, a name that ends in `.gz` means gzip.
     pub compression: Option<Compression>,

@@ -21,8 +21,10 @@ use crate::writing::writing;
 #[serde(rename_all = "kebab-case")]
 pub struct CombinationLookup {
     /// The name of one of the pipeline's connections.
+    #[schemars(extend("format" = "connection"))]
     connection: String,
     /// The table's name.
+    #[schemars(extend("format" = "table"))]
     table: Template,
     /// The schema that holds the table.
     #[serde(default)]

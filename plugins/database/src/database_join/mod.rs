@@ -19,17 +19,21 @@ use crate::user_sql::{self, MarkValue, Marks, Variables};
 #[serde(rename_all = "kebab-case")]
 pub struct DatabaseJoin {
     /// The name of one of the pipeline's connections.
+    #[schemars(extend("format" = "connection"))]
     connection: String,
     /// The query. Its marks `?` take the `values`, and then the `fields`, by position.
+    #[schemars(extend("format" = "sql"))]
     sql: String,
     /// The values of the first marks.
     #[serde(default)]
     values: Vec<MarkValue>,
     /// The fields for the other marks. One may be listed more than once.
     #[serde(default)]
+    #[schemars(extend("format" = "field"))]
     fields: Vec<String>,
     /// A field that holds each row's own query, which is run as it is. `sql` is then only a sample with the same columns.
     #[serde(default)]
+    #[schemars(extend("format" = "field"))]
     sql_field: Option<String>,
     /// Also give a row whose result is empty, once and with nulls.
     #[serde(default)]

@@ -50,12 +50,14 @@ struct Fetched {
     column: String,
     /// The name of the new field, if it is not the column's.
     #[serde(default)]
+    #[schemars(extend("x-everyday" = true))]
     rename: Option<String>,
     /// The type of the new field, if it is not the column's.
     #[serde(default, rename = "type")]
     kind: Option<Type>,
     /// The value, as text, for a row that matches nothing. Without it that is null. A null that is found stays null.
     #[serde(default)]
+    #[schemars(extend("x-everyday" = true))]
     default: Option<Template>,
 }
 

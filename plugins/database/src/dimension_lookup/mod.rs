@@ -31,8 +31,10 @@ use crate::writing::writing;
 #[serde(rename_all = "kebab-case")]
 pub struct DimensionLookup {
     /// The name of one of the pipeline's connections.
+    #[schemars(extend("format" = "connection"))]
     connection: String,
     /// The table's name.
+    #[schemars(extend("format" = "table"))]
     table: Template,
     /// The schema that holds the table.
     #[serde(default)]
@@ -46,6 +48,7 @@ pub struct DimensionLookup {
     natural_key: Vec<Pair>,
     /// The field with each row's date. Without one, it is the start of the run.
     #[serde(default)]
+    #[schemars(extend("format" = "field", "x-everyday" = true))]
     date: Option<String>,
     /// Without `update`: further columns of the version to add as fields.
     #[serde(default)]
@@ -91,6 +94,7 @@ pub struct DimensionLookup {
     start: VersionStart,
     /// In place of `start`: the field with the start of a new version, which also ends the one before. Null is open.
     #[serde(default)]
+    #[schemars(extend("format" = "field"))]
     start_field: Option<String>,
     /// The year with which a first version starts.
     #[serde(default = "min_year")]

@@ -22,6 +22,7 @@ enum Checked {
     #[serde(rename_all = "kebab-case")]
     Held {
         /// The connection's name.
+        #[schemars(extend("format" = "connection"))]
         name: String,
         /// How long to keep it open.
         hold: Setting<u64>,

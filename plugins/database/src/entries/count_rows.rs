@@ -18,15 +18,18 @@ use crate::user_sql::{Variables, describe, only_statement};
 #[serde(rename_all = "kebab-case")]
 pub struct CountRows {
     /// The name of one of the job's connections.
+    #[schemars(extend("format" = "connection"))]
     connection: String,
     /// The table whose rows are counted.
     #[serde(default)]
+    #[schemars(extend("format" = "table"))]
     table: Option<Template>,
     /// The schema that holds it.
     #[serde(default)]
     schema: Option<Template>,
     /// A query whose rows are counted, in place of `table`.
     #[serde(default)]
+    #[schemars(extend("format" = "sql"))]
     sql: Option<String>,
     /// What is filled into the query.
     #[serde(default)]

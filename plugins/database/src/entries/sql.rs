@@ -12,12 +12,15 @@ use crate::user_sql::Variables;
 #[serde(rename_all = "kebab-case")]
 pub struct Sql {
     /// The name of one of the job's connections.
+    #[schemars(extend("format" = "connection"))]
     connection: String,
     /// The statements, with `;` between them.
     #[serde(default)]
+    #[schemars(extend("format" = "sql"))]
     sql: Option<String>,
     /// A file in UTF-8 that holds them, in place of `sql`.
     #[serde(default)]
+    #[schemars(extend("format" = "path"))]
     file: Option<Template>,
     /// What is filled into the text.
     #[serde(default)]

@@ -10,8 +10,10 @@ use super::{ORDERS, connection, table_name};
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct TableExists {
     /// The name of one of the job's connections.
+    #[schemars(extend("format" = "connection"))]
     connection: String,
     /// The table's name.
+    #[schemars(extend("format" = "table"))]
     table: Template,
     /// The schema to look in.
     #[serde(default)]

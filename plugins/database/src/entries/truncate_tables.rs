@@ -13,6 +13,7 @@ use super::{ORDERS, connection, named, table_name};
 #[serde(rename_all = "kebab-case")]
 pub struct TruncateTables {
     /// The name of one of the job's connections.
+    #[schemars(extend("format" = "connection"))]
     connection: String,
     /// The tables, in order.
     #[serde(default)]
@@ -30,6 +31,7 @@ enum Listed {
         /// The schema that holds the table.
         schema: Template,
         /// The table's name.
+        #[schemars(extend("format" = "table"))]
         table: Template,
     },
 }

@@ -17,8 +17,10 @@ use crate::user_sql;
 #[serde(rename_all = "kebab-case")]
 pub struct ExecuteRowSql {
     /// The name of one of the pipeline's connections.
+    #[schemars(extend("format" = "connection"))]
     connection: String,
     /// The field with the statements, which end in `;`.
+    #[schemars(extend("format" = "field"))]
     field: String,
     /// The field holds the path of a UTF-8 file with the statements.
     #[serde(default)]
@@ -28,6 +30,7 @@ pub struct ExecuteRowSql {
     single_statement: bool,
     /// Fields to add, with the counts of rows that the statements met.
     #[serde(default)]
+    #[schemars(extend("x-everyday" = false))]
     counts: CountFields,
 }
 

@@ -29,8 +29,10 @@ const COMMITS: &str = "this database commits when a table is created, changed, d
 #[serde(rename_all = "kebab-case")]
 pub struct ExecuteSql {
     /// The name of one of the pipeline's connections.
+    #[schemars(extend("format" = "connection"))]
     connection: String,
     /// The statements, which end in `;`. Their marks `?` take the `values`, and then the `fields`, by position.
+    #[schemars(extend("format" = "sql"))]
     sql: String,
     /// When they run. By default, for each row if the step has `from`, and otherwise first.
     #[serde(default)]
@@ -40,6 +42,7 @@ pub struct ExecuteSql {
     values: Vec<MarkValue>,
     /// The fields for the other marks. One may be listed more than once.
     #[serde(default)]
+    #[schemars(extend("format" = "field"))]
     fields: Vec<String>,
     /// How the fields reach the marks.
     #[serde(default)]
@@ -49,6 +52,7 @@ pub struct ExecuteSql {
     single_statement: bool,
     /// Fields to add, with the counts of rows that the statements met. They take a round trip for each row.
     #[serde(default)]
+    #[schemars(extend("x-everyday" = false))]
     counts: CountFields,
     /// What is filled into the text of `sql`.
     #[serde(default)]

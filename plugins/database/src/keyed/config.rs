@@ -16,8 +16,10 @@ use crate::user_sql::{connection, table_name};
 #[serde(rename_all = "kebab-case")]
 pub struct Search {
     /// The name of one of the pipeline's connections.
+    #[schemars(extend("format" = "connection"))]
     connection: String,
     /// The table's name.
+    #[schemars(extend("format" = "table"))]
     table: Template,
     /// The schema that holds the table.
     #[serde(default)]
@@ -31,15 +33,19 @@ pub struct Search {
 #[serde(rename_all = "kebab-case")]
 struct Key {
     /// The column's name.
+    #[schemars(extend("format" = "column"))]
     column: String,
     /// How the column is compared with the field.
     #[serde(default)]
+    #[schemars(extend("x-everyday" = true))]
     test: Comparator,
     /// The field, if its name is not the column's.
     #[serde(default)]
+    #[schemars(extend("format" = "field", "x-everyday" = true))]
     field: Option<String>,
     /// The field with the upper end, for `between`.
     #[serde(default)]
+    #[schemars(extend("format" = "field"))]
     to: Option<String>,
 }
 

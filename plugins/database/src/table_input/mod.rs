@@ -24,9 +24,11 @@ use crate::user_sql::{self, MarkValue, Marks, Variables};
 #[serde(rename_all = "kebab-case")]
 pub struct TableInput {
     /// The name of one of the pipeline's connections.
+    #[schemars(extend("format" = "connection"))]
     connection: String,
     /// The query. Its marks `?` take the `values`, and then the fields of the rows in `from`, by position.
     #[serde(default)]
+    #[schemars(extend("format" = "sql"))]
     sql: Option<String>,
     /// A table or view to read whole, in place of `sql`.
     #[serde(default)]
@@ -36,6 +38,7 @@ pub struct TableInput {
     schema: Option<Template>,
     /// The values of the first marks.
     #[serde(default)]
+    #[schemars(extend("x-everyday" = false))]
     values: Vec<MarkValue>,
     /// What becomes of the rows in `from`. Their fields are not passed on. By default, the query runs for each if it has
     /// marks left for them.

@@ -24,9 +24,11 @@ use crate::writing::writing;
 #[serde(rename_all = "kebab-case")]
 pub struct TableOutput {
     /// The name of one of the pipeline's connections.
+    #[schemars(extend("format" = "connection"))]
     connection: String,
     /// The table's name.
     #[serde(default)]
+    #[schemars(extend("format" = "table"))]
     table: Option<Template>,
     /// The schema that holds the table.
     #[serde(default)]
@@ -45,12 +47,14 @@ pub struct TableOutput {
     ignore_errors: bool,
     /// A new field for the key that the database gives each row.
     #[serde(default)]
+    #[schemars(extend("x-everyday" = false))]
     key_field: Option<String>,
     /// The column of that key, if it is not the table's first.
     #[serde(default)]
     key_column: Option<String>,
     /// In place of `table`: the field that names each row's table.
     #[serde(default)]
+    #[schemars(extend("format" = "field"))]
     table_field: Option<String>,
     /// Store that field too, where there are no `columns`.
     #[serde(default)]
@@ -65,9 +69,11 @@ pub struct TableOutput {
 #[serde(rename_all = "kebab-case")]
 struct Mapping {
     /// The column's name.
+    #[schemars(extend("format" = "column"))]
     name: String,
     /// The field, if its name is not the column's.
     #[serde(default)]
+    #[schemars(extend("format" = "field", "x-everyday" = true))]
     field: Option<String>,
     /// Store a Date or a Timestamp without its time of day.
     #[serde(default)]
@@ -79,6 +85,7 @@ struct Mapping {
 #[serde(rename_all = "kebab-case")]
 struct Partition {
     /// The field with each row's date.
+    #[schemars(extend("format" = "field"))]
     field: String,
     /// What each table holds.
     by: Period,

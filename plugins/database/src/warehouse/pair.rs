@@ -12,8 +12,10 @@ pub enum Pair {
     Same(String),
     Apart {
         /// The column's name.
+        #[schemars(extend("format" = "column"))]
         column: String,
         /// The field's name.
+        #[schemars(extend("format" = "field"))]
         field: String,
     },
 }

@@ -13,8 +13,10 @@ const BLOCK: u64 = 256 << 10;
 #[serde(rename_all = "kebab-case")]
 pub struct CompareFiles {
     /// One file.
+    #[schemars(extend("format" = "path"))]
     path: Template,
     /// The other.
+    #[schemars(extend("format" = "path"))]
     with: Template,
     /// Add both to the result.
     #[serde(default)]

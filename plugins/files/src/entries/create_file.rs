@@ -10,6 +10,7 @@ use super::prelude::*;
 #[serde(rename_all = "kebab-case")]
 pub struct CreateFile {
     /// The file.
+    #[schemars(extend("format" = "output-path"))]
     path: Template,
     /// The outcome is false if the file is there already. Of several jobs that try at once, just one succeeds.
     #[serde(default)]

@@ -9,6 +9,7 @@ use super::prelude::*;
 #[serde(rename_all = "kebab-case")]
 pub struct CreateFolder {
     /// The folder.
+    #[schemars(extend("format" = "folder-path"))]
     path: Template,
     /// The outcome is false if the folder is there already.
     #[serde(default)]

@@ -28,6 +28,7 @@ pub struct DeleteFolders {
 #[serde(default)]
 struct Folder {
     /// The folder.
+    #[schemars(extend("format" = "folder-path"))]
     path: Template,
 }
 

@@ -7,8 +7,10 @@ use super::prelude::*;
 #[serde(default)]
 pub struct FileExists {
     /// The file.
+    #[schemars(extend("format" = "path"))]
     path: Option<Template>,
     /// Several files, all of which must be there.
+    #[schemars(extend("format" = "path", "x-everyday" = false))]
     paths: Option<Vec<Template>>,
 }
 

@@ -16,6 +16,7 @@ pub struct ProcessResultFiles {
     action: Action,
     /// The folder to copy or move them to.
     #[serde(default)]
+    #[schemars(extend("format" = "folder-path"))]
     to: Option<Template>,
     #[serde(flatten)]
     names: Names,

@@ -24,6 +24,7 @@ pub struct Unzip {
     #[serde(flatten)]
     archives: List<Choice>,
     /// The folder to unpack into.
+    #[schemars(extend("format" = "folder-path"))]
     to: Template,
     /// Give each archive a folder in `to`, named as the archive without its extension.
     #[serde(default)]

@@ -11,6 +11,7 @@ use super::prelude::*;
 #[serde(rename_all = "kebab-case")]
 pub struct WaitForFile {
     /// The file.
+    #[schemars(extend("format" = "path"))]
     path: Template,
     /// Give up after this many seconds, with a false outcome and no error. With 0, wait for ever.
     #[serde(default)]

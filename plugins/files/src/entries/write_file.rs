@@ -14,15 +14,18 @@ use super::prelude::*;
 #[serde(rename_all = "kebab-case")]
 pub struct WriteFile {
     /// The file.
+    #[schemars(extend("format" = "output-path"))]
     path: Template,
     /// What to write. No line end is added.
     #[serde(default)]
+    #[schemars(extend("format" = "text"))]
     text: Template,
     /// Add to what the file holds, in place of replacing it.
     #[serde(default)]
     append: bool,
     /// The encoding, such as `windows-1252`, if it is not UTF-8.
     #[serde(default)]
+    #[schemars(extend("format" = "encoding"))]
     encoding: Option<Template>,
     /// Create the missing folders of the path.
     #[serde(default = "yes")]

@@ -12,6 +12,7 @@ use samovar_toolkit::values::DateMask;
 #[serde(rename_all = "kebab-case")]
 pub struct LogFile {
     /// The file.
+    #[schemars(extend("format" = "output-path"))]
     path: Template,
     /// A date mask such as `_yyyyMMdd`, by which the present time is added to the name.
     #[serde(default)]

@@ -14,6 +14,7 @@ pub struct SetVariables {
     variables: Vec<Variable>,
     /// A Java properties file in UTF-8, with lines such as `NAME=value`.
     #[serde(default)]
+    #[schemars(extend("format" = "path"))]
     file: Option<Template>,
     /// How far up the chain of callers the variables are set.
     #[serde(default = "this_job")]
@@ -29,6 +30,7 @@ struct Variable {
     name: Template,
     /// Its value.
     #[serde(default)]
+    #[schemars(extend("x-everyday" = true))]
     value: Template,
     /// Its scope, if that is not the entry's.
     #[serde(default)]

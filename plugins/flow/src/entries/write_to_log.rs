@@ -8,6 +8,7 @@ use samovar_plugin_api::prelude::*;
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct WriteToLog {
     /// The text. An empty one is not written.
+    #[schemars(extend("format" = "text"))]
     message: Template,
     /// A heading, which stands before the text.
     #[serde(default)]

@@ -35,6 +35,7 @@ pub struct Executor {
     group_size: Option<Setting<usize>>,
     /// With no `group-size`: a run gets neighbouring rows that have the same value in this field.
     #[serde(default)]
+    #[schemars(extend("format" = "field"))]
     group_field: Option<Template>,
     /// With neither: a run gets the rows that arrive within this many milliseconds, which differs from run to run.
     #[serde(default)]
@@ -66,9 +67,11 @@ pub struct Param {
     pub name: String,
     /// The field whose value in the run's first row it gets. With no `value` either, the field of its own name.
     #[serde(default)]
+    #[schemars(extend("format" = "field", "x-everyday" = true))]
     pub field: Option<String>,
     /// The value, if it is not a field's.
     #[serde(default)]
+    #[schemars(extend("x-everyday" = true))]
     pub value: Option<Template>,
 }
 
@@ -83,6 +86,7 @@ impl Step for Executor {
     const TYPE: &'static str = "executor";
     const CATEGORY: Category = Category::Flow;
     const KETTLE: &'static [&'static str] = &["TransExecutor", "JobExecutor"];
+    const OUTPUTS: &'static [&'static str] = &["input", OUTPUTS[0], OUTPUTS[1], OUTPUTS[2]];
 
     fn examples() -> Vec<Example> {
         let child = "[params]\nshop = 'none'\n";

@@ -62,6 +62,7 @@ struct NamedInput {
     name: Option<String>,
     /// The output that feeds it. Without it, those in the step's own `from` that no other input names.
     #[serde(default)]
+    #[schemars(extend("format" = "step"))]
     from: Option<String>,
     /// Fields that have other names in the file, as `{ here = "there" }`.
     #[serde(default)]

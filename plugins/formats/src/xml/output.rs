@@ -36,9 +36,11 @@ pub struct XmlOutput {
 #[serde(rename_all = "kebab-case")]
 struct XmlField {
     /// The name of the field.
+    #[schemars(extend("format" = "field"))]
     name: String,
     /// Its name in the file, if that is another.
     #[serde(default)]
+    #[schemars(extend("x-everyday" = true))]
     rename: Option<String>,
     /// Write it as an attribute of the row's element. A null is left out.
     #[serde(default)]

@@ -24,6 +24,7 @@ use crate::quickjs::Sandbox;
 #[serde(rename_all = "kebab-case")]
 pub struct Eval {
     /// The script.
+    #[schemars(extend("format" = "javascript"))]
     script: String,
     /// It is an error if the script runs for more seconds than this.
     #[serde(default = "ten_minutes")]

@@ -27,6 +27,7 @@ struct Computed {
     /// The name of the new field.
     name: String,
     /// One Java expression. Fields are `String`, `Long`, `Double`, `BigDecimal`, `Boolean` and `java.util.Date`.
+    #[schemars(extend("format" = "java"))]
     expression: String,
     /// The type of the expression, which is not converted.
     #[serde(default, rename = "type")]
@@ -35,6 +36,7 @@ struct Computed {
     size: Size,
     /// A field to overwrite, in place of adding one.
     #[serde(default)]
+    #[schemars(extend("format" = "field"))]
     replace: Option<String>,
 }
 

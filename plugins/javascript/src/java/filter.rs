@@ -16,6 +16,7 @@ use super::value::Class;
 #[serde(rename_all = "kebab-case")]
 pub struct JavaFilter {
     /// One Java expression that gives a boolean. Variables are filled in first.
+    #[schemars(extend("format" = "java"))]
     condition: Template,
 }
 
@@ -23,6 +24,7 @@ impl Step for JavaFilter {
     const TYPE: &'static str = "java-filter";
     const CATEGORY: Category = Category::Flow;
     const KETTLE: &'static [&'static str] = &["JavaFilter"];
+    const OUTPUTS: &'static [&'static str] = &["true", "false"];
 
     fn examples() -> Vec<Example> {
         let example = Example::new("Keeps the long words.", r#"condition = "word.length() > 3""#);

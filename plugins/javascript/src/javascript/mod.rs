@@ -28,6 +28,7 @@ use crate::outputs::{Outputs, Size};
 pub struct JavaScript {
     /// The script. Each field is a variable of just its name. Setting `trans_Status` to `SKIP_TRANSFORMATION` drops
     /// the row.
+    #[schemars(extend("format" = "javascript"))]
     script: String,
     /// The variables that become fields. Changes to other variables and fields are not kept.
     #[serde(default)]

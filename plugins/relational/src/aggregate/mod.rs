@@ -37,9 +37,11 @@ pub struct Aggregate {
     pub function: Function,
     /// The field to work on. Only `count` can do without.
     #[serde(default)]
+    #[schemars(extend("format" = "field", "x-everyday" = true))]
     pub field: Option<String>,
     /// For `concat`, the text between the values. Without it they stand between a comma and a space.
     #[serde(default)]
+    #[schemars(extend("format" = "separator", "x-everyday" = false))]
     pub separator: Option<Template>,
     /// For `percentile`, a number from 0 to 100.
     #[serde(default)]

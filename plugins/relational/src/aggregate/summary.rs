@@ -14,6 +14,7 @@ use crate::key::Key;
 pub struct Summary {
     /// The key fields. With none, all rows are one group.
     #[serde(default)]
+    #[schemars(extend("format" = "field"))]
     pub by: Vec<String>,
     /// What to work out for each group.
     #[serde(default)]

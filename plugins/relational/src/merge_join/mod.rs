@@ -35,8 +35,10 @@ pub struct MergeJoin {
 #[serde(rename_all = "kebab-case")]
 struct JoinKey {
     /// The field of the left rows.
+    #[schemars(extend("format" = "field:left"))]
     left: String,
     /// The field of the right rows.
+    #[schemars(extend("format" = "field:right"))]
     right: String,
 }
 

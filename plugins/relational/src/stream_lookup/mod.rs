@@ -42,9 +42,11 @@ pub struct StreamLookup {
 #[serde(rename_all = "kebab-case")]
 struct LookupKey {
     /// The field of the incoming rows. It is converted to the lookup field's type, but a fraction finds no Integer.
+    #[schemars(extend("format" = "field"))]
     field: String,
     /// The field of the lookup rows, if its name is another.
     #[serde(default)]
+    #[schemars(extend("format" = "field:lookup", "x-everyday" = true))]
     lookup_field: Option<String>,
 }
 
@@ -52,12 +54,15 @@ struct LookupKey {
 #[serde(rename_all = "kebab-case")]
 struct Fetched {
     /// The field of the lookup rows.
+    #[schemars(extend("format" = "field:lookup"))]
     field: String,
     /// The name of the new field, if it is to be another.
     #[serde(default)]
+    #[schemars(extend("x-everyday" = true))]
     rename: Option<String>,
     /// The value, as text, for a key that is not found. Without it that is null. A null that is found stays null.
     #[serde(default)]
+    #[schemars(extend("x-everyday" = true))]
     default: Option<String>,
 }
 

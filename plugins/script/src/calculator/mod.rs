@@ -32,12 +32,15 @@ struct Calculation {
     name: String,
     op: Operation,
     /// The field that is operand A, or the text of a `constant`.
+    #[schemars(extend("format" = "field"))]
     a: String,
     /// The field that is operand B.
     #[serde(default)]
+    #[schemars(extend("format" = "field", "x-everyday" = true))]
     b: Option<String>,
     /// The field that is operand C.
     #[serde(default)]
+    #[schemars(extend("format" = "field"))]
     c: Option<String>,
     /// The type to convert the result to, under the mask and symbols given here.
     #[serde(default, rename = "type")]

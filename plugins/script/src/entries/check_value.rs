@@ -28,6 +28,7 @@ pub struct CheckValue {
     kind: Kind,
     /// The mask of dates, if it is not `yyyy/MM/dd HH:mm:ss.SSS`.
     #[serde(default)]
+    #[schemars(extend("format" = "mask"))]
     mask: Option<Template>,
     /// The test.
     test: Test,

@@ -20,6 +20,7 @@ use samovar_toolkit::values::Value;
 pub struct Evaluate {
     /// The script. Without one, the outcome is true.
     #[serde(default)]
+    #[schemars(extend("format" = "rhai"))]
     script: Option<String>,
     /// Variables to set, in order, before the script runs.
     #[serde(default)]
@@ -31,6 +32,7 @@ struct Assignment {
     /// The name of the variable.
     name: String,
     /// An expression, which sees what the script sees. Null sets the empty text.
+    #[schemars(extend("format" = "rhai"))]
     to: String,
     /// How far up the chain of callers it is set, if not in this job alone.
     #[serde(default)]

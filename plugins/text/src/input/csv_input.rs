@@ -23,6 +23,7 @@ pub struct CsvInput {
     /// Let each row come from one of the step's `copies`, not from each.
     shared_by_copies: bool,
     /// The columns to read, and their types. Other columns are dropped.
+    #[schemars(extend("format" = "inferred"))]
     fields: Vec<InputField>,
 }
 

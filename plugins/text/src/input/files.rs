@@ -16,9 +16,11 @@ use serde::{Deserialize, Serialize};
 #[serde(rename_all = "kebab-case")]
 pub struct FileChoice {
     /// The file, or with `pattern` the folder.
+    #[schemars(extend("format" = "path"))]
     pub path: Template,
     /// A regular expression that the whole name of a file must match. Matches are read in order of path.
     #[serde(default)]
+    #[schemars(extend("x-everyday" = true))]
     pub pattern: Option<Template>,
     /// A regular expression for names to leave out.
     #[serde(default)]

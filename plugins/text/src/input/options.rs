@@ -15,18 +15,24 @@ use super::filter::LineFilter;
 pub struct Reading {
     /// The file, or `-` for standard input. `*` and `?` in its name match several files, which are read in order of
     /// name. A gzip file is unpacked.
+    #[schemars(extend("format" = "path"))]
     pub path: Option<Template>,
     /// A field of the incoming rows that names the files, in place of `path`.
+    #[schemars(extend("format" = "field"))]
     pub path_field: Option<String>,
     /// The text between values.
+    #[schemars(extend("format" = "separator", "x-everyday" = true))]
     pub separator: Template,
     /// The text around a value that holds separators or line breaks. Inside, it is written twice. It may be empty.
+    #[schemars(extend("x-everyday" = true))]
     pub enclosure: Template,
     /// Text that makes a following enclosure or escape data inside an enclosure, and a following separator outside.
     pub escape: Option<Template>,
     /// The encoding, such as `windows-1252`, if it is not UTF-8. A byte order mark overrides it.
+    #[schemars(extend("format" = "encoding", "x-everyday" = true))]
     pub encoding: Option<Template>,
     /// Whether each file starts with a line of column names.
+    #[schemars(extend("x-everyday" = true))]
     pub header: bool,
     /// How fields find their columns under a header. With no header they go by position.
     #[serde(rename = "match")]

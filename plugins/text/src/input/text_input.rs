@@ -26,6 +26,7 @@ pub struct TextInput {
     /// Files and folders to read, after `path`.
     files: Vec<FileChoice>,
     /// The columns to read, and their types. Other columns are dropped. With none, every column is read as text.
+    #[schemars(extend("format" = "inferred"))]
     fields: Vec<TextField>,
 }
 

@@ -15,6 +15,7 @@ const MAX_WIDTH: u32 = 32_767;
 #[serde(rename_all = "kebab-case")]
 pub struct WrittenField {
     /// The name of the field.
+    #[schemars(extend("format" = "field"))]
     pub name: String,
     /// The text for a null or empty value.
     #[serde(default)]

@@ -27,6 +27,7 @@ pub struct TextOutput {
     /// With `append`, first end the file's last line if that has no line end. A gzip file is not looked into.
     end_open_line: bool,
     /// The text between values. It may be empty.
+    #[schemars(extend("format" = "separator"))]
     separator: Template,
     /// The text around a quoted value, which is doubled inside it. If it is empty, nothing is quoted.
     quote: Template,

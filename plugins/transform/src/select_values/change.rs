@@ -10,9 +10,11 @@ use serde::{Deserialize, Serialize};
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Relabel {
     /// The field.
+    #[schemars(extend("format" = "field"))]
     pub name: String,
     /// Its new name.
     #[serde(default)]
+    #[schemars(extend("x-everyday" = true))]
     rename: Option<String>,
     /// Its new length, or -1 for none. It applies after any conversion, and cuts no value.
     #[serde(default)]
@@ -52,6 +54,7 @@ pub struct Change {
     kind: Option<Type>,
     /// The number mask or date mask. An empty one stands for the type's default.
     #[serde(default)]
+    #[schemars(extend("format" = "mask"))]
     mask: Option<String>,
     /// The decimal symbol.
     #[serde(default)]
@@ -70,6 +73,7 @@ pub struct Change {
     locale: Option<String>,
     /// The time zone of dates as text.
     #[serde(default)]
+    #[schemars(extend("format" = "time-zone"))]
     time_zone: Option<String>,
     /// Carry over parts of a date that are out of range, in place of refusing them.
     #[serde(default)]
@@ -79,6 +83,7 @@ pub struct Change {
     lenient_numbers: Option<bool>,
     /// The encoding between a String and a Binary.
     #[serde(default)]
+    #[schemars(extend("format" = "encoding"))]
     encoding: Option<String>,
     /// If the field is still the text of a lazy input, parse it in this step.
     #[serde(default)]

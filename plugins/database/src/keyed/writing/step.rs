@@ -36,9 +36,11 @@ pub struct Written {
 #[serde(rename_all = "kebab-case")]
 pub struct Mapping {
     /// The column's name.
+    #[schemars(extend("format" = "column"))]
     name: String,
     /// The field, if its name is not the column's.
     #[serde(default)]
+    #[schemars(extend("format" = "field", "x-everyday" = true))]
     field: Option<String>,
     /// Fill it in new rows, and leave it alone in the others.
     #[serde(default)]

@@ -35,6 +35,7 @@ pub struct Shell {
     command: Vec<Template>,
     /// A script, in place of `command`, for `/bin/sh` unless it starts with `#!`. It reads a variable as `"$NAME"`.
     #[serde(default)]
+    #[schemars(extend("format" = "text"))]
     script: Option<String>,
     /// Paste the values of `${NAME}` into the script before it runs. The shell then takes them for code.
     #[serde(default)]
@@ -50,6 +51,7 @@ pub struct Shell {
     for_each_row: bool,
     /// The folder that it runs in. By default, that from which the job's relative paths start.
     #[serde(default)]
+    #[schemars(extend("format" = "folder-path"))]
     folder: Option<Template>,
     /// A file that also takes what the program writes, just as it is. It is added to the result's files.
     #[serde(default)]
