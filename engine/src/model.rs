@@ -21,6 +21,8 @@ pub const FORMAT: u32 = 1;
 pub const ERRORS: &str = "errors";
 /// The output of every step that never has a row: a hop that Kettle draws but does not use.
 pub const NOTHING: &str = "nothing";
+/// The key that says why a step or an entry of Kettle's could not be read. One that has it is refused.
+pub const NOT_CONVERTED: &str = "not-converted";
 
 /// A pipeline: steps, and the hops that rows take between them.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -123,6 +125,9 @@ pub struct Step {
     /// Hops that are drawn, but carry nothing.
     #[serde(default)]
     pub disabled_from: Vec<String>,
+    /// The same for its side inputs and for `after`, by their keys.
+    #[serde(default)]
+    pub disabled_hops: IndexMap<String, Names>,
     /// Steps that must have finished before it starts.
     #[serde(default)]
     pub after: Option<Names>,
@@ -236,8 +241,12 @@ pub struct Note {
 impl Pipeline {
     /// The position of the step, and the output, that a text such as `filter.false` names. A step's name may hold dots.
     pub fn output_named<'a>(&self, text: &'a str) -> Option<(usize, Option<&'a str>)> {
-        let whole = self.steps.get_index_of(text).map(|step| (step, None));
-        let split = |(dot, _): (usize, &str)| Some((self.steps.get_index_of(&text[..dot])?, Some(&text[dot + 1..])));
-        whole.or_else(|| text.rmatch_indices('.').find_map(split))
+        output_named(text, |name| self.steps.get_index_of(name))
     }
+}
+
+/// As [`Pipeline::output_named`], for the steps that `find` knows by their names.
+pub fn output_named<T>(text: &str, find: impl Fn(&str) -> Option<T>) -> Option<(T, Option<&str>)> {
+    let split = |(dot, _): (usize, &str)| Some((find(&text[..dot])?, Some(&text[dot + 1..])));
+    find(text).map(|step| (step, None)).or_else(|| text.rmatch_indices('.').find_map(split))
 }

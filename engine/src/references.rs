@@ -11,20 +11,20 @@ use crate::host::{Resources, StepHost};
 use crate::job::model::Entry;
 use crate::model::Step;
 use crate::repository::Lookup;
+use crate::schema::Schema;
 use crate::template::pieces;
 use crate::{AnyFile, Document, Heading, Registry, Settings};
 
 pub fn keys(step: &Step, registry: &Registry) -> Vec<String> {
-    marked(registry.step(&step.step_type).and_then(|step_type| step_type.schema()))
+    marked(registry.step_schema(&step.step_type))
 }
 
 pub fn keys_of_entry(entry: &Entry, registry: &Registry) -> Vec<String> {
-    marked(registry.entry(&entry.entry_type).and_then(|entry_type| entry_type.schema()))
+    marked(registry.entry_schema(&entry.entry_type))
 }
 
-fn marked(schema: Result<Value>) -> Vec<String> {
-    let schema = schema.unwrap_or_default();
-    let options = schema.get("properties").and_then(Value::as_object).into_iter().flatten();
+fn marked(schema: Result<Arc<Schema>>) -> Vec<String> {
+    let options = schema.iter().filter_map(|schema| schema.0["properties"].as_object()).flatten();
     options.filter(|(_, option)| option["format"] == "pipeline").map(|(key, _)| key.clone()).collect()
 }
 

@@ -6,12 +6,17 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use samovar_plugin_api::database::Driver;
 use samovar_plugin_api::entry::EntryType;
 use samovar_plugin_api::kettle::Element;
 use samovar_plugin_api::{Error, Plugin, Result, StepType};
 
 pub use library::Library;
+
+use crate::job::model::Entry;
+use crate::model::Step;
+use crate::schema::Schema;
 
 #[derive(Default)]
 pub struct Registry {
@@ -22,6 +27,8 @@ pub struct Registry {
     owners: HashMap<Claim, Arc<str>>,
     /// Where each of those names comes from, unless it is built in.
     libraries: HashMap<Claim, PathBuf>,
+    /// Those that were asked for so far, since they are dear to build.
+    schemas: Mutex<HashMap<Claim, Arc<Schema>>>,
 }
 
 /// What kind of thing is named, and its name.
@@ -75,6 +82,23 @@ impl Registry {
                 None => error.with_help("`samovar steps` lists the types, and --plugins adds more"),
             }
         })
+    }
+
+    /// The schema of the whole table of a step of this type.
+    pub fn step_schema(&self, name: &str) -> Result<Arc<Schema>> {
+        self.kept(("step", name.to_owned()), || Schema::of_step(self.step(name)?.as_ref(), &Schema::kept::<Step>()))
+    }
+
+    /// The schema of the whole table of a job entry of this type.
+    pub fn entry_schema(&self, name: &str) -> Result<Arc<Schema>> {
+        let build = || Schema::of_entry(self.entry(name)?.as_ref(), &Schema::kept::<Entry>());
+        self.kept(("job entry", name.to_owned()), build)
+    }
+
+    fn kept(&self, claim: Claim, build: impl FnOnce() -> Result<Schema>) -> Result<Arc<Schema>> {
+        let known = self.schemas.lock().get(&claim).cloned();
+        known
+            .map_or_else(|| build().map(|schema| self.schemas.lock().entry(claim).or_insert(schema.into()).clone()), Ok)
     }
 
     /// The shared library that a type of step comes from, unless it is built in.

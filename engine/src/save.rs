@@ -1,13 +1,19 @@
 //! Writes a transformation or a job as the TOML that a person would: defaults left out, and a line for each item of a list.
 
+mod lists;
+mod merge;
+mod revision;
+mod text;
+
 use samovar_plugin_api::{Error, Result};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value};
 use toml_edit::{Array, ArrayOfTables, DocumentMut, Item, Table};
 
-use crate::job::model::{Entry, Job};
-use crate::model::{FORMAT, Step};
+pub use self::revision::Revision;
+use crate::job::model::Job;
+use crate::model::FORMAT;
 use crate::schema::Schema;
 use crate::{AnyFile, LoadedJob, Registry};
 
@@ -15,78 +21,98 @@ use crate::{AnyFile, LoadedJob, Registry};
 const LINE_WIDTH: usize = 100;
 
 pub fn to_toml(file: &AnyFile, registry: &Registry) -> Result<String> {
-    let mut root = match file {
-        AnyFile::Transformation(loaded) => {
-            let shared = Schema::of::<Step>();
-            let schema = |step: &Step| Schema::of_step(registry.step(&step.step_type)?.as_ref(), &shared);
-            shortened(&loaded.pipeline, "steps", loaded.pipeline.steps.values().map(schema))?
-        }
+    let root = match file {
+        AnyFile::Transformation(loaded) => shortened(&loaded.pipeline, "steps", registry)?,
         AnyFile::Job(LoadedJob { job, .. }) => {
-            let shared = Schema::of::<Entry>();
-            let schema = |entry: &Entry| Schema::of_entry(registry.entry(&entry.entry_type)?.as_ref(), &shared);
             let job = Job { start: job.start.clone().filter(|_| job.first() != Some(0)), ..job.clone() };
-            shortened(&job, "entries", job.entries.values().map(schema))?
+            shortened(&job, "entries", registry)?
         }
     };
-    if let Value::Object(keys) = &mut root {
-        // What is only drawn comes last.
-        for key in ["canvas", "notes"] {
-            let moved = keys.shift_remove_entry(key);
-            keys.extend(moved);
-        }
-    }
-
     let mut document = DocumentMut::new();
     for (key, value) in root.as_object().into_iter().flatten() {
-        document[key] = match (key.as_str(), value) {
-            ("steps" | "entries" | "connections", Value::Object(tables)) => {
-                let mut parent = Table::new();
-                parent.set_implicit(true);
-                for (name, entries) in tables {
-                    parent[name] = Item::Table(table(entries.as_object())?);
-                }
-                Item::Table(parent)
-            }
-            ("schedule", _) => Item::Value(inline(value)?),
-            (_, Value::Object(entries)) => Item::Table(table(Some(entries))?),
-            (_, Value::Array(items)) => Item::ArrayOfTables(
-                items.iter().map(|item| table(item.as_object())).collect::<Result<ArrayOfTables>>()?,
-            ),
-            _ => Item::Value(inline(value)?),
-        };
+        document[key] = Level::Root.item(key, value)?;
     }
     Ok(document.to_string())
 }
 
-/// `model` without its defaults. `schemas` are those of the tables under `key`.
-fn shortened<T: Serialize + JsonSchema>(
-    model: &T,
-    key: &str,
-    schemas: impl Iterator<Item = Result<Schema>>,
-) -> Result<Value> {
+/// `model` without its defaults. Its steps or entries are under `parts`.
+fn shortened<T: Serialize + JsonSchema + 'static>(model: &T, parts: &str, registry: &Registry) -> Result<Value> {
     let mut root = serde_json::to_value(model).map_err(Error::new)?;
     root["format"] = FORMAT.into();
-    for (table, schema) in root[key].as_object_mut().into_iter().flat_map(Map::values_mut).zip(schemas) {
-        schema?.shorten(table);
+    for table in root[parts].as_object_mut().into_iter().flat_map(Map::values_mut) {
+        Schema::of_part(parts, table, registry).shorten(table);
     }
-    Schema::of::<T>().shorten(&mut root);
+    Schema::kept::<T>().shorten(&mut root);
+    root.as_object_mut().into_iter().for_each(|root| move_to_end(root, &["canvas", "notes"]));
     Ok(root)
 }
 
-fn table(entries: Option<&Map<String, Value>>) -> Result<Table> {
-    let mut table = Table::new();
-    for (key, value) in entries.into_iter().flatten() {
-        let mut value = inline(value)?;
-        if key.len() + value.to_string().len() > LINE_WIDTH
-            && let Some(items) = value.as_array_mut()
-        {
-            items.iter_mut().for_each(|item| item.decor_mut().set_prefix("\n  "));
-            items.set_trailing_comma(true);
-            items.set_trailing("\n");
-        }
-        table[key] = Item::Value(value);
+fn move_to_end(table: &mut Map<String, Value>, keys: &[&str]) {
+    for key in keys {
+        let moved = table.shift_remove_entry(*key);
+        table.extend(moved);
     }
-    Ok(table)
+}
+
+/// How a table writes its keys.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Level {
+    Root,
+    /// Each has a heading, as steps do.
+    Sections,
+    /// Each has a line.
+    Lines,
+    /// All stand between one pair of braces.
+    Inline,
+}
+
+impl Level {
+    /// That of a table with a heading, under `key`.
+    fn below(self, key: &str) -> Self {
+        if self == Self::Root && ["steps", "entries", "connections"].contains(&key) {
+            Self::Sections
+        } else {
+            Self::Lines
+        }
+    }
+
+    fn item(self, key: &str, value: &Value) -> Result<Item> {
+        Ok(match (self, value) {
+            (Self::Inline, _) => Item::Value(inline(value)?),
+            (Self::Root, _) if key == "schedule" => Item::Value(inline(value)?),
+            (Self::Root | Self::Sections, Value::Object(entries)) => Item::Table(self.below(key).table(entries)?),
+            (Self::Root, Value::Array(items)) if are_tables(items) => {
+                let tables = items.iter().filter_map(Value::as_object).map(|entries| Self::Lines.table(entries));
+                Item::ArrayOfTables(tables.collect::<Result<ArrayOfTables>>()?)
+            }
+            _ => {
+                let mut value = inline(value)?;
+                value.as_array_mut().into_iter().for_each(|items| wrap(key, items));
+                Item::Value(value)
+            }
+        })
+    }
+
+    fn table(self, entries: &Map<String, Value>) -> Result<Table> {
+        let mut table = Table::new();
+        table.set_implicit(self == Self::Sections && !entries.is_empty());
+        for (key, value) in entries {
+            table[key] = self.item(key, value)?;
+        }
+        Ok(table)
+    }
+}
+
+fn are_tables(items: &[Value]) -> bool {
+    !items.is_empty() && items.iter().all(Value::is_object)
+}
+
+fn wrap(key: &str, items: &mut Array) {
+    if key.len() + items.to_string().len() > LINE_WIDTH && !items.is_empty() {
+        items.iter_mut().for_each(|item| item.decor_mut().set_prefix("\n  "));
+        items.set_trailing_comma(true);
+        items.set_trailing("\n");
+    }
 }
 
 fn inline(value: &Value) -> Result<toml_edit::Value> {
@@ -94,13 +120,26 @@ fn inline(value: &Value) -> Result<toml_edit::Value> {
     Ok(match value {
         Value::Null => return Err(unwritable()),
         Value::Bool(flag) => (*flag).into(),
-        Value::String(text) => text.into(),
-        Value::Number(number) if number.is_f64() => number.as_f64().ok_or_else(unwritable)?.into(),
-        Value::Number(number) => number.as_i64().ok_or_else(unwritable)?.into(),
+        Value::String(text) => quoted(text),
+        Value::Number(number) => match number.as_i64() {
+            Some(whole) => whole.into(),
+            None => number.as_f64().ok_or_else(unwritable)?.into(),
+        },
         Value::Array(items) => items.iter().map(inline).collect::<Result<Array>>()?.into(),
         Value::Object(entries) => {
             let entries = entries.iter().map(|(key, value)| Ok((key.as_str(), inline(value)?)));
             entries.collect::<Result<toml_edit::InlineTable>>()?.into()
         }
     })
+}
+
+/// Text of several lines, such as a script, stands as it is. A line break that is itself the value is spelt out.
+fn quoted(text: &str) -> toml_edit::Value {
+    let spelling = match text.contains('\n') {
+        false => None,
+        true if text.contains('\r') || text.trim().is_empty() => serde_json::to_string(text).ok(),
+        true => Some(format!("'''\n{text}'''")),
+    };
+    let spelt = spelling.and_then(|spelling| spelling.parse::<toml_edit::Value>().ok());
+    spelt.filter(|value| value.as_str() == Some(text)).unwrap_or_else(|| text.into())
 }

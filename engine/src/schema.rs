@@ -3,10 +3,19 @@
 mod check;
 mod pipeline;
 
+use std::any::TypeId;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 use samovar_plugin_api::entry::EntryType;
 use samovar_plugin_api::{Error, Result, StepType};
 use schemars::JsonSchema;
 use serde_json::{Map, Value, json};
+
+use crate::Registry;
+use crate::job::model::Entry;
+use crate::model::Step;
 
 /// References and alternatives are followed this deep, which ends a schema that refers only to itself.
 const MAX_INDIRECTION: usize = 16;
@@ -19,6 +28,12 @@ impl Schema {
         Self(settings.into_generator().into_root_schema_for::<T>().to_value())
     }
 
+    /// As [`of`](Self::of), but built only once.
+    pub(crate) fn kept<T: JsonSchema + 'static>() -> Arc<Self> {
+        static KEPT: Mutex<BTreeMap<TypeId, Arc<Schema>>> = Mutex::new(BTreeMap::new());
+        KEPT.lock().entry(TypeId::of::<T>()).or_insert_with(|| Self::of::<T>().into()).clone()
+    }
+
     /// The schema of a step's whole table: its options, its named inputs, and the `shared` keys of all steps.
     pub fn of_step(step_type: &dyn StepType, shared: &Schema) -> Result<Self> {
         Self::of_table(step_type.schema()?, &step_type.descriptor().inputs, shared)
@@ -27,6 +42,15 @@ impl Schema {
     /// The schema of a job entry's whole table: its options, and the `shared` keys of all entries.
     pub fn of_entry(entry_type: &dyn EntryType, shared: &Schema) -> Result<Self> {
         Self::of_table(entry_type.schema()?, &[], shared)
+    }
+
+    /// The schema of a `table` under `steps` or `entries`. If its type is unknown, it has only the shared keys.
+    pub fn of_part(parts: &str, table: &Value, registry: &Registry) -> Arc<Self> {
+        let name = table["type"].as_str().unwrap_or_default();
+        match parts {
+            "entries" => registry.entry_schema(name).unwrap_or_else(|_| Self::kept::<Entry>()),
+            _ => registry.step_schema(name).unwrap_or_else(|_| Self::kept::<Step>()),
+        }
     }
 
     fn of_table(mut schema: Value, inputs: &[String], shared: &Schema) -> Result<Self> {
@@ -93,12 +117,33 @@ impl Schema {
     pub fn shorten(&self, value: &mut Value) {
         self.prune(&[&self.0], value);
         self.for_short_items(&[&self.0], value, &|key, item| {
-            if let Some(text) =
-                item.as_object_mut().filter(|table| table.len() == 1).and_then(|to| to.shift_remove(key))
-            {
-                *item = text;
+            if item.as_object().is_some_and(|table| table.len() == 1) && item.get(key).is_some_and(Value::is_string) {
+                *item = item[key].take();
             }
         });
+    }
+
+    /// Puts the keys of `value`, at any depth, in the schema's order. Keys that the user has named keep theirs.
+    pub(crate) fn arrange(&self, value: &mut Value) {
+        self.sort(&[&self.0], value);
+    }
+
+    fn sort(&self, schemas: &[&Value], value: &mut Value) {
+        match value {
+            Value::Array(items) => {
+                let inner = within(&self.expand(schemas), "items");
+                items.iter_mut().for_each(|item| self.sort(&inner, item));
+            }
+            Value::Object(table) => {
+                let schemas = self.expand(schemas);
+                table.iter_mut().for_each(|(key, item)| self.sort(&of_key(&schemas, key), item));
+                let mut entries = Vec::from_iter(std::mem::take(table));
+                let place = |key: &String| properties(&schemas).flat_map(Map::keys).position(|known| known == key);
+                entries.sort_by_cached_key(|(key, _)| place(key).unwrap_or(usize::MAX));
+                table.extend(entries);
+            }
+            _ => {}
+        }
     }
 
     fn prune(&self, schemas: &[&Value], value: &mut Value) {

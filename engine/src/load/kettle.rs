@@ -3,17 +3,32 @@
 use std::collections::HashMap;
 use std::path::Path;
 
+use indexmap::IndexMap;
 use samovar_plugin_api::kettle::{Element, Wiring, unsupported};
 use samovar_plugin_api::{Error, MainInput, Result, Setting};
 use serde_json::Value;
 
 use super::kettle_connections;
-use crate::Registry;
 use crate::model::{
-    Distribute, ERRORS, ErrorFields, ErrorOutput, Header, LayoutCheck, NOTHING, Names, Note, Param, PathsFrom,
-    Pipeline, Scalar, Step, UnknownVariables,
+    Distribute, ERRORS, ErrorFields, ErrorOutput, Header, LayoutCheck, NOT_CONVERTED, NOTHING, Names, Note, Param,
+    PathsFrom, Pipeline, Scalar, Step, UnknownVariables,
 };
 use crate::report::Problem;
+use crate::{Registry, blank_secrets};
+
+/// What becomes of a step or an entry that cannot be read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Refused {
+    /// It fails the file, or is left out if it would not run.
+    Fails,
+    /// It stays, with the cause under [`NOT_CONVERTED`].
+    Marked,
+}
+
+/// The option that marks a step or an entry as refused.
+pub(crate) fn mark(error: &Error) -> (String, Value) {
+    (NOT_CONVERTED.to_owned(), blank_secrets(&error.to_string()).into())
+}
 
 struct Hop<'a> {
     from: &'a str,
@@ -70,7 +85,12 @@ struct Wired<'a> {
 }
 
 /// The pipeline, and a note on each thing that it leaves out.
-pub fn load(root: &Element, path: &Path, registry: &Registry) -> Result<(Pipeline, Vec<String>), Vec<Problem>> {
+pub fn load(
+    root: &Element,
+    path: &Path,
+    refused: Refused,
+    registry: &Registry,
+) -> Result<(Pipeline, Vec<String>), Vec<Problem>> {
     if root.tag != "transformation" {
         let error = Error::new(format!("this is no Kettle transformation or job: it starts with <{}>", root.tag));
         return Err(Problem::each(None, error).collect());
@@ -97,18 +117,26 @@ pub fn load(root: &Element, path: &Path, registry: &Registry) -> Result<(Pipelin
         let mut hops = touching[name].incoming.iter().chain(&touching[name].outgoing).peekable();
         let stands_alone = hops.peek().is_none();
         let runs = if stands_alone { element.flag("GUI/draw") } else { hops.any(|hop| hop.enabled) };
+        // A step that was put on the canvas and never set up gets no rows, and harms no run.
+        let is_needed = || runs && !(stands_alone && needs_rows(element, registry));
+        let handler = handlers.get(name).copied();
         let mapped = match pipeline.steps.contains_key(name) {
             true => Err(Error::new("two steps have this name")),
-            false => map_step(element, handlers.get(name).copied(), &names, registry),
+            false => map_step(element, handler, &names, registry).or_else(|error| match refused {
+                Refused::Fails => Err(error),
+                Refused::Marked => {
+                    let (step, wired) = stand_in(element, handler, &names, &error);
+                    Ok((Step { disabled: !is_needed(), ..step }, wired))
+                }
+            }),
         };
         match mapped {
             Ok((step, wiring)) => {
-                pipeline.steps.insert(name.to_owned(), Step { disabled: !runs, ..step });
+                pipeline.steps.insert(name.to_owned(), Step { disabled: step.disabled || !runs, ..step });
                 pipeline.header.canvas.extend(point(element, "GUI/xloc", "GUI/yloc").map(|at| (name.to_owned(), at)));
                 wired.insert(name, wiring);
             }
-            // A step that was put on the canvas and never set up gets no rows, and harms no run.
-            Err(error) if runs && !(stands_alone && needs_rows(element, registry)) => {
+            Err(error) if is_needed() => {
                 let step_type = registry.step_for(element);
                 let library = step_type.and_then(|to| registry.library(&to.descriptor().name)).map(Into::into);
                 let named = |problem| Problem { library: library.clone(), ..problem };
@@ -119,8 +147,13 @@ pub fn load(root: &Element, path: &Path, registry: &Registry) -> Result<(Pipelin
     }
     if problems.is_empty() {
         for name in pipeline.steps.keys().cloned().collect::<Vec<_>>() {
-            let connected = connect(&mut pipeline, &name, &touching[name.as_str()], &wired, registry);
-            problems.extend(connected.err().into_iter().flat_map(|error| Problem::each(Some(&name), error)));
+            let Err(error) = connect(&mut pipeline, &name, &touching[name.as_str()], &wired, registry) else {
+                continue;
+            };
+            match refused {
+                Refused::Fails => problems.extend(Problem::each(Some(&name), error)),
+                Refused::Marked => pipeline.steps[&name].config.extend([mark(&error)]),
+            }
         }
     }
     match kettle_connections::load(root, path, "info/shared_objects_file") {
@@ -151,11 +184,10 @@ pub(crate) fn header(root: &Element, info: &Element) -> Header {
         };
         (name_of(element).to_owned(), param)
     };
-    let descriptions: Vec<&str> =
-        ["description", "extended_description"].iter().filter_map(|path| info.text(path)).collect();
     Header {
         name: info.optional("name"),
-        description: (!descriptions.is_empty()).then(|| descriptions.join("\n\n")),
+        description: info.optional("description"),
+        extended_description: info.optional("extended_description"),
         paths_from: PathsFrom::WorkingDirectory,
         unknown_variables: UnknownVariables::Keep,
         kettle_properties: true,
@@ -221,6 +253,23 @@ fn map_step<'a>(
     ))
 }
 
+/// What keeps the place and the hops of a step that was refused.
+fn stand_in<'a>(
+    element: &Element,
+    handler: Option<&Element>,
+    names: &StepNames<'a>,
+    cause: &Error,
+) -> (Step, Wired<'a>) {
+    let step = Step {
+        step_type: element.optional("type").unwrap_or_default(),
+        description: element.optional("description"),
+        config: [mark(cause)].into_iter().collect(),
+        ..Step::default()
+    };
+    let error_target = handler.and_then(|handler| names.at(handler, "target_step"));
+    (step, Wired { wiring: Wiring::default(), main_input: MainInput::Optional, error_target, distributes: false })
+}
+
 fn error_output(handler: &Element) -> ErrorOutput {
     // Kettle has no limit where the number is 0 or below.
     let limit = |tag| handler.setting(tag).filter(|_| !matches!(handler.number::<i64>(tag), Ok(Some(..=0))));
@@ -249,10 +298,15 @@ fn connect(
 ) -> Result<()> {
     let own = &wired[name];
     let (mut from, mut after, mut disabled_from, mut inputs) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let mut disabled_hops: IndexMap<String, Vec<String>> = IndexMap::new();
     for hop in hops.incoming.iter().filter(|hop| wired.contains_key(hop.from)) {
         let outputs = outputs_of(pipeline, hop, &wired[hop.from])?;
         let keys: Vec<_> = own.wiring.inputs.iter().filter(|(_, step)| step == hop.from).map(|(key, _)| key).collect();
-        if !hop.enabled {
+        if !hop.enabled && !keys.is_empty() {
+            keys.into_iter().for_each(|key| disabled_hops.entry(key.clone()).or_default().extend(outputs.clone()));
+        } else if !hop.enabled && own.main_input == MainInput::None {
+            disabled_hops.entry("after".to_owned()).or_default().push(hop.from.to_owned());
+        } else if !hop.enabled {
             disabled_from.extend(outputs);
         } else if !keys.is_empty() {
             inputs.extend(keys.into_iter().map(|key| (key.clone(), serde_json::json!(Names::of(outputs.clone())))));
@@ -268,10 +322,10 @@ fn connect(
     let cut_off = own.wiring.targets.iter().find(|(_, target)| !receivers.contains(target));
     // A step that runs a file only offers its outputs, where others would lose the rows that they route.
     let routes = || crate::references::keys(&pipeline.steps[name], registry).is_empty();
-    if let Some((output, target)) = cut_off.filter(|_| !from.is_empty() && routes()) {
-        let error = Error::new(format!("its `{output}` rows go to `{target}`, to which no enabled hop leads"));
-        return Err(error.with_help("enable the hop, or take that target out of the step"));
-    }
+    let lost_rows = cut_off.filter(|_| !from.is_empty() && routes()).map(|(output, target)| {
+        Error::new(format!("its `{output}` rows go to `{target}`, to which no enabled hop leads"))
+            .with_help("enable the hop, or take that target out of the step")
+    });
     let to_copies = hops.outgoing.iter().any(|hop| hop.enabled && pipeline.steps[hop.to].copies.is_some());
 
     let step = &mut pipeline.steps[name];
@@ -279,6 +333,7 @@ fn connect(
     step.from = (needs_input || !from.is_empty()).then(|| Names::of(from));
     step.after = (!after.is_empty()).then(|| Names::of(after));
     step.disabled_from = disabled_from;
+    step.disabled_hops = disabled_hops.into_iter().map(|(key, names)| (key, Names::of(names))).collect();
     step.config = inputs.into_iter().chain(std::mem::take(&mut step.config)).collect();
     step.distribute = match own.distributes && own.wiring.targets.is_empty() && receivers.len() > 1 {
         true => Distribute::Order(receivers),
@@ -287,7 +342,7 @@ fn connect(
     if !hops.outgoing.iter().any(|hop| hop.enabled && Some(hop.to) == own.error_target) {
         step.errors = None;
     }
-    Ok(())
+    lost_rows.map_or(Ok(()), Err)
 }
 
 /// The outputs whose rows take `hop`, as `from` spells them.

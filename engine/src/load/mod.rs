@@ -16,9 +16,10 @@ use samovar_plugin_api::job::ChildKind;
 use samovar_plugin_api::kettle::Element;
 use samovar_plugin_api::{Error, Result};
 
+use self::kettle::Refused;
 use crate::job::load::{self as job, LoadedJob};
 use crate::model::{Header, Pipeline};
-use crate::report::{Document, Report};
+use crate::report::{Document, Problem, Report};
 use crate::{PROJECT_FILE, Registry};
 
 const MAX_FILE_BYTES: u64 = 64 << 20;
@@ -44,6 +45,11 @@ impl AnyFile {
         }
     }
 
+    /// The text of a pipeline's file, within the limit on its size.
+    pub fn read(path: &Path) -> Result<String> {
+        read(path)
+    }
+
     /// Reads `text`, which is TOML or Kettle's XML, as if it were the file `path`, whatever that is called.
     pub fn from_text(path: &Path, text: String, registry: &Registry) -> Result<Self, Report> {
         match text.trim_start_matches('\u{feff}').trim_start().starts_with('<') {
@@ -53,31 +59,54 @@ impl AnyFile {
     }
 
     fn from_toml(path: &Path, text: String, registry: &Registry) -> Result<Self, Report> {
+        let (file, problems) = Self::from_unfinished_toml(path, text, registry)?;
+        if problems.is_empty() { Ok(file) } else { Err(Report { document: file.heading().document.clone(), problems }) }
+    }
+
+    /// Reads TOML that may be wrong in any way but its syntax. What is refused stays in the model as far as that can
+    /// hold it, so a file that comes with problems must not be run.
+    pub fn from_unfinished_toml(
+        path: &Path,
+        text: String,
+        registry: &Registry,
+    ) -> Result<(Self, Vec<Problem>), Report> {
         let root = toml::parse(&text);
         let (mut document, left_out) = (Document { toml: Some(text), ..Document::at(path) }, Vec::new());
         let root = root.map_err(|error| document.fault(error))?;
         if root.contains_key("entries") {
             document.kind = ChildKind::Job;
-            let job = job::toml::load(root, registry).map_err(|problems| document.report(problems))?;
-            return Ok(Self::Job(LoadedJob { job, document, left_out }));
+            let (job, problems) = job::toml::load(root, registry);
+            let problems = document.report(problems).problems;
+            return Ok((Self::Job(LoadedJob { job, document, left_out }), problems));
         }
-        let pipeline = toml::load(root, registry).map_err(|problems| document.report(problems))?;
-        Ok(Self::Transformation(Loaded { pipeline, document, left_out }))
+        let (pipeline, problems) = toml::load(root, registry);
+        let problems = document.report(problems).problems;
+        Ok((Self::Transformation(Loaded { pipeline, document, left_out }), problems))
+    }
+
+    /// Reads Kettle's XML. A step or an entry that is refused stays, with the cause under
+    /// [`NOT_CONVERTED`](crate::model::NOT_CONVERTED), so the file is to be shown or written and not run.
+    pub fn from_xml_with_gaps(path: &Path, text: &str, registry: &Registry) -> Result<Self, Report> {
+        let root = xml::parse(text).map_err(|error| Document::at(path).fault(error))?;
+        Self::from_kettle(path, &root, Refused::Marked, registry)
     }
 
     fn from_xml(path: &Path, text: &str, registry: &Registry) -> Result<Self, Report> {
-        Self::from_kettle(path, &xml::parse(text).map_err(|error| Document::at(path).fault(error))?, registry)
+        let root = xml::parse(text).map_err(|error| Document::at(path).fault(error))?;
+        Self::from_kettle(path, &root, Refused::Fails, registry)
     }
 
     /// Reads Kettle's `<transformation>` or `<job>` as if it were the file `path`.
-    pub(crate) fn from_kettle(path: &Path, root: &Element, registry: &Registry) -> Result<Self, Report> {
+    fn from_kettle(path: &Path, root: &Element, refused: Refused, registry: &Registry) -> Result<Self, Report> {
         let mut document = Document::at(path);
         if root.tag == "job" {
             document.kind = ChildKind::Job;
-            let (job, left_out) = job::kettle::load(root, path, registry).map_err(|found| document.report(found))?;
+            let loaded = job::kettle::load(root, path, refused, registry);
+            let (job, left_out) = loaded.map_err(|problems| document.report(problems))?;
             return Ok(Self::Job(LoadedJob { job, document, left_out }));
         }
-        let (pipeline, left_out) = kettle::load(root, path, registry).map_err(|problems| document.report(problems))?;
+        let loaded = kettle::load(root, path, refused, registry);
+        let (pipeline, left_out) = loaded.map_err(|problems| document.report(problems))?;
         Ok(Self::Transformation(Loaded { pipeline, document, left_out }))
     }
 

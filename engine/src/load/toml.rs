@@ -4,10 +4,10 @@ use samovar_plugin_api::toml::table_to_json;
 use samovar_plugin_api::{Error, MainInput, Result, parse_config};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use crate::Registry;
-use crate::model::{FORMAT, Header, Pipeline, Step};
+use crate::model::{FORMAT, Header, NOT_CONVERTED, Pipeline, Step};
 use crate::report::Problem;
 use crate::schema::Schema;
 
@@ -34,11 +34,32 @@ pub fn checked<T: DeserializeOwned + JsonSchema>(table: &Value) -> Result<T> {
 }
 
 /// As [`checked`], for a file with a [`Header`].
-pub fn checked_file<T: DeserializeOwned + JsonSchema>(root: Map<String, Value>) -> Result<T> {
-    let root = root.into();
-    Error::all(Schema::of::<T>().faults(&root)).map_or(Ok(()), Err)?;
+pub fn checked_file<T: DeserializeOwned + JsonSchema + 'static>(root: &Value) -> Result<T> {
+    Error::all(Schema::kept::<T>().faults(root)).map_or(Ok(()), Err)?;
     // Serde knows the key of a fault only outside a flattened struct.
-    parse_config(&root).map_err(|error| parse_config::<Header>(&root).err().unwrap_or(error))
+    parse_config(root).map_err(|error| parse_config::<Header>(root).err().unwrap_or(error))
+}
+
+/// As much of a refused table as a `T` can hold.
+pub fn salvaged<T: DeserializeOwned + Default>(table: &Value) -> T {
+    let with_keys_that_fit = |_| {
+        let mut kept = json!({ "type": "" });
+        for (key, value) in table.as_object().into_iter().flatten() {
+            if T::deserialize(&json!({ "type": "", key: value })).is_ok() {
+                kept[key] = value.clone();
+            }
+        }
+        T::deserialize(&kept)
+    };
+    T::deserialize(table).or_else(with_keys_that_fit).unwrap_or_default()
+}
+
+/// Refuses a step or an entry that stands for one of Kettle's which could not be read.
+pub fn converted(table: &Value) -> Result<()> {
+    let Some(cause) = table[NOT_CONVERTED].as_str() else { return Ok(()) };
+    Err(Error::new(cause)
+        .with_key(NOT_CONVERTED)
+        .with_help("it was not converted from Kettle: put another in its place"))
 }
 
 /// Takes out `key`, which holds a table for each `part` of the file.
@@ -53,38 +74,36 @@ pub fn take_tables(root: &mut Map<String, Value>, key: &str, part: &str) -> Resu
     }
 }
 
-pub fn load(mut root: Map<String, Value>, registry: &Registry) -> Result<Pipeline, Vec<Problem>> {
-    let whole = |error| Problem::each(None, error).collect::<Vec<_>>();
-    let steps = take_tables(&mut root, "steps", "step").map_err(whole)?;
-    let (mut pipeline, mut problems) = match checked_file(root) {
-        Ok(pipeline) => (pipeline, Vec::new()),
-        Err(error) => (Pipeline::default(), whole(error)),
-    };
-    let shared = Schema::of::<Step>();
-    for (name, step) in steps {
-        match load_step(step, &shared, registry) {
-            Ok(step) => drop(pipeline.steps.insert(name, step)),
-            Err(error) => problems.extend(Problem::each(Some(&name), error)),
-        }
+/// The pipeline as far as the model can hold it, and all that is wrong with it.
+pub fn load(mut root: Map<String, Value>, registry: &Registry) -> (Pipeline, Vec<Problem>) {
+    let mut problems = Vec::new();
+    let mut refuse = |step: Option<&str>, error| problems.extend(Problem::each(step, error));
+    let steps = take_tables(&mut root, "steps", "step").map_err(|error| refuse(None, error)).unwrap_or_default();
+    let root = root.into();
+    let pipeline = checked_file(&root).map_err(|error| refuse(None, error));
+    let mut pipeline: Pipeline = pipeline.unwrap_or_else(|()| salvaged(&root));
+    for (name, mut table) in steps {
+        let step = load_step(&mut table, registry).map_err(|error| refuse(Some(&name), error));
+        pipeline.steps.insert(name, step.unwrap_or_else(|()| salvaged(&table)));
     }
-    if problems.is_empty() { Ok(pipeline) } else { Err(problems) }
+    (pipeline, problems)
 }
 
-fn load_step(mut table: Value, shared: &Schema, registry: &Registry) -> Result<Step> {
+fn load_step(table: &mut Value, registry: &Registry) -> Result<Step> {
     if table.is_object() && table.get("type").is_none() {
         return Err(Error::new("the step has no `type`").with_help("`samovar steps` lists the types"));
     }
-    let step: Step = parse_config(&table)?;
+    let step: Step = parse_config(table)?;
     if step.disabled {
         return Ok(step);
     }
-    let step_type = registry.step(&step.step_type)?;
-    let descriptor = step_type.descriptor();
-    let schema = Schema::of_step(step_type.as_ref(), shared)?;
-    schema.spell_out(&mut table);
-    let mut errors = schema.faults(&table);
+    converted(table)?;
+    let descriptor = registry.step(&step.step_type)?.descriptor();
+    let schema = registry.step_schema(&step.step_type)?;
+    schema.spell_out(table);
+    let mut errors = schema.faults(table);
     if step.from.is_none() && matches!(descriptor.main_input, MainInput::Required | MainInput::Separate) {
         errors.push(Error::new("the step has no input").with_help("name the step before it: `from = \"...\"`"));
     }
-    Error::all(errors).map_or_else(|| parse_config(&table), Err)
+    Error::all(errors).map_or_else(|| parse_config(table), Err)
 }

@@ -15,6 +15,8 @@ pub struct Header {
     pub name: Option<String>,
     /// What the file is for.
     pub description: Option<String>,
+    /// All else that there is to say about it.
+    pub extended_description: Option<String>,
     /// Where relative paths start.
     pub paths_from: PathsFrom,
     /// What becomes of a `${NAME}` that has no value.

@@ -10,7 +10,7 @@ use samovar_plugin_api::{Error, Result};
 use serde_json::Value;
 
 use crate::job::model::{DisabledHops, Entry, Job, Period, Schedule};
-use crate::load::kettle::{header, name_of, point};
+use crate::load::kettle::{Refused, header, mark, name_of, point};
 use crate::load::kettle_connections;
 use crate::model::Names;
 use crate::{Problem, Registry};
@@ -34,7 +34,12 @@ struct Hop<'a> {
 }
 
 /// The job, and a note on each thing that it leaves out.
-pub fn load(root: &Element, path: &Path, registry: &Registry) -> Result<(Job, Vec<String>), Vec<Problem>> {
+pub fn load(
+    root: &Element,
+    path: &Path,
+    refused: Refused,
+    registry: &Registry,
+) -> Result<(Job, Vec<String>), Vec<Problem>> {
     let whole = |error| Problem::each(None, error).collect::<Vec<_>>();
     let drawn = drawn(root);
     let start = drawn.values().find(|entry| is_start(entry.settings));
@@ -48,15 +53,22 @@ pub fn load(root: &Element, path: &Path, registry: &Registry) -> Result<(Job, Ve
         Err(error) => problems.extend(Problem::each(Some(&start.name), error)),
     }
     for Drawn { name, element, settings } in drawn.values() {
-        let entry = map_entry(settings, registry).map_err(|error| faults.push((job.entries.len(), name, error)));
+        let entry =
+            map_entry(settings, registry).map_err(|error| faults.push((job.entries.len(), name, settings, error)));
         let entry = connected(entry.unwrap_or_default(), &hops.remove(name.as_str()).unwrap_or_default());
         job.entries.insert(name.clone(), Entry { parallel: element.flag("parallel"), ..entry });
         job.header.canvas.extend(point(element, "xloc", "yloc").map(|at| (name.clone(), at)));
     }
 
     let (reached, mut left_out, mut dropped) = (job.reached(), Vec::new(), HashSet::new());
-    for (index, name, error) in faults {
-        if reached[index] {
+    for (index, name, settings, error) in faults {
+        if refused == Refused::Marked {
+            let entry = &mut job.entries[index];
+            entry.entry_type = settings.optional("type").unwrap_or_default();
+            entry.description = settings.optional("description");
+            entry.disabled = !reached[index];
+            entry.config.extend([mark(&error)]);
+        } else if reached[index] {
             problems.extend(Problem::each(Some(name), error));
         } else {
             left_out.push(format!("the entry `{name}`, which does not run: {error}"));

@@ -4,42 +4,42 @@ use samovar_plugin_api::{Error, Result, parse_config};
 use serde_json::{Map, Value};
 
 use crate::job::model::{Entry, Job};
-use crate::load::toml::{checked_file, take_tables};
+use crate::load::toml::{checked_file, converted, salvaged, take_tables};
 use crate::model::Names;
-use crate::schema::Schema;
 use crate::{Problem, Registry, Timetable};
 
-pub fn load(mut root: Map<String, Value>, registry: &Registry) -> Result<Job, Vec<Problem>> {
-    let whole = |error| Problem::each(None, error).collect::<Vec<_>>();
-    let entries = take_tables(&mut root, "entries", "entry").map_err(whole)?;
+/// The job as far as the model can hold it, and all that is wrong with it.
+pub fn load(mut root: Map<String, Value>, registry: &Registry) -> (Job, Vec<Problem>) {
     let mut errors = Vec::new();
+    let entries = take_tables(&mut root, "entries", "entry").map_err(|error| errors.push(error)).unwrap_or_default();
     if root.shift_remove("steps").is_some() {
         let error = Error::new("a file has either `entries`, as a job, or `steps`").with_key("steps");
         errors.push(error.with_help("move the steps to a file of their own, and have an entry run that"));
     }
     let start = root.get("start").and_then(Value::as_str);
     errors.extend(start.and_then(|name| missing("start", name, &entries)));
-    let mut job: Job = checked_file(root).map_err(|error| errors.push(error)).unwrap_or_default();
+    let root = root.into();
+    let mut job: Job = checked_file(&root).map_err(|error| errors.push(error)).unwrap_or_else(|()| salvaged(&root));
     errors.extend(job.schedule.as_ref().and_then(|schedule| Timetable::new(schedule, Some("UTC")).err()));
 
-    let mut problems: Vec<Problem> = errors.into_iter().flat_map(whole).collect();
-    let shared = Schema::of::<Entry>();
+    let mut problems: Vec<Problem> = errors.into_iter().flat_map(|error| Problem::each(None, error)).collect();
     for (name, table) in &entries {
         let mut errors = Vec::new();
-        let entry = load_entry(table.clone(), &shared, registry).map_err(|error| errors.push(error));
+        let entry = load_entry(table.clone(), registry).map_err(|error| errors.push(error));
         errors.extend(hops_to_nowhere(table, &entries));
         problems.extend(errors.into_iter().flat_map(|error| Problem::each(Some(name), error)));
-        job.entries.extend(entry.map(|entry| (name.clone(), entry)));
+        job.entries.insert(name.clone(), entry.unwrap_or_else(|()| salvaged(table)));
     }
-    if problems.is_empty() { Ok(job) } else { Err(problems) }
+    (job, problems)
 }
 
-fn load_entry(mut table: Value, shared: &Schema, registry: &Registry) -> Result<Entry> {
+fn load_entry(mut table: Value, registry: &Registry) -> Result<Entry> {
     let Some(Value::String(name)) = table.get("type") else {
         return Err(Error::new("the entry has no `type`").with_help("`samovar steps` lists the types"));
     };
     if table["disabled"] != true {
-        let schema = Schema::of_entry(registry.entry(name)?.as_ref(), shared)?;
+        converted(&table)?;
+        let schema = registry.entry_schema(name)?;
         schema.spell_out(&mut table);
         let mut errors = schema.faults(&table);
         // A misspelt option is missing too, and one error says enough.
