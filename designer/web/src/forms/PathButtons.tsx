@@ -1,0 +1,63 @@
+// The buttons beside a path: to choose it, and to see what is there.
+
+import { ArrowUpRight, Eye, FolderOpen } from "lucide-react";
+import type { ReactNode } from "react";
+import { pickPath } from "../files/pickPath";
+import { showFileContent } from "../files/showFileContent";
+import { openFile } from "../shell/documents";
+import { activeTab } from "../state/tabs";
+import { IconButton } from "../ui/Button";
+import { attempt } from "../ui/toasts";
+import { useForm, type Slot } from "./form";
+import { textOf } from "./values";
+
+const MODES = new Map<string, "open" | "save" | "folder">([
+  ["path", "open"],
+  ["pipeline", "open"],
+  ["output-path", "save"],
+  ["folder-path", "folder"],
+]);
+
+export function PathButtons({ shape, value, change, inGrid }: Slot & { inGrid?: boolean }): ReactNode {
+  const { encoding } = useForm();
+  const [mode, path] = [MODES.get(shape.hint), textOf(value)];
+  if (!mode) return null;
+  const browse = async (): Promise<void> => {
+    const picked = await pickPath({ mode, value: path || undefined });
+    if (picked !== undefined) change(() => picked);
+  };
+  const callee = besideDocument(path);
+  return (
+    <>
+      <IconButton icon={FolderOpen} label="Browse" onClick={() => void attempt(browse)} />
+      {inGrid || mode === "folder" ? null : shape.hint === "pipeline" ? (
+        <IconButton
+          icon={ArrowUpRight}
+          label="Open in a tab"
+          disabled={callee === undefined}
+          onClick={() => void attempt(() => callee && openFile(callee))}
+        />
+      ) : (
+        <IconButton
+          icon={Eye}
+          label="Show file content"
+          disabled={path === ""}
+          onClick={() => void attempt(() => showFileContent(path, encoding))}
+        />
+      )}
+    </>
+  );
+}
+
+/** The path from the designer's folder, unless it depends on a variable. */
+function besideDocument(written: string): string | undefined {
+  const path = written.replace(/^\$\{Internal\.[\w.]*Directory\}\//, "");
+  if (path === "" || /\$\{|%%/.test(path)) return undefined;
+  if (/^(\/|repo:)/.test(path)) return path;
+  const names = activeTab()?.document.path.split("/").slice(0, -1) ?? [];
+  for (const name of path.split(/[/\\]/)) {
+    if (name === ".." && (names.at(-1) ?? "..") !== "..") names.pop();
+    else if (name !== ".") names.push(name);
+  }
+  return names.join("/");
+}
