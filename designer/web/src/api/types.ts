@@ -42,6 +42,36 @@ filter: string, };
 
 export type BrowsedFolder = { "at": string } | { "near": { document: Document, choices: Choices, written: string, } };
 
+export type CallSite = { 
+/**
+ * The name of the step or the entry.
+ */
+node: string, 
+/**
+ * How it names the old file.
+ */
+before: string, 
+/**
+ * How it would name the new one.
+ */
+after: string | null, };
+
+export type Caller = { path: string, revision: string, isKettle: boolean, calls: Array<CallSite>, 
+/**
+ * Why none of its calls can be repointed.
+ */
+obstacle: string | null, };
+
+export type Callers = { callers: Array<Caller>, 
+/**
+ * The files that are too broken to tell.
+ */
+unread: Array<string>, 
+/**
+ * There were too many files to look at all.
+ */
+isCut: boolean, };
+
 export type Catalog = { types: Array<NodeType>, 
 /**
  * The JSON Schemas of the keys that all steps have, and all entries.
@@ -87,6 +117,11 @@ database: string,
  * That is a file which does not exist yet.
  */
 isNewFile: boolean, };
+
+/**
+ * The paths of a Kettle file, and of the TOML file that it has become.
+ */
+export type Conversion = { old: string, new: string, };
 
 export type Databases = { 
 /**
@@ -138,7 +173,7 @@ version: number, };
 export type Drawing = { kind: Kind, 
 /**
  * The file's top-level keys, such as `name`, `params` and `connections`, but for its nodes, `canvas` and `notes`.
- * A job's `start` holds a node's id.
+ * A job's `start` holds a node's id. A connection is always a table.
  */
 properties: { [key in string]: JsonValue }, 
 /**
@@ -330,6 +365,11 @@ forget: Array<DraftMark>, };
 
 export type Kind = "transformation" | "job";
 
+/**
+ * The files that still run the old one, in the designer's folder or else in the repository that holds it.
+ */
+export type ListCallers = { conversion: Conversion, };
+
 export type ListPipelines = { 
 /**
  * Those of the repository, and not those of the folder.
@@ -380,7 +420,8 @@ id: string, name: string, type: string,
 at: [number, number] | null, 
 /**
  * All its keys but `type` and those that are hops. In lists of tables, the short form is spelt out.
- * A list in `distribute` holds ids.
+ * A list in `distribute` holds ids. A name that leads to no node stays under the key of its hops, and a whole number
+ * that JavaScript would round is text.
  */
 options: { [key in string]: JsonValue }, };
 
@@ -528,6 +569,15 @@ file: string | null, line: number | null,
  * Names and values of the row at fault.
  */
 row: Array<[string, string | null]>, };
+
+/**
+ * Changes a caller as [`ListCallers`] has shown, unless it is no longer at `revision`. It answers with the new revision.
+ */
+export type Repoint = { conversion: Conversion, caller: string, revision: string, 
+/**
+ * The user has chosen to change Kettle's XML, which is refused otherwise.
+ */
+changesKettle: boolean, };
 
 export type RunHistory = { 
 /**
@@ -730,6 +780,7 @@ export interface Calls {
   "analyse": { request: Analyse; reply: Analysis };
   "browse": { request: Browse; reply: Listing };
   "called-files": { request: GetCalledFiles; reply: Array<string> };
+  "callers": { request: ListCallers; reply: Callers };
   "catalog": { request: GetCatalog; reply: Catalog };
   "content": { request: GetContent; reply: FileContent };
   "databases": { request: GetDatabases; reply: Databases };
@@ -743,6 +794,7 @@ export interface Calls {
   "past-run": { request: GetPastRun; reply: RunProgress };
   "pipelines": { request: ListPipelines; reply: Pipelines };
   "preview": { request: GetPreview; reply: Preview };
+  "repoint": { request: Repoint; reply: string };
   "revision": { request: GetRevision; reply: string | null };
   "run": { request: StartRun; reply: string };
   "run-options": { request: GetRunOptions; reply: RunOptions };
