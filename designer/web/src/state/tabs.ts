@@ -24,6 +24,8 @@ export interface Tab {
   /** That of the file when it was opened or last saved. Null if there is no file yet. */
   revision: string | null;
   isKettle: boolean;
+  /** What the file holds that the drawing does not. */
+  leftOut?: string[];
   /** The drawing that the file holds. The tab has unsaved edits if its own is another object. */
   saved: Drawing | null;
   past: Drawing[];

@@ -7,19 +7,23 @@ import { create } from "zustand";
 import { Button } from "./Button";
 import styles from "./Dialog.module.css";
 
-const useDialogs = create<{ open: { id: string; content: ReactNode }[] }>(() => ({ open: [] }));
+const useDialogs = create<{ open: { id: string; content: ReactNode; close: () => void }[] }>(() => ({ open: [] }));
 
 export const isDialogOpen = (): boolean => useDialogs.getState().open.length > 0;
+
+/** For when one of them cannot be drawn. They give no answer. */
+export const closeDialogs = (): void => useDialogs.getState().open.forEach(({ close }) => close());
 
 /** Shows the `Dialog` that `render` makes, above any others, until it calls `close` with or without an answer. */
 export function showDialog<T = never>(render: (close: (answer?: T) => void) => ReactNode): Promise<T | undefined> {
   return new Promise((resolve) => {
     const id = crypto.randomUUID();
-    const content = render((answer) => {
+    const close = (answer?: T): void => {
       useDialogs.setState(({ open }) => ({ open: open.filter((dialog) => dialog.id !== id) }));
       resolve(answer);
-    });
-    useDialogs.setState(({ open }) => ({ open: [...open, { id, content }] }));
+    };
+    const content = render(close);
+    useDialogs.setState(({ open }) => ({ open: [...open, { id, content, close }] }));
   });
 }
 
