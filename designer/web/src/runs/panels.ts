@@ -1,2 +1,5 @@
-export { RunButton as MetricsPanel, RunButton as LogPanel, RunButton as GraphPanel } from "./RunButton";
-export { RunButton as PhasesPanel, RunButton as HistoryPanel } from "./RunButton";
+export { GraphPanel } from "./GraphPanel";
+export { HistoryPanel } from "./HistoryPanel";
+export { LogPanel } from "./LogPanel";
+export { MetricsPanel } from "./MetricsPanel";
+export { PhasesPanel } from "./PhasesPanel";
