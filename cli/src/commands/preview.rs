@@ -5,8 +5,6 @@ use std::sync::Arc;
 
 use samovar_engine::{Collected, Goal, Planned, Registry, printable};
 use samovar_plugin_api::Result;
-use samovar_plugin_api::arrow::array::cast::AsArray;
-use samovar_toolkit::values::Formatter;
 
 use crate::commands::repo::Choice;
 use crate::fault::{Fault, say};
@@ -53,18 +51,10 @@ pub fn execute(args: Args, registry: &Arc<Registry>) -> Result<(), Fault> {
 
 /// Each row, with each value under its field's format.
 fn texts(step: &Collected, null: &str) -> Result<Vec<Vec<String>>> {
-    let formatters = step.fields.iter().map(Formatter::new).collect::<Result<Vec<_>>>()?;
-    let mut rows: Vec<Vec<String>> = Vec::new();
-    for batch in &step.batches {
-        let first = rows.len();
-        rows.resize(first + batch.len, Vec::new());
-        for (index, formatter) in formatters.iter().enumerate() {
-            let texts = formatter.column(batch.column(index)?);
-            rows[first..]
-                .iter_mut()
-                .zip(texts.as_string_view())
-                .for_each(|(row, text)| row.push(printable(text.unwrap_or(null))));
-        }
+    let mut rows = vec![Vec::new(); step.batches.iter().map(|batch| batch.len).sum()];
+    for index in 0..step.fields.len() {
+        let texts = step.texts(index)?;
+        rows.iter_mut().zip(texts.iter().flatten()).for_each(|(row, text)| row.push(printable(text.unwrap_or(null))));
     }
     Ok(rows)
 }

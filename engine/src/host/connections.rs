@@ -12,6 +12,7 @@ use std::sync::{Arc, OnceLock};
 use indexmap::IndexMap;
 use samovar_plugin_api::database::{Address, Connection, Conventions, Driver, Profile, Statement};
 use samovar_plugin_api::{Batch, Error, Result, substitute};
+use sha2::{Digest, Sha256};
 
 use self::address::Filling;
 pub use self::jdbc::habit as jdbc_habit;
@@ -104,6 +105,10 @@ impl Connections {
         declared.resolved.get_or_init(|| self.settle(name, declared, variables).map(Arc::new)).clone()
     }
 
+    pub fn names(&self) -> impl Iterator<Item = &String> {
+        self.declared.keys()
+    }
+
     /// The names of those that were asked for.
     pub fn used(&self) -> impl Iterator<Item = &str> {
         self.declared.iter().filter(|(_, to)| to.resolved.get().is_some()).map(|(name, _)| name.as_str())
@@ -172,6 +177,11 @@ impl Resolved {
     /// Whether a connection that `other` has made is one that this would make.
     pub fn connects_like(&self, other: &Self) -> bool {
         self.address == other.address && self.on_connect == other.on_connect
+    }
+
+    /// The same for all that connect alike. It gives no password away.
+    pub fn fingerprint(&self) -> [u8; 32] {
+        Sha256::digest(serde_json::json!([self.address, self.on_connect]).to_string()).into()
     }
 
     pub fn is_server(&self) -> bool {

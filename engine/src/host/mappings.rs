@@ -13,6 +13,7 @@ impl Resources {
     /// The file that a step of this run stands for, or what is wrong inside it. The outer error is the step's own.
     pub fn load_mapping(&self, host: &dyn Host, file: &str) -> Result<Result<Arc<Loaded>, Report>> {
         let path = self.lookup.locate(host.path(file)?, ChildKind::Transformation);
+        self.admit(&path).map_err(|error| error.with_key("file"))?;
         match path.metadata().err().filter(|_| !self.settings.repository.holds(&path)) {
             None => Ok(self
                 .family

@@ -7,6 +7,7 @@ mod files;
 mod handover;
 mod mappings;
 mod memory;
+mod reach;
 mod scopes;
 mod sessions;
 mod step;
@@ -21,21 +22,23 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use parking_lot::Mutex;
+use samovar_plugin_api::database::Session;
 use samovar_plugin_api::job::Handed;
 use samovar_plugin_api::{Error, LogLevel, Result};
 
 pub use self::children::Caller;
 use self::children::Family;
-use self::connections::Connections;
 pub use self::connections::jdbc_habit;
+use self::connections::{Connections, Resolved};
 pub use self::entry::{Calls, ChildFailure};
 use self::files::StagedFiles;
 pub use self::handover::{Handover, concatenated, each_once};
 use self::memory::Budget;
+pub use self::reach::{Answers, Reach};
 use self::scopes::Frame;
 pub use self::scopes::Snapshot;
 pub use self::sessions::Spares;
-use self::sessions::{Sessions, Terms, after_commits};
+use self::sessions::{Borrower, Sessions, Terms, after_commits};
 pub use self::step::{StepHost, Uses};
 use self::stop::Stop;
 use self::temporary::Temporary;
@@ -44,7 +47,7 @@ pub use self::variables::{built_in as built_in_variables, literal};
 use crate::events::Events;
 use crate::model::PathsFrom;
 use crate::repository::{Lookup, Repository};
-use crate::{Environment, Heading, Loaded, Registry};
+use crate::{Environment, Heading, Loaded, Registry, Sample};
 
 /// Takes a run's messages: the level, the step's name and the text.
 pub type Log = Arc<dyn Fn(LogLevel, &str, &str) + Send + Sync>;
@@ -68,6 +71,12 @@ pub struct Settings {
     pub tests_connections: bool,
     /// The run's connections refuse every change, even one that a query hides. A preview sets this.
     pub read_only: bool,
+    /// The run reads files and databases only as far as this allows, and writes to none.
+    pub reach: Option<Arc<Reach>>,
+    /// Read only the first rows of each source.
+    pub sample: Option<Sample>,
+    /// The error of a row gets all values that are at hand of it, and the text of its line.
+    pub shows_failing_row: bool,
     /// A folder, with its links followed, outside which no file may be staged.
     pub writes_within: Option<PathBuf>,
     /// Commit a database each time that this many rows were written to it. By default, as the pipeline says.
@@ -204,6 +213,26 @@ impl Resources {
 
     pub fn all_variables(&self) -> HashMap<String, String> {
         self.variables.all().chain(self.frame.all()).collect()
+    }
+
+    /// The names of the connections, and those of the variables that have a value.
+    pub fn names(&self) -> (Vec<String>, Vec<String>) {
+        let mut variables: Vec<String> = self.all_variables().into_keys().collect();
+        variables.sort();
+        (self.connections.names().cloned().collect(), variables)
+    }
+
+    /// Fails unless the file or folder may be read now.
+    pub fn admit(&self, path: &Path) -> Result<()> {
+        let reach = self.settings.reach.as_ref().filter(|_| !self.settings.repository.holds(path));
+        reach.map_or(Ok(()), |reach| reach.admit(path))
+    }
+
+    /// A step's turn at the session of the run, or at that of planning.
+    fn lend(&self, resolved: &Arc<Resolved>, borrower: &Borrower) -> Result<Box<dyn Session>> {
+        // A child is planned on its caller's connection, where it sees the tables that the caller has just made.
+        let is_own = self.running.load(Relaxed) || self.settings.caller.is_some();
+        if is_own { &self.databases } else { &self.inspections }.lend(resolved, borrower)
     }
 
     fn next_number(&self) -> usize {

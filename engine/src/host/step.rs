@@ -12,6 +12,7 @@ use samovar_plugin_api::{Batch, Error, Host, LogLevel, Result, Staging};
 
 use super::connections::Resolved;
 use super::files::{STANDARD_OUTPUT, resolve};
+use super::reach::Replay;
 use super::sessions::Borrower;
 use super::{Owner, Resources, children, handover};
 use crate::run::{Queue, guarded};
@@ -24,6 +25,10 @@ pub struct StepHost {
     pub hindered: Arc<AtomicBool>,
     /// The identities of the databases that it has named.
     pub databases: Mutex<HashSet<String>>,
+    /// It has read a fetched result to its end, which holds only so many of the database's rows.
+    pub cut: Arc<OnceLock<usize>>,
+    /// Why it was kept from a file, which explains whatever came of that.
+    pub withheld: Mutex<Option<Error>>,
     /// The queue of each side input, once the graph is laid out.
     pub sides: OnceLock<Vec<Option<Arc<Queue>>>>,
     /// Those of an entry, as text.
@@ -53,6 +58,8 @@ impl StepHost {
             kept: AtomicBool::new(false),
             hindered: Arc::default(),
             databases: Mutex::default(),
+            cut: Arc::default(),
+            withheld: Mutex::default(),
             sides: OnceLock::new(),
             options: OnceLock::new(),
             resources: resources.clone(),
@@ -74,7 +81,7 @@ impl StepHost {
         *self.uses.lock() = Some(std::mem::take(uses));
         let planned = plan();
         *uses = self.uses.lock().take().unwrap_or_default();
-        self.checking_variables(planned)
+        self.checking_variables(self.withheld.lock().take().map_or(planned, Err))
     }
 
     fn note_use(&self, resolved: &Resolved, asks: bool) {
@@ -126,6 +133,13 @@ impl StepHost {
         if self.is_running() { Ok(()) } else { Err(Error::new("the step tried to change something while planning")) }
     }
 
+    fn only_when_writing(&self) -> Result<()> {
+        if self.resources.settings.reach.is_some() {
+            return Err(Error::new("the step tried to change something, which a preview does not"));
+        }
+        self.only_when_running()
+    }
+
     /// A connection outside the run's transaction.
     pub fn connect_apart(&self, connection: &str) -> Result<Box<dyn samovar_plugin_api::database::Connection>> {
         self.resolve(connection)?.connect(true)
@@ -150,7 +164,9 @@ impl Host for StepHost {
                 Some(self.step.strip_prefix(&self.resources.prefix).unwrap_or(&self.step).to_owned())
             }
             // Each call to a server has a price of its own, which outweighs that of leaving the cache.
+            "Internal.Batch.Scale" if self.resources.settings.sample.is_some() => Some("1".into()),
             "Internal.Batch.Scale" => Some(if self.resources.connections.use_a_server() { "8" } else { "1" }.into()),
+            "Internal.Preview" => Some(if self.resources.settings.read_only { "Y" } else { "N" }.into()),
             "Internal.Step.CopyNr" => Some(self.copy.0.to_string()),
             _ => self.resources.frame.get(name).or(variables.get(name)),
         };
@@ -164,9 +180,7 @@ impl Host for StepHost {
     }
 
     fn variable_names(&self) -> Vec<String> {
-        let mut names: Vec<String> = self.resources.all_variables().into_keys().collect();
-        names.sort();
-        names
+        self.resources.names().1
     }
 
     fn blank_secrets(&self, text: &str) -> Result<String> {
@@ -190,7 +204,7 @@ impl Host for StepHost {
     }
 
     fn stage_file(&self, target: &Path, staging: Staging) -> Result<PathBuf> {
-        self.only_when_running()?;
+        self.only_when_writing()?;
         if let Some(folder) = self.resources.settings.writes_within.as_ref().filter(|_| target != Path::new("-"))
             && !resolve(target).is_ok_and(|target| target.starts_with(folder))
         {
@@ -211,10 +225,13 @@ impl Host for StepHost {
 
     fn readable(&self, path: &Path) -> PathBuf {
         let mut copies = self.resources.chain().map(|run| run.files.readable(path));
-        copies
-            .find(|copy| copy != path)
-            .or_else(|| self.resources.lookup.script(path))
-            .unwrap_or_else(|| path.to_owned())
+        if let Some(copy) = copies.find(|copy| copy != path).or_else(|| self.resources.lookup.script(path)) {
+            return copy;
+        }
+        let Err(refusal) = self.resources.admit(path) else { return path.to_owned() };
+        self.withheld.lock().get_or_insert(refusal);
+        // No file has the empty path.
+        PathBuf::new()
     }
 
     fn temporary_path(&self) -> Result<PathBuf> {
@@ -281,15 +298,15 @@ impl Host for StepHost {
         self.note_use(&resolved, true);
         if resources.settings.offline {
             Err(Error::unanswered(format!("the connection `{connection}` is not opened offline")))
+        } else if let Some(reach) = resources.settings.reach.clone() {
+            let (resources, borrower, cut) = (resources.clone(), self.borrower(), self.cut.clone());
+            Ok(Box::new(Replay { reach, resources, resolved, borrower, cut }))
         } else if resources.calls.is_some() {
             // Its SQL may come from a file, so any variable that it has missed may stand in that.
             self.missing.lock().first().map_or(Ok(()), |name| Err(resources.variables.missing(name)))?;
             resources.databases.lend_alone(&resolved, &self.borrower())
-        } else if resources.running.load(Relaxed) || resources.settings.caller.is_some() {
-            // A child is planned on its caller's connection, where it sees the tables that the caller has just made.
-            resources.databases.lend(&resolved, &self.borrower())
         } else {
-            resources.inspections.lend(&resolved, &self.borrower())
+            resources.lend(&resolved, &self.borrower())
         }
     }
 
@@ -317,7 +334,7 @@ impl Host for StepHost {
     }
 
     fn run_child(&self, child: &Child) -> Result<Outcome> {
-        self.only_when_running()?;
+        self.only_when_writing()?;
         child.params.iter().try_for_each(|(_, value)| self.refuse_unfilled(value))?;
         match self.path(&child.file) {
             Ok(path) => children::run(&self.resources, self.borrower(), path, child),

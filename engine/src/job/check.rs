@@ -13,44 +13,101 @@ use super::model::Entry;
 use crate::model::{Connection, Header, Scalar, Sensitive, UnknownVariables};
 use crate::plan::connections;
 use crate::references::{Foresight, keys_of_entry};
+use crate::report::Inside;
 use crate::template::sole_variable;
 use crate::{AnyFile, Goal, LoadedJob, Planned, Problem, Registry, Report, Settings};
 
 /// Gives a remark on each entry that could not be checked in full, or else a report for each file that has faults.
 pub fn check(loaded: &LoadedJob, registry: &Arc<Registry>, settings: Settings) -> Result<Vec<String>, Vec<Report>> {
-    let seen = HashSet::from_iter(loaded.document.path.canonicalize());
-    let mut check = Check { registry, seen, waiting: VecDeque::new(), remarks: Vec::new() };
-    let mut reports = Vec::from_iter(check.job(loaded, settings, "").err());
-    while let Some(opened) = check.waiting.pop_front() {
-        let Ok((settings, file)) = opened.map_err(|report| reports.push(report)) else { continue };
-        let checked = match &file {
-            AnyFile::Job(loaded) => check.job(loaded, settings, &format!("{}/", loaded.name())),
-            AnyFile::Transformation(loaded) => Planned::new(loaded, registry, settings, &Goal::Run).map(drop),
-        };
-        if let Err(mut report) = checked {
-            report.problems.retain(|problem| !rests_on_a_variable(&problem.error));
-            reports.extend(Some(report).filter(|report| !report.problems.is_empty()));
-        }
+    let Check { reports, remarks, .. } = Check::all(loaded, registry, settings);
+    let told = |(entry, text): (Option<String>, String)| entry.map_or(text.clone(), |entry| format!("{entry}: {text}"));
+    match reports.is_empty() {
+        true => Ok(remarks.into_iter().map(told).collect()),
+        false => Err(reports.into_iter().map(|(_, report)| report).collect()),
     }
-    if reports.is_empty() { Ok(check.remarks) } else { Err(reports) }
+}
+
+/// What is known of a job that is still being edited.
+pub struct JobSurvey {
+    /// The faults of a file that an entry runs count as that entry's. It may hold no problem.
+    pub report: Report,
+    /// Each with the name of its entry.
+    pub remarks: Vec<(String, String)>,
+    /// The names of the connections, and those of the variables that have a value.
+    pub names: (Vec<String>, Vec<String>),
+}
+
+impl LoadedJob {
+    /// The checks that need no connection. `refused` has what the loader found wrong with entries that are in the job.
+    pub fn survey(&self, refused: &[Problem], registry: &Arc<Registry>, settings: Settings) -> JobSurvey {
+        let Check { reports, remarks, names, .. } = Check::all(self, registry, Settings { offline: true, ..settings });
+        let retold = |(entry, Report { document, problems }): (Option<String>, Report)| {
+            problems.into_iter().map(move |problem| {
+                let Some(entry) = &entry else { return problem };
+                let own = || Arc::new(Inside { document: document.clone(), step: problem.step.clone() });
+                Problem {
+                    step: Some(entry.clone()),
+                    inside: Some(problem.inside.clone().unwrap_or_else(own)),
+                    ..problem
+                }
+            })
+        };
+        let is_new = |problem: &Problem| problem.step.is_none() || refused.iter().all(|told| told.step != problem.step);
+        let problems = refused.iter().cloned().chain(reports.into_iter().flat_map(retold).filter(is_new));
+        let remarks = remarks.into_iter().filter_map(|(entry, text)| Some((entry?, text))).collect();
+        JobSurvey { report: self.document.report(problems), remarks, names }
+    }
 }
 
 struct Check<'a> {
     registry: &'a Arc<Registry>,
     /// Each file is checked once, however many entries run it.
     seen: HashSet<PathBuf>,
-    waiting: VecDeque<Result<(Settings, AnyFile), Report>>,
-    remarks: Vec<String>,
+    /// Here and in `reports`, a file comes with the entry of the first job that leads to it.
+    waiting: VecDeque<(String, Result<(Settings, AnyFile), Report>)>,
+    reports: Vec<(Option<String>, Report)>,
+    /// Each with the entry that it is about.
+    remarks: Vec<(Option<String>, String)>,
+    /// Those of the first job's connections and variables.
+    names: (Vec<String>, Vec<String>),
 }
 
-impl Check<'_> {
-    /// `prefix` stands before the names of entries in remarks.
-    fn job(&mut self, loaded: &LoadedJob, settings: Settings, prefix: &str) -> Result<(), Report> {
+impl<'a> Check<'a> {
+    fn all(loaded: &LoadedJob, registry: &'a Arc<Registry>, settings: Settings) -> Self {
+        let seen = HashSet::from_iter(loaded.document.path.canonicalize());
+        let (waiting, reports, remarks, names) = Default::default();
+        let mut check = Self { registry, seen, waiting, reports, remarks, names };
+        if let Err(report) = check.job(loaded, settings, None) {
+            check.reports.push((None, report));
+        }
+        while let Some((entry, opened)) = check.waiting.pop_front() {
+            let checked = opened.and_then(|(settings, file)| {
+                let checked = match &file {
+                    AnyFile::Job(loaded) => check.job(loaded, settings, Some(&entry)),
+                    AnyFile::Transformation(loaded) => Planned::new(loaded, registry, settings, &Goal::Run).map(drop),
+                };
+                checked.map_err(|mut report| {
+                    report.problems.retain(|problem| !rests_on_a_variable(&problem.error));
+                    report
+                })
+            });
+            let report = checked.err().filter(|report| !report.problems.is_empty());
+            check.reports.extend(report.map(|report| (Some(entry), report)));
+        }
+        check
+    }
+
+    /// `caller` is the entry of the first job that leads to this one.
+    fn job(&mut self, loaded: &LoadedJob, settings: Settings, caller: Option<&str>) -> Result<(), Report> {
+        let prefix = caller.map(|_| format!("{}/", loaded.name())).unwrap_or_default();
         let LoadedJob { job, document, left_out } = loaded;
         let foresight = Foresight::new(loaded.heading(), self.registry, settings).map_err(|to| document.fault(to))?;
+        if caller.is_none() {
+            self.names = foresight.resources.names();
+        }
         let (mut problems, mut used) = (Vec::new(), Vec::new());
         for ((name, entry), is_reached) in job.entries.iter().zip(job.reached()).filter(|((_, to), _)| !to.disabled) {
-            let mut remark = |text: String| self.remarks.push(format!("{prefix}{name}: {text}"));
+            let mut remark = |text: String| self.remarks.push((Some(format!("{prefix}{name}")), text));
             if !is_reached {
                 remark("no hop leads to it from the start, so it never runs".to_owned());
                 continue;
@@ -75,11 +132,16 @@ impl Check<'_> {
                 }
             }
             for (key, text) in called {
-                errors.extend(self.call(text, entry, &foresight).err().map(|error| error.with_key(key)));
+                match self.call(text, entry, caller.unwrap_or(name), &foresight) {
+                    Err(error) if error.unanswered => {
+                        self.remarks.push((Some(format!("{prefix}{name}")), format!("not checked: {error}")))
+                    }
+                    called => errors.extend(called.err().map(|error| error.with_key(key))),
+                }
             }
             problems.extend(errors.into_iter().flat_map(|error| Problem::each(Some(name), error)));
         }
-        self.remarks.extend(left_out.iter().map(|part| format!("{prefix}left out {part}")));
+        self.remarks.extend(left_out.iter().map(|part| (None, format!("{prefix}left out {part}"))));
 
         let resources = &foresight.resources;
         if !resources.settings.offline {
@@ -91,16 +153,18 @@ impl Check<'_> {
     }
 
     /// Puts the file that `text` names in line.
-    fn call(&mut self, text: &str, entry: &Entry, caller: &Foresight) -> Result<()> {
+    fn call(&mut self, text: &str, entry: &Entry, first_entry: &str, caller: &Foresight) -> Result<()> {
         let named = caller.path(text)?;
         let files = caller.candidates(&named);
         if files.is_empty() {
             return Err(Error::new(format!("the file {} does not exist", named.display())));
         }
         for path in files {
+            caller.resources.admit(&path)?;
             if self.seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone())) {
                 let opened = caller.resources.settings.repository.open(&path, self.registry);
-                self.waiting.push_back(opened.map(|mut file| (as_called(&mut file, &entry.config, caller), file)));
+                let opened = opened.map(|mut file| (as_called(&mut file, &entry.config, caller), file));
+                self.waiting.push_back((first_entry.to_owned(), opened));
             }
         }
         Ok(())

@@ -49,7 +49,7 @@ struct Attempt {
     hangs_on: Option<String>,
 }
 
-enum Fate {
+pub enum Fate {
     Planned(Box<PlannedStep>),
     /// No row can reach it, and it cannot be planned without fields.
     Idle(Error),
@@ -158,6 +158,11 @@ impl Draft {
                 self.strays.extend(planned.ok().filter(|step| step.outline().runs_first));
             }
         }
+    }
+
+    /// There is none for a step that the goal does not need, or whose hops are faulty.
+    pub fn fate(&self, step: usize) -> Option<&Fate> {
+        self.steps.get(&step).map(|attempt| &attempt.fate)
     }
 
     pub fn planned(&self) -> impl Iterator<Item = &PlannedStep> {

@@ -1,6 +1,6 @@
 //! Settles which outputs feed which inputs, and in which order the steps can be planned.
 
-use samovar_plugin_api::{Descriptor, Error, MAIN, MainInput, Result, closest};
+use samovar_plugin_api::{Error, MAIN, MainInput, Result, closest};
 
 use super::inlining::Renaming;
 use super::{Goal, order};
@@ -36,28 +36,30 @@ pub struct Links {
 }
 
 impl Links {
-    /// The hops of one file, and what is wrong with those of each step.
+    /// The sound hops of one file, and what is wrong with the others of each step.
     pub fn new(pipeline: &Pipeline, registry: &Registry) -> (Self, Vec<Option<Error>>) {
         let count = pipeline.steps.len();
         let mut links = Self { out_of: vec![Vec::new(); count], ..Self::default() };
         let mut errors: Vec<Option<Error>> = Vec::new();
         for (index, step) in pipeline.steps.values().enumerate() {
-            let read = || {
-                Ok((hops_into(pipeline, step, registry.step(&step.step_type)?.descriptor())?, after(pipeline, step)?))
+            let (hops, after) = match step.disabled {
+                true => (Vec::new(), Ok(Vec::new())),
+                false => (hops_into(pipeline, step, registry), after(pipeline, step)),
             };
-            let read: Result<_> = if step.disabled { Ok(Default::default()) } else { read() };
-            errors.push(read.as_ref().err().cloned());
-            let (into, after) = read.unwrap_or_default();
+            errors.push(Error::all(hops.iter().filter_map(|hop| hop.clone().err())).or(after.clone().err()));
+            let (into, after) = (Vec::from_iter(hops.into_iter().flatten()), after.unwrap_or_default());
             into.iter().enumerate().for_each(|(link, hop)| links.out_of[hop.from].push((index, link)));
             links.into.push(into);
             links.after.push(after);
         }
-        if errors.iter().all(Option::is_none) {
-            for (index, error) in errors.iter_mut().enumerate() {
-                *error = links.order_receivers(pipeline, index).err();
-            }
-        }
-        (links, errors)
+        // A receiver may be missing only because its hop is faulty.
+        let strangers: Vec<_> = (0..count).map(|index| links.order_receivers(pipeline, index).err()).collect();
+        (links, if errors.iter().all(Option::is_none) { strangers } else { errors })
+    }
+
+    /// For each step, those whose rows it takes.
+    pub fn feeders(&self) -> Vec<Vec<usize>> {
+        self.into.iter().map(|hops| hops.iter().map(|hop| hop.from).collect()).collect()
     }
 
     /// Adds the hops of another file, whose steps follow the present ones.
@@ -81,7 +83,7 @@ impl Links {
     /// Orders the steps that the goal needs and that have no `faults`, and returns the faults of the others that it needs.
     pub fn settle(&mut self, pipeline: &Pipeline, goal: &Goal, faults: Vec<Vec<Problem>>) -> Vec<Problem> {
         let count = pipeline.steps.len();
-        let feeders: Vec<Vec<usize>> = self.into.iter().map(|hops| hops.iter().map(|hop| hop.from).collect()).collect();
+        let mut feeders = self.feeders();
         let mut needed: Vec<bool> = pipeline.steps.values().map(|step| !step.disabled).collect();
         if let Goal::Preview { output, .. } = goal {
             match link(pipeline, MAIN, "", output) {
@@ -91,12 +93,16 @@ impl Links {
         }
         let mut problems: Vec<_> =
             (0..count).filter(|step| needed[*step]).flat_map(|step| faults[step].clone()).collect();
-        match order::sorted(&feeders) {
-            Ok(order) => {
-                self.order = order.into_iter().filter(|step| needed[*step] && faults[*step].is_empty()).collect()
+        let order = loop {
+            match order::sorted(&feeders) {
+                Ok(order) => break order,
+                Err(circle) => {
+                    problems.extend(needed[circle[0]].then(|| circle_of(pipeline, &circle)));
+                    circle.into_iter().for_each(|step| (feeders[step], needed[step]) = (Vec::new(), false));
+                }
             }
-            Err(circle) => problems.push(circle_of(pipeline, &circle)),
-        }
+        };
+        self.order = order.into_iter().filter(|step| needed[*step] && faults[*step].is_empty()).collect();
         problems
     }
 
@@ -123,11 +129,18 @@ pub fn circle_of(pipeline: &Pipeline, circle: &[usize]) -> Problem {
     Problem::new(Some(names[0]), error)
 }
 
-fn hops_into(pipeline: &Pipeline, step: &Step, descriptor: &Descriptor) -> Result<Vec<Link>> {
+fn hops_into(pipeline: &Pipeline, step: &Step, registry: &Registry) -> Vec<Result<Link>> {
     let from = Names::list(&step.from);
+    let descriptor = match registry.step(&step.step_type) {
+        Ok(step_type) => step_type.descriptor(),
+        Err(error) => {
+            let sound = from.iter().map(|text| link(pipeline, MAIN, "from", text)).filter(Result::is_ok);
+            return sound.chain([Err(error)]).collect();
+        }
+    };
     if descriptor.main_input == MainInput::None && !from.is_empty() {
         let error = Error::new(format!("a `{}` takes no rows", descriptor.name)).with_key("from");
-        return Err(error.with_help("to start it once another step has finished, write `after`"));
+        return vec![Err(error.with_help("to start it once another step has finished, write `after`"))];
     }
     let separate = descriptor.main_input == MainInput::Separate;
     let input = |hop: usize| if separate { 1 + descriptor.inputs.len() + hop } else { MAIN };
@@ -141,7 +154,7 @@ fn hops_into(pipeline: &Pipeline, step: &Step, descriptor: &Descriptor) -> Resul
         }
         links.extend(Names::list(&names).iter().map(|text| link(pipeline, number + 1, key, text)));
     }
-    Error::all(links.iter().filter_map(|link| link.clone().err())).map_or_else(|| links.into_iter().collect(), Err)
+    links
 }
 
 fn after(pipeline: &Pipeline, step: &Step) -> Result<Vec<usize>> {

@@ -4,6 +4,7 @@
 //! `links` settles which outputs feed which steps, `steps` plans each step against its input fields, `wiring` turns
 //! the steps into a `graph` of nodes and stages, and `pruning` works out which columns anything needs. The
 //! `draft` keeps track of steps that must wait for a database, and `first` goes on with them once the run has begun.
+//! A `survey` plans a pipeline that is still being edited.
 
 pub(crate) mod connections;
 mod draft;
@@ -16,6 +17,7 @@ mod masks;
 mod order;
 mod pruning;
 mod steps;
+mod survey;
 mod tables;
 mod wiring;
 
@@ -31,6 +33,7 @@ use self::first::Pending;
 use self::graph::Graph;
 use self::inlining::{File, Files, Inlined};
 use self::steps::PlannedStep;
+pub use self::survey::{Ancestor, Change, Previewed, Survey, SurveyedStep};
 pub use self::tables::TableChange;
 use crate::events::{Ending, Event, Subject};
 use crate::host::Resources;
@@ -165,8 +168,8 @@ impl Planned {
             return Err(self.report(problems));
         }
         self.ready_tables()?;
-        let outcome = crate::run::run(&self.graph, &self.resources, &self.metrics);
-        outcome.map_err(|problems| self.report(problems))
+        let ran = crate::run::run(&self.graph, &self.resources, &self.metrics);
+        if ran.problems.is_empty() { Ok(ran.collected) } else { Err(self.report(ran.problems)) }
     }
 }
 
@@ -254,12 +257,9 @@ fn missing_files<'a>(context: &Context, steps: impl Iterator<Item = &'a PlannedS
             continue;
         }
         for path in step.outline().needs_files.iter().filter(|path| path.as_os_str() != "-") {
-            let missing = step.copies[0]
-                .1
-                .readable(path)
-                .metadata()
-                .err()
-                .map(|cause| Error::io("read", path, &cause).with_key("path"));
+            let host = &step.copies[0].1;
+            let cause = host.readable(path).metadata().err().filter(|_| host.withheld.lock().take().is_none());
+            let missing = cause.map(|cause| Error::io("read", path, &cause).with_key("path"));
             problems.extend(missing.into_iter().flat_map(|error| Problem::each(Some(&step.name), error)));
         }
     }

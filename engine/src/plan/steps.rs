@@ -20,7 +20,7 @@ use crate::stream::Stream;
 
 const MAX_COPIES: usize = 1024;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum OutputId {
     Rows(usize),
     Errors,
@@ -53,7 +53,7 @@ pub struct PlannedStep {
     pub outputs: Vec<Stream>,
     pub errors: PlannedErrors,
     /// No row can reach it, so its input fields say nothing.
-    starved: bool,
+    pub starved: bool,
 }
 
 impl PlannedStep {
@@ -84,7 +84,7 @@ impl PlannedStep {
         }
     }
 
-    fn stream(&self, output: OutputId) -> &Stream {
+    pub fn stream(&self, output: OutputId) -> &Stream {
         match output {
             OutputId::Rows(number) => &self.outputs[number],
             OutputId::Errors => &self.errors.stream,

@@ -33,9 +33,9 @@ impl Presented {
         Ok(Self { batch: parsed.to_batch(number, &instance.given)?, input, shown, rejects })
     }
 
-    /// The position of the batch's row `row`, if it has that many.
-    pub fn position(&self, row: usize) -> Option<u32> {
-        (row < self.batch.len).then(|| self.input.position(at(&self.shown, row) as usize))
+    /// The rows as they came in, and the index there of the batch's row `row`, if it has that many.
+    pub fn find(&self, row: usize) -> Option<(&Chunk, usize)> {
+        (row < self.batch.len).then(|| (&self.input, at(&self.shown, row) as usize))
     }
 }
 

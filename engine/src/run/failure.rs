@@ -11,6 +11,7 @@ use super::Run;
 use super::chunk::NO_POSITION;
 use super::morsel::Morsel;
 use super::places::locate;
+use super::values::LINE;
 use crate::Problem;
 use crate::plan::graph::{NodeId, Op, StageId};
 
@@ -47,10 +48,14 @@ impl Run<'_> {
             Fault::AfterRow(position) => (Some(position), position.saturating_add(1)),
             Fault::AfterRows => (Some(NO_POSITION), NO_POSITION),
         };
-        if let Some(position) = position.filter(|_| error.file.is_none())
+        let shows_row = self.resources.settings.shows_failing_row;
+        if let Some(position) = position.filter(|_| error.file.is_none() || shows_row)
             && let Some(place) = locate(&morsel.locator, &[position]).pop().filter(|place| place.line > 0)
         {
-            error = error.with_place(place.file, place.line);
+            error.values.extend(shows_row.then(|| (LINE.to_owned(), Some(place.text))));
+            if error.file.is_none() {
+                error = error.with_place(place.file, place.line);
+            }
         }
         morsel.cut(cut);
         morsel.after_failure |= morsel.closing;
@@ -113,6 +118,11 @@ impl Run<'_> {
     pub(super) fn take_problems(&self) -> Vec<Problem> {
         if self.resources.cancelled() {
             return Problem::each(None, Error::new("the run was interrupted")).collect();
+        }
+        let withheld = self.graph.instances.iter().filter_map(|step| Some((step, step.host.withheld.lock().take()?)));
+        let withheld: Vec<Problem> = withheld.flat_map(|(step, refusal)| self.blame(step, refusal)).collect();
+        if !withheld.is_empty() {
+            return withheld;
         }
         let mut problems = std::mem::take(&mut *self.problems.lock());
         problems.sort_by_key(|(rank, _)| *rank);

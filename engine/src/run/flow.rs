@@ -155,9 +155,9 @@ impl Run<'_> {
         shown: &Presented,
         error: Error,
     ) -> Result<()> {
-        let Some(position) = error.row.and_then(|row| shown.position(row)) else { return Err(error) };
+        let Some((input, row)) = error.row.and_then(|row| shown.find(row)) else { return Err(error) };
         self.instances[step].broken.store(true, Relaxed);
-        self.fail(morsel, id, Fault::InRow(position), error);
+        self.fail(morsel, id, Fault::InRow(input.position(row)), self.with_values(error, id, input, row));
         Ok(())
     }
 

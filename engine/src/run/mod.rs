@@ -15,7 +15,9 @@ mod places;
 mod queue;
 mod rejects;
 mod roots;
+mod sample;
 mod scheduler;
+mod values;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
@@ -33,6 +35,7 @@ pub use self::lazy::LazyColumn;
 use self::morsel::Morsel;
 pub use self::queue::Queue;
 use self::roots::Progress;
+pub use self::sample::Sample;
 use self::scheduler::Scheduler;
 use crate::events::Subject;
 use crate::host::Resources;
@@ -54,6 +57,14 @@ pub struct Collected {
     pub batches: Vec<Batch>,
 }
 
+/// What came of a run. It has succeeded if there are no problems, and otherwise has collected the rows before them.
+pub struct Ran {
+    pub collected: Vec<Collected>,
+    pub problems: Vec<Problem>,
+    /// The fewest rows that a source was cut to, if that can show in the result.
+    pub sampled: Option<usize>,
+}
+
 /// All that changes while a graph runs. The lists go by the graph's numbers.
 struct Run<'a> {
     graph: &'a Graph,
@@ -65,6 +76,7 @@ struct Run<'a> {
     appetite: Appetite,
     failed: AtomicBool,
     problems: Mutex<Vec<(Rank, Problem)>>,
+    sampled: Mutex<Option<usize>>,
 }
 
 #[derive(Default)]
@@ -85,7 +97,7 @@ struct StageRun {
     failure: Mutex<Option<Failure>>,
 }
 
-pub fn run(graph: &Graph, resources: &Resources, metrics: &Metrics) -> Result<Vec<Collected>, Vec<Problem>> {
+pub fn run(graph: &Graph, resources: &Resources, metrics: &Metrics) -> Ran {
     let stage = |_| StageRun {
         progress: Mutex::default(),
         asking: Mutex::default(),
@@ -102,6 +114,7 @@ pub fn run(graph: &Graph, resources: &Resources, metrics: &Metrics) -> Result<Ve
         appetite: Appetite::new(graph),
         failed: AtomicBool::new(false),
         problems: Mutex::default(),
+        sampled: Mutex::default(),
     };
     for Instance { step, outline, .. } in &graph.instances {
         metrics.0[*step].role.get_or_init(|| match outline.kind {
@@ -125,11 +138,11 @@ pub fn run(graph: &Graph, resources: &Resources, metrics: &Metrics) -> Result<Ve
         problems
             .extend(resources.settings.events.timed(Subject::Commit, "", || run.commit()).err().into_iter().flatten());
     }
-    if problems.is_empty() {
-        return Ok(run.collected());
+    if !problems.is_empty() {
+        problems.extend(run.abort());
     }
-    problems.extend(run.abort());
-    Err(problems)
+    let sampled = *run.sampled.lock();
+    Ran { collected: run.collected(), problems, sampled }
 }
 
 impl Run<'_> {
@@ -142,7 +155,11 @@ impl Run<'_> {
     }
 
     fn closing_morsel(&self, stage: StageId) -> Box<Morsel> {
-        let number = self.stages[stage].progress.lock().morsels;
+        let progress = self.stages[stage].progress.lock();
+        if self.resources.settings.sample.is_some() {
+            self.confirm_cut(stage, progress.sampling.as_ref());
+        }
+        let number = progress.morsels;
         Box::new(Morsel { closing: true, after_failure: self.has_failed(), ..Morsel::new(stage, number) })
     }
 

@@ -54,7 +54,7 @@ impl Run<'_> {
     /// Fails the run on the first of `rejects`, if there is one.
     pub(super) fn fail_on_first(&self, morsel: &mut Morsel, node: NodeId, input: &Chunk, rejects: Vec<Reject>) {
         if let Some(Reject { row, error }) = rejects.into_iter().min_by_key(|reject| reject.row) {
-            self.fail(morsel, node, Fault::InRow(input.position(row)), error);
+            self.fail(morsel, node, Fault::InRow(input.position(row)), self.with_values(error, node, input, row));
         }
     }
 }

@@ -10,6 +10,7 @@ use super::exchange::broken;
 use super::failure::Fault;
 use super::morsel::Morsel;
 use super::queue::{End, Popped};
+use super::sample::Sampling;
 use super::{Run, guarded};
 use crate::plan::graph::{InstanceId, NodeId, Op, PortId, StageId};
 
@@ -23,6 +24,7 @@ pub struct Progress {
     queue: usize,
     /// The input that a merging step has asked for.
     asked: Option<usize>,
+    pub sampling: Option<Sampling>,
 }
 
 pub enum Fed {
@@ -98,9 +100,14 @@ impl Run<'_> {
             Op::Read(instance) => match self.call(id, || self.work(instance)?.split(morsel.number)) {
                 Ok(Some(split)) => {
                     progress.morsels += 1;
-                    drop(progress);
+                    progress.sampling = progress.sampling.take().or_else(|| self.sampling(instance));
+                    // A sample is read by one thread at a time, which knows how many rows came before.
+                    let mut held = progress.sampling.is_some().then_some(progress);
                     let read = self.call(id, || self.work(instance)?.read(split, &mut out));
                     self.take_root_rows(&mut morsel, id, out, read);
+                    if let Some(Progress { sampling: Some(sampling), ended, .. }) = held.as_deref_mut() {
+                        *ended = self.cut_to_sample(sampling, &mut morsel);
+                    }
                     return Fed::Morsel(morsel);
                 }
                 other => other.map(|_| Some(Fed::Ended)),

@@ -63,6 +63,8 @@ impl Step for Delay {
 
     fn plan(self, planner: &mut Planner) -> Result<Plan> {
         let time = self.unit.times(planner.value("time", &self.time)?);
+        let is_preview = planner.host().variable("Internal.Preview").is_some_and(|flag| flag == "Y");
+        let time = if is_preview { Duration::ZERO } else { time };
         // A merging step chooses when its rows leave, where an ordered one would hold back a whole batch.
         Ok(Plan::merging(planner.held(MAIN), move |start| {
             Ok(Waiting { time, host: start.host, rows: Some(Batch::default()) })

@@ -85,6 +85,17 @@ impl Files {
         &self.all[self.places[step].file]
     }
 
+    /// The step itself, or the mapping's step that it is a twin of.
+    pub fn as_written(&self, step: usize) -> usize {
+        self.of(step).first + self.places[step].step
+    }
+
+    /// The step, and those that give the further outputs of its mapping.
+    pub fn twins(&self, step: usize) -> impl Iterator<Item = usize> {
+        let is_twin = move |other: &usize| self.as_written(*other) == self.as_written(step);
+        [step].into_iter().chain(self.places[step].members.clone().filter(is_twin))
+    }
+
     /// Where the step is written, unless that is under its own name in the file that is run.
     pub fn inside(&self, step: usize) -> Option<Arc<Inside>> {
         let is_added = step >= self.all[0].loaded.pipeline.steps.len();

@@ -116,16 +116,15 @@ impl Inliner<'_> {
 
     /// The step and the output that a link named before any mapping was inlined.
     fn as_written<'a>(&'a self, link: &'a Link) -> (usize, Option<&'a str>) {
-        let (place, file) = (&self.whole.files.places[link.from], self.whole.files.of(link.from));
-        (file.first + place.step, link.output.as_deref().or(place.output.as_deref()))
+        let files = &self.whole.files;
+        (files.as_written(link.from), link.output.as_deref().or(files.places[link.from].output.as_deref()))
     }
 
     /// The link from the twin that gives its output, if it names a mapping that has been inlined.
     fn redirected(&self, link: Link) -> Result<Link> {
         let places = &self.whole.files.places;
-        let (Some(name), sender) = (link.output.as_deref(), &places[link.from]) else { return Ok(link) };
-        let is_twin = |step: &usize| (places[*step].file, places[*step].step) == (sender.file, sender.step);
-        let twins = [link.from].into_iter().chain(sender.members.clone().filter(is_twin));
+        let Some(name) = link.output.as_deref() else { return Ok(link) };
+        let twins = self.whole.files.twins(link.from);
         let outputs: Vec<_> = twins.filter_map(|step| Some((places[step].output.as_deref()?, step))).collect();
         match named(outputs.iter().map(|(name, _)| *name), name) {
             Some(number) => Ok(Link { from: outputs[number].1, output: None, ..link }),

@@ -59,11 +59,12 @@ pub fn sequence<'a>(
         }
     }
     let after: Vec<_> = after.iter().map(|waited| with_members(files, waited)).collect();
-    let needs = after
-        .iter()
-        .zip(&links.into)
-        .map(|(after, into)| after.iter().copied().chain(into.iter().map(|link| link.from)).collect());
-    let order = order::sorted(&needs.collect::<Vec<_>>()).map_err(|circle| Box::new(circle_of(pipeline, &circle)))?;
+    // The steps that the goal does not need may form a circle.
+    let mut needs = vec![Vec::new(); after.len()];
+    for &step in &links.order {
+        needs[step] = after[step].iter().copied().chain(links.into[step].iter().map(|link| link.from)).collect();
+    }
+    let order = order::sorted(&needs).map_err(|circle| Box::new(circle_of(pipeline, &circle)))?;
     Ok((order, after))
 }
 

@@ -1,0 +1,65 @@
+//! What a planning or a preview may reach while a pipeline is being edited, when nobody has asked for it to run.
+//!
+//! Files in a few folders are read at once. Databases and other files are reached only in a *fetch*, which the user asks
+//! for. The `answers` keep what it brought, and a `replay` stands in for the session from then on. Steps do not know of
+//! this, so it holds for those of plugins too.
+
+mod answers;
+mod recording;
+mod replay;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Instant, SystemTime};
+
+use parking_lot::Mutex;
+use samovar_plugin_api::{Error, Result};
+
+pub use self::answers::Answers;
+pub use self::replay::Replay;
+use super::files::resolve;
+
+/// The limits of one request of the user's, which may plan and preview more than once.
+pub struct Reach {
+    answers: Arc<Answers>,
+    /// With their links followed.
+    folders: Vec<PathBuf>,
+    /// When the fetch began, if it is one. It takes no older answer.
+    fetch: Option<Instant>,
+    oldest_used: Mutex<Option<SystemTime>>,
+}
+
+impl Reach {
+    /// `folders` hold the files that need no fetch, and have their links followed.
+    pub fn new(answers: Arc<Answers>, folders: Vec<PathBuf>, fetch: bool) -> Arc<Self> {
+        Arc::new(Self { answers, folders, fetch: fetch.then(Instant::now), oldest_used: Mutex::default() })
+    }
+
+    /// When the oldest of the rows that were replayed so far had been fetched.
+    pub fn fetched_at(&self) -> Option<SystemTime> {
+        *self.oldest_used.lock()
+    }
+
+    /// Fails unless the file or folder may be read now. The error is unanswered if a fetch would allow it.
+    pub(crate) fn admit(&self, path: &Path) -> Result<()> {
+        // Reading one may wait for ever, and takes what a run should get.
+        if path == "-" || path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir()) {
+            let name = if path == "-" { "standard input".to_owned() } else { path.display().to_string() };
+            return Err(Error::new(format!("only a run reads {name}, which is no ordinary file")));
+        }
+        let real = resolve(path).unwrap_or_else(|_| path.to_owned());
+        if self.folders.iter().any(|folder| real.starts_with(folder)) || self.answers.admits(&real) {
+            Ok(())
+        } else if self.fetch.is_some() {
+            self.answers.admit(real);
+            Ok(())
+        } else {
+            Err(Error::unanswered(format!("{} is outside the folders that are read unasked", path.display())))
+        }
+    }
+
+    fn note_use(&self, fetched: SystemTime) {
+        let mut oldest = self.oldest_used.lock();
+        *oldest = Some(oldest.map_or(fetched, |oldest| oldest.min(fetched)));
+    }
+}
