@@ -81,6 +81,26 @@ fn an_unknown_environment_fails_every_command() {
 }
 
 #[test]
+fn a_run_configuration_beats_the_settings_and_must_exist() {
+    let text = "settings = { threads = 8, memory = '1GiB' }\n\
+                environments.prod.settings.run-configuration = 'night'\n\
+                run-configurations = { small = { threads = 2 }, night = { memory = '2GiB' } }";
+    let project = Project::with(PIPELINE).file("samovar.toml", text);
+    let chosen = |environment, configuration| {
+        let found = samovar_engine::Project::configured(&project.path("p.toml"), environment, configuration).unwrap();
+        (found.threads.unwrap().get(), found.memory.unwrap() >> 30)
+    };
+    assert_eq!(chosen(None, None), (8, 1));
+    assert_eq!(chosen(Some("prod"), None), (8, 2));
+    assert_eq!(chosen(Some("prod"), Some("small")), (2, 1));
+
+    let run = |project: &Project, name| project.samovar(&["run", "p.toml", "--run-configuration", name]);
+    run(&project, "small").succeeded();
+    run(&project, "smal").failed_with(&["no run configuration `smal`", "mean `small`"]);
+    run(&Project::with(PIPELINE), "small").failed_with(&["there is no samovar.toml"]);
+}
+
+#[test]
 fn mistakes_show_their_line() {
     let mistakes = [
         ("[environments.prod.setings]", "did you mean `settings`"),
@@ -88,6 +108,9 @@ fn mistakes_show_their_line() {
         ("settings.time-zone = 'Mars/Olympus'", "no time zone"),
         ("settings.threads = 0", "1 to 1024"),
         ("default-environment = 'dev'", "no environment `dev`"),
+        ("run-configurations.small.threads = 0", "1 to 1024"),
+        ("run-configurations.small.memroy = '1GiB'", "did you mean `memory`"),
+        ("settings.run-configuration = 'big'", "no run configuration `big`"),
         ("format = 2", "upgrade"),
     ];
     for (line, message) in mistakes {

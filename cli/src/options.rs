@@ -31,6 +31,9 @@ pub struct Params {
 pub struct Resources {
     #[command(flatten)]
     params: Params,
+    /// The run configuration of the project's samovar.toml to use
+    #[arg(long, value_name = "NAME")]
+    run_configuration: Option<String>,
     /// How many threads to use [default: all cores]
     #[arg(long, value_name = "N", env = "SAMOVAR_THREADS", value_parser = clap::value_parser!(u16).range(1..=MAX_THREADS as i64))]
     threads: Option<u16>,
@@ -77,7 +80,11 @@ fn log(shown: LogLevel, write: impl Fn(&str) + Send + Sync + 'static) -> Log {
 
 impl Environment {
     pub fn project_of(&self, pipeline: &Path) -> Result<Project, Report> {
-        Project::of(pipeline, self.env.as_deref().filter(|name| !name.is_empty()))
+        Project::of(pipeline, self.name())
+    }
+
+    fn name(&self) -> Option<&str> {
+        self.env.as_deref().filter(|name| !name.is_empty())
     }
 }
 
@@ -105,7 +112,7 @@ impl Resources {
 
     /// Settles what the flags leave open. Call it first of all, since a change of time zone starts the command again.
     pub fn for_pipeline(&self, pipeline: &Path) -> Result<Chosen, Fault> {
-        let project = self.params.environment.project_of(pipeline)?;
+        let project = Project::configured(pipeline, self.params.environment.name(), self.run_configuration.as_deref())?;
         if let Some(zone) = self.time_zone.as_ref().or(project.time_zone.as_ref()) {
             crate::time_zone::switch_to(zone)?;
         }

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use samovar_engine::events::Subject;
-use samovar_engine::history::{History, Recorder, Run};
+use samovar_engine::history::{History, Notes, Recorder, Run};
 use samovar_engine::job::{Finished, Launch, after_failure, cause, run_file};
 use samovar_engine::repository::Repository;
-use samovar_engine::{Log, Registry, Report, Settings};
+use samovar_engine::{AnyFile, Log, Registry, Report, Settings};
 use samovar_plugin_api::{Error, LogLevel};
 
 use crate::commands::repo::Choice;
@@ -25,6 +25,10 @@ pub struct Start {
     /// The history keeps the messages up to this level, and at least up to `info`.
     pub log_level: LogLevel,
     pub history: Option<History>,
+    /// TOML that is run in place of what the file holds.
+    pub text: Option<String>,
+    /// Is given the run's notes as it begins, whether or not there is a history.
+    pub watcher: Option<Box<dyn FnOnce(Notes) + Send>>,
 }
 
 pub struct Ended {
@@ -46,7 +50,16 @@ impl Start {
             None
         });
         let launch = Launch { id: Some(run.id.clone()), ..Launch::default() };
-        Self { file: file.to_owned(), settings, launch, run, log_level: LogLevel::Info, history }
+        Self {
+            file: file.to_owned(),
+            settings,
+            launch,
+            run,
+            log_level: LogLevel::Info,
+            history,
+            text: None,
+            watcher: None,
+        }
     }
 
     /// Call it once signals are seen to, since the history has a thread.
@@ -65,12 +78,18 @@ impl Start {
     }
 
     pub fn go(self, registry: &Arc<Registry>) -> Ended {
-        let Self { file, mut settings, launch, run, log_level, history } = self;
+        let Self { file, mut settings, launch, run, log_level, history, text, watcher } = self;
         let (id, resumed, only_errors_fail) = (run.id.clone(), launch.resume.clone(), launch.only_errors_fail);
-        let recorder = history.map(|history| Recorder::start(history, run));
+        let recorder = (history.is_some() || watcher.is_some()).then(|| Recorder::start(history, run));
         recorder.iter().for_each(|recorder| listen(recorder, &mut settings, log_level.max(LogLevel::Info)));
+        if let Some((watcher, recorder)) = watcher.zip(recorder.as_ref()) {
+            watcher(recorder.notes());
+        }
 
-        let open = || settings.repository.open(&file, registry);
+        let open = || match text {
+            Some(text) => open_edited(&file, text, registry),
+            None => settings.repository.open(&file, registry),
+        };
         let (name, result) = match settings.events.timed(Subject::Load, &file.to_string_lossy(), open) {
             Ok(opened) => (Some(opened.name()), run_file(&opened, registry, settings, launch)),
             Err(report) => {
@@ -87,6 +106,18 @@ impl Start {
         let can_resume = recorder.is_some_and(|recorder| recorder.finish(error.as_deref(), checkpoint));
         Ended { id, name, result, can_resume }
     }
+}
+
+/// Messages quote no lines of TOML that stands for a Kettle file, since that has none such.
+fn open_edited(file: &Path, text: String, registry: &Registry) -> Result<AnyFile, Report> {
+    let mut opened = AnyFile::from_text(file, text, registry);
+    let document = match &mut opened {
+        Ok(AnyFile::Transformation(loaded)) => &mut loaded.document,
+        Ok(AnyFile::Job(loaded)) => &mut loaded.document,
+        Err(report) => &mut report.document,
+    };
+    document.toml.take_if(|_| !file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")));
+    opened
 }
 
 /// Has the history hear all that the command does.

@@ -28,6 +28,11 @@ pub struct Project {
     pub log_level: Option<LogLevel>,
     pub time_zone: Option<String>,
     pub commit_every: Option<NonZero<u64>>,
+    /// The one that `threads` and `memory` follow.
+    pub run_configuration: Option<String>,
+    /// The names that can be chosen.
+    pub environments: Vec<String>,
+    pub run_configurations: Vec<String>,
 }
 
 /// What the project adds to each pipeline of a run, child runs too.
@@ -57,6 +62,15 @@ struct File {
     #[serde(flatten)]
     shared: Layer,
     environments: IndexMap<String, Layer>,
+    run_configurations: IndexMap<String, RunConfiguration>,
+}
+
+/// What a run may use of the machine. It beats the settings.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+struct RunConfiguration {
+    threads: Option<i64>,
+    memory: Option<String>,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -80,16 +94,36 @@ struct Defaults {
     commit_every: Option<i64>,
     repository: Option<String>,
     on_failure: Option<PathBuf>,
+    run_configuration: Option<String>,
+}
+
+impl Environment {
+    /// The value that the project's file gives a variable.
+    pub fn variable(&self, name: &str) -> Option<&Scalar> {
+        self.variables.get(name)
+    }
 }
 
 impl Project {
     /// That of the file `pipeline`, in the environment `chosen` or else in its default one.
     pub fn of(pipeline: &Path, chosen: Option<&str>) -> Result<Self, Report> {
+        Self::configured(pipeline, chosen, None)
+    }
+
+    /// The same, with the run configuration of this name in place of the one that the settings name.
+    pub fn configured(pipeline: &Path, chosen: Option<&str>, configuration: Option<&str>) -> Result<Self, Report> {
         let fault = |path: &Path, error| Document::at(path).fault(error);
-        let path = match (find(pipeline).map_err(|error| fault(pipeline, error))?, chosen) {
-            (Some(path), _) => path,
-            (None, None) => return Ok(Self::default()),
-            (None, Some(name)) => {
+        let path = match (find(pipeline).map_err(|error| fault(pipeline, error))?, chosen, configuration) {
+            (Some(path), ..) => path,
+            (None, None, None) => return Ok(Self::default()),
+            (None, None, Some(name)) => {
+                let error = format!("there is no run configuration `{name}`, since there is no {PROJECT_FILE}");
+                return Err(fault(
+                    pipeline,
+                    Error::new(error).with_help("put one in the pipeline's folder or above it"),
+                ));
+            }
+            (None, Some(name), _) => {
                 let error = Error::new(format!("there is no environment `{name}`, since there is no {PROJECT_FILE}"));
                 let help = "put one in the pipeline's folder or above it, or do without --env and SAMOVAR_ENV";
                 return Err(fault(pipeline, error.with_help(help)));
@@ -97,7 +131,7 @@ impl Project {
         };
         let text = read(&path).map_err(|error| fault(&path, error))?;
         let file = toml::parse(&text).and_then(|root| toml::checked::<File>(&root.into()));
-        let project = file.and_then(|file| file.choose(chosen, path.parent().unwrap_or(&path)));
+        let project = file.and_then(|file| file.choose(chosen, configuration, path.parent().unwrap_or(&path)));
         project.map_err(|error| Document { toml: Some(text), ..Document::at(&path) }.fault(error))
     }
 }
@@ -132,22 +166,37 @@ fn is_a_strangers(_project: &Path, _pipeline: &Path) -> bool {
 }
 
 impl File {
-    fn choose(mut self, chosen: Option<&str>, folder: &Path) -> Result<Project> {
+    fn choose(mut self, chosen: Option<&str>, configuration: Option<&str>, folder: &Path) -> Result<Project> {
         let unknown = |name: &str| {
             let error = Error::new(format!("there is no environment `{name}`"));
             let known = self.environments.keys().map(String::as_str);
             (!self.environments.contains_key(name)).then(|| error.suggesting(name, "environments", known))
         };
+        let unknown_configuration = |name: &str| {
+            let error = Error::new(format!("there is no run configuration `{name}`"));
+            let known = self.run_configurations.keys().map(String::as_str);
+            (!self.run_configurations.contains_key(name)).then(|| error.suggesting(name, "run configurations", known))
+        };
         // A mistake in the settings of production should show in development too.
         let named = self.environments.iter().map(|(name, layer)| (format!("environments.{name}.settings"), layer));
         let layers = [("settings".to_owned(), &self.shared)].into_iter().chain(named);
-        let errors = layers.flat_map(|(key, layer)| layer.settings.faults(&key));
+        let errors = layers.flat_map(|(key, Layer { settings, .. })| {
+            let unknown = settings.run_configuration.as_deref().and_then(unknown_configuration);
+            settings.faults(&key).into_iter().chain(unknown.map(|to| to.with_key(format!("{key}.run-configuration"))))
+        });
+        let configured = self.run_configurations.iter().flat_map(|(name, RunConfiguration { threads, memory })| {
+            let as_settings = Defaults { threads: *threads, memory: memory.clone(), ..Defaults::default() };
+            as_settings.faults(&format!("run-configurations.{name}"))
+        });
+        let errors = errors.chain(configured).chain(configuration.and_then(unknown_configuration));
         let default = self.default_environment.as_deref();
         let errors = errors.chain(default.and_then(unknown).map(|error| error.with_key("default-environment")));
         if let Some(error) = Error::all(errors.chain(chosen.and_then(unknown))) {
             return Err(error);
         }
 
+        let environments = self.environments.keys().cloned().collect();
+        let run_configurations = self.run_configurations.keys().cloned().collect();
         let stronger = chosen.or(default).and_then(|name| self.environments.swap_remove(name)).unwrap_or_default();
         let Layer { mut variables, mut connections, settings: weaker } = self.shared;
         variables.extend(stronger.variables);
@@ -158,6 +207,10 @@ impl File {
         connections.values_mut().for_each(|connection| anchor_files(connection, folder));
         let stronger = stronger.settings;
         let repository = stronger.repository.or(weaker.repository).map(|place| Store::anchored(place, folder));
+        let run_configuration =
+            configuration.map(str::to_owned).or(stronger.run_configuration).or(weaker.run_configuration);
+        let RunConfiguration { threads, memory } =
+            run_configuration.as_ref().and_then(|name| self.run_configurations.swap_remove(name)).unwrap_or_default();
         Ok(Project {
             environment: Arc::new(Environment {
                 name: chosen.or(default).map(str::to_owned),
@@ -168,11 +221,14 @@ impl File {
                 on_failure: stronger.on_failure.or(weaker.on_failure).filter(|to| *to != *"").map(|to| folder.join(to)),
                 properties: vec![],
             }),
-            threads: stronger.threads.or(weaker.threads).and_then(|count| NonZero::new(count as usize)),
-            memory: stronger.memory.or(weaker.memory).as_deref().map(memory_size).transpose()?,
+            threads: threads.or(stronger.threads).or(weaker.threads).and_then(|count| NonZero::new(count as usize)),
+            memory: memory.or(stronger.memory).or(weaker.memory).as_deref().map(memory_size).transpose()?,
             log_level: stronger.log_level.or(weaker.log_level),
             time_zone: stronger.time_zone.or(weaker.time_zone),
             commit_every: stronger.commit_every.or(weaker.commit_every).and_then(|rows| NonZero::new(rows as u64)),
+            run_configuration,
+            environments,
+            run_configurations,
         })
     }
 }

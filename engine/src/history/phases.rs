@@ -118,7 +118,12 @@ impl Phases {
             Event::Planned { metrics, .. } => {
                 let Some(&parent) = self.open.get(&span.id) else { return };
                 let now = Instant::now();
-                let step = |step: StepFigures| (self.begin(Some(parent), PhaseKind::Step, &step.step, now), step);
+                let step = |step: StepFigures| {
+                    (
+                        self.begin(Some(parent), PhaseKind::Step, &step.step, now),
+                        StepFigures { finished: false, ..step },
+                    )
+                };
                 let steps: Vec<_> = metrics.figures().into_iter().map(step).collect();
                 self.left_out += steps.iter().filter(|(phase, _)| phase.is_none()).count() as u64;
                 self.moving.insert(span.id, Moving { metrics: Arc::clone(metrics), steps });
@@ -196,8 +201,8 @@ impl Phases {
             if let Some(started) = now.started.filter(|_| phase.count == 1) {
                 phase.start = (started - self.start).as_secs_f64();
             }
+            phase.unfinished -= u64::from(!counted.finished && (now.finished || ending.is_some()));
             if let Some(ending) = ending {
-                phase.unfinished -= 1;
                 let mut problems = ending.report.iter().flat_map(|report| &report.problems);
                 if let Some(problem) = problems.find(|problem| problem.step.as_ref() == Some(&now.step)) {
                     (phase.failed, phase.error) = (phase.failed + 1, Some(kept(&problem.error.to_string())));

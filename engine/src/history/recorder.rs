@@ -13,7 +13,7 @@ use super::live::{self, Live, Note};
 use super::phases::Phases;
 use super::record::kept;
 use super::store::{Store, Trouble};
-use super::{History, Line, Lines, Record, Run, Status, Time};
+use super::{History, Line, Lines, Record, Run, Status};
 use crate::events::{Event, Span, Subject};
 use crate::job::Checkpoint;
 use crate::secrets;
@@ -52,13 +52,15 @@ struct State {
 }
 
 impl Recorder {
-    /// Never fails: a run that cannot be recorded goes on without.
-    pub fn start(history: History, run: Run) -> Self {
+    /// Never fails: a run that cannot be recorded goes on without. With no history, the notes are only for watching.
+    pub fn start(history: Option<History>, run: Run) -> Self {
         let start = Instant::now();
         let state = State { run, start, phases: Phases::new(start), log: Lines::default(), checkpoint: None };
         let (notes, (save, saved)) = (Notes(Arc::new((Mutex::new(state), Condvar::new()))), channel());
-        let followed = notes.clone();
-        let _ = std::thread::Builder::new().name("history".into()).spawn(move || followed.write(&history, &save));
+        if let Some(history) = history {
+            let followed = notes.clone();
+            let _ = std::thread::Builder::new().name("history".into()).spawn(move || followed.write(&history, &save));
+        }
         Self { notes, saved }
     }
 
@@ -90,10 +92,18 @@ impl Drop for Recorder {
 
 impl Notes {
     pub fn log(&self, level: LogLevel, source: &str, message: &str) {
-        let (source, message, (state, news)) = (kept(source), kept(message), &*self.0);
-        let log = &mut state.lock().log;
-        log.push(Line { number: log.count() + 1, time: Time::now(), level, source, message });
+        let (line, (state, news)) = (Line::new(level, source, message), &*self.0);
+        state.lock().log.add(line, 0);
         news.notify_one();
+    }
+
+    /// The run and its phases as they are now, without its log.
+    pub fn figures(&self) -> Record {
+        let mut state = self.0.0.lock();
+        state.phases.sample();
+        state.run.blank();
+        state.phases.blank();
+        state.figures()
     }
 
     pub fn event(&self, span: &Span, event: &Event) {
@@ -205,9 +215,9 @@ impl Writer {
             let _ = self.live.replace(&record);
             self.due = Instant::now() + (self.start.elapsed() / 10).clamp(REWRITE.0, REWRITE.1);
         } else {
-            let lines: Vec<Line> = state.log.iter().rev().take_while(|line| line.number > written).cloned().collect();
+            let lines = state.log.after(written);
             drop(state);
-            let _ = self.live.append(lines.into_iter().rev().map(Note::Line));
+            let _ = self.live.append(lines.into_iter().map(Note::Line));
         }
     }
 
@@ -225,14 +235,17 @@ impl Writer {
 
 impl State {
     fn record(&self) -> Record {
+        Record { log: self.log.clone(), checkpoint: self.checkpoint.clone(), ..self.figures() }
+    }
+
+    fn figures(&self) -> Record {
         let seconds =
             if self.run.status == Status::Running { self.start.elapsed().as_secs_f64() } else { self.run.seconds };
         Record {
             run: Run { seconds, ..self.run.clone() },
             phases: self.phases.all.clone(),
             phases_left_out: self.phases.left_out,
-            log: self.log.clone(),
-            checkpoint: self.checkpoint.clone(),
+            ..Record::default()
         }
     }
 }

@@ -4,6 +4,7 @@ pub(crate) mod load;
 pub mod model;
 
 mod attempt;
+mod called;
 mod check;
 mod checkpoint;
 mod fork;
@@ -14,6 +15,7 @@ mod run;
 mod task;
 mod walk;
 
+pub use self::called::called_files;
 pub use self::check::check;
 pub use self::checkpoint::Checkpoint;
 pub(crate) use self::checkpoint::Inside;
