@@ -3,6 +3,7 @@
 //! A pipeline goes one way: [`Loaded::open`] reads its file into the [`model`], [`Planned::new`] checks every step
 //! against its input fields and lays out the graph, and [`Planned::run`] moves the rows.
 
+pub mod apart;
 pub mod events;
 pub mod history;
 pub mod job;
