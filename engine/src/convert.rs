@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::load::read;
 use crate::model::{Param, Scalar};
-use crate::references::{Calls, point_at_twins};
+use crate::references::{Calls, keep_calls, point_at_twins};
 use crate::secrets::withholding::withhold;
 use crate::{AnyFile, Loaded, Registry, Settings, plan, save};
 
@@ -27,6 +27,23 @@ pub fn convert(original: &AnyFile, target: Option<&Path>, registry: &Arc<Registr
         use_equivalents(loaded, registry)?;
     }
     let calls = target.map(|target| point_at_twins(&mut file, target, registry)).transpose()?.unwrap_or_default();
+    finish(original, file, calls, registry)
+}
+
+impl AnyFile {
+    /// As [`convert`], for a file that may be unfinished, and that goes on running the files that it ran.
+    pub fn convert_alone(&self, target: &Path, registry: &Arc<Registry>, settings: &Settings) -> Result<Converted> {
+        let mut file = self.clone();
+        if let Self::Transformation(loaded) = &mut file {
+            // Steps that cannot be planned yet are as right in the form that they have.
+            drop(use_equivalents(loaded, registry));
+        }
+        let calls = keep_calls(&mut file, target, registry, settings)?;
+        finish(self, file, calls, registry)
+    }
+}
+
+fn finish(original: &AnyFile, mut file: AnyFile, calls: Calls, registry: &Registry) -> Result<Converted> {
     let (withheld, file_name) = match &mut file {
         AnyFile::Transformation(loaded) => {
             (withhold(&mut loaded.pipeline.header, []), "Internal.Transformation.Filename.Name")

@@ -1,5 +1,7 @@
 //! The options by which steps and job entries name other files to run. A type marks them in its schema.
 
+mod calls;
+
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -7,6 +9,7 @@ use samovar_plugin_api::job::ChildKind;
 use samovar_plugin_api::{Planner, Result, substitute};
 use serde_json::Value;
 
+pub use self::calls::keep_calls;
 use crate::host::{Resources, StepHost};
 use crate::job::model::Entry;
 use crate::model::Step;

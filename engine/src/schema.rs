@@ -123,6 +123,37 @@ impl Schema {
         });
     }
 
+    /// Calls `visit` with each text in `value`, at any depth, whose `format` is one of `formats`.
+    pub fn visit_texts(&self, formats: &[&str], value: &mut Value, visit: &mut dyn FnMut(&mut String)) {
+        self.for_texts(&[&self.0], false, formats, value, visit);
+    }
+
+    /// The format of a list is that of its items.
+    fn for_texts(
+        &self,
+        schemas: &[&Value],
+        is_marked: bool,
+        formats: &[&str],
+        value: &mut Value,
+        visit: &mut dyn FnMut(&mut String),
+    ) {
+        let schemas = self.expand(schemas);
+        let is_marked = is_marked || schemas.iter().any(|schema| formats.iter().any(|name| schema["format"] == *name));
+        match value {
+            Value::String(text) if is_marked => visit(text),
+            Value::Array(items) => {
+                let inner = within(&schemas, "items");
+                items.iter_mut().for_each(|item| self.for_texts(&inner, is_marked, formats, item, visit));
+            }
+            Value::Object(table) => {
+                table
+                    .iter_mut()
+                    .for_each(|(key, item)| self.for_texts(&of_key(&schemas, key), false, formats, item, visit));
+            }
+            _ => {}
+        }
+    }
+
     /// Puts the keys of `value`, at any depth, in the schema's order. Keys that the user has named keep theirs.
     pub(crate) fn arrange(&self, value: &mut Value) {
         self.sort(&[&self.0], value);

@@ -107,9 +107,7 @@ struct Signed {
 
 impl From<Signed> for Signature {
     fn from(Signed { message, author }: Signed) -> Self {
-        let logins = ["USER", "LOGNAME", "USERNAME"].into_iter().filter_map(|name| std::env::var(name).ok());
-        let author = author.into_iter().chain(logins).find(|name| !name.is_empty());
-        Self { author: author.unwrap_or_else(|| "unknown".to_owned()), message }
+        Self::new(author, message)
     }
 }
 

@@ -9,6 +9,8 @@ crate::calls! {
     "open": Open => Opened,
     "save": Save => Saved,
     "text": GetText => String,
+    "callers": ListCallers => Callers,
+    "repoint": Repoint => String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
@@ -55,4 +57,62 @@ pub struct Saved {
 #[serde(rename_all = "camelCase")]
 pub struct GetText {
     pub document: Document,
+}
+
+/// The paths of a Kettle file, and of the TOML file that it has become.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Conversion {
+    pub old: String,
+    pub new: String,
+}
+
+/// The files that still run the old one, in the designer's folder or else in the repository that holds it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct ListCallers {
+    pub conversion: Conversion,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Callers {
+    pub callers: Vec<Caller>,
+    /// The files that are too broken to tell.
+    pub unread: Vec<String>,
+    /// There were too many files to look at all.
+    pub is_cut: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Caller {
+    pub path: String,
+    pub revision: String,
+    pub is_kettle: bool,
+    pub calls: Vec<CallSite>,
+    /// Why none of its calls can be repointed.
+    pub obstacle: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct CallSite {
+    /// The name of the step or the entry.
+    pub node: String,
+    /// How it names the old file.
+    pub before: String,
+    /// How it would name the new one.
+    pub after: Option<String>,
+}
+
+/// Changes a caller as [`ListCallers`] has shown, unless it is no longer at `revision`. It answers with the new revision.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Repoint {
+    pub conversion: Conversion,
+    pub caller: String,
+    pub revision: String,
+    /// The user has chosen to change Kettle's XML, which is refused otherwise.
+    pub changes_kettle: bool,
 }

@@ -23,7 +23,7 @@ pub enum Kind {
 pub struct Drawing {
     pub kind: Kind,
     /// The file's top-level keys, such as `name`, `params` and `connections`, but for its nodes, `canvas` and `notes`.
-    /// A job's `start` holds a node's id.
+    /// A job's `start` holds a node's id. A connection is always a table.
     pub properties: Options,
     /// In the file's order.
     pub nodes: Vec<Node>,
@@ -43,7 +43,8 @@ pub struct Node {
     /// Its corner on the canvas. The page lays out nodes that have none.
     pub at: Option<[i32; 2]>,
     /// All its keys but `type` and those that are hops. In lists of tables, the short form is spelt out.
-    /// A list in `distribute` holds ids.
+    /// A list in `distribute` holds ids. A name that leads to no node stays under the key of its hops, and a whole number
+    /// that JavaScript would round is text.
     pub options: Options,
 }
 

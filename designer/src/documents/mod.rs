@@ -3,8 +3,10 @@
 //! `reading` makes a drawing of a file's keys, and `writing` the keys of a drawing. The text of an edited document is
 //! its base with the difference between two such sets of keys merged in, so what a drawing cannot hold is never lost.
 
+mod disk;
 mod place;
 mod reading;
+mod saving;
 mod writing;
 
 use std::path::Path;
@@ -32,6 +34,7 @@ pub struct Model {
 
 pub fn serve(routes: &mut Routes) {
     routes.add(|workspace, Open { path }| open(workspace, path));
+    routes.add(saving::save);
     routes.add(|workspace, GetText { document }| to_toml(workspace, &document));
 }
 
@@ -44,6 +47,11 @@ pub fn load(workspace: &Workspace, document: &Document, choices: &Choices) -> Re
     Ok(Model { file, settings: place.settings(workspace, choices)?, problems, broken })
 }
 
+/// That of the file as it is now, if there is one. It need not be a file that can be opened.
+pub fn revision(workspace: &Workspace, path: &str) -> Result<Option<String>> {
+    Place::of(workspace, path)?.revision(workspace)
+}
+
 pub fn to_toml(workspace: &Workspace, document: &Document) -> Result<String> {
     text_of(document, &workspace.registry)
 }
@@ -54,8 +62,8 @@ fn text_of(Document { path, base, drawing }: &Document, registry: &Registry) -> 
     let known = keys.get(parts(drawing.kind));
     let kept = drawing.nodes.iter().filter(|node| known.is_some_and(|known| known.get(&node.id).is_some()));
     let revision = Revision {
-        before: writing::keys(&original, &keys)?,
-        after: writing::keys(drawing, &keys)?,
+        before: writing::keys(&original, &keys, registry)?,
+        after: writing::keys(drawing, &keys, registry)?,
         origins: kept.map(|node| (node.name.clone(), node.id.clone())).collect(),
     };
     Ok(revision.apply(base, registry)?)

@@ -4,13 +4,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use samovar_designer_api::Choices;
-use samovar_engine::repository::{PREFIX, RepoPath, Repository, Snapshot, Store};
+use samovar_engine::repository::{Draft, Fate, PREFIX, RepoPath, Repository, Saving, Signature, Snapshot, Store};
 use samovar_engine::{AnyFile, PROJECT_FILE, Settings};
 use samovar_plugin_api::Error;
-use sha2::{Digest, Sha256};
 
+use super::disk;
 use crate::Workspace;
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 
 #[derive(Clone, PartialEq)]
 pub enum Place {
@@ -31,6 +31,13 @@ impl Place {
         match self {
             Self::Disk(path) => path.clone(),
             Self::Stored(path) => format!("{PREFIX}{path}").into(),
+        }
+    }
+
+    pub fn behind_links(&self) -> Self {
+        match self {
+            Self::Disk(path) => Self::Disk(path.canonicalize().unwrap_or_else(|_| path.clone())),
+            Self::Stored(_) => self.clone(),
         }
     }
 
@@ -57,7 +64,7 @@ impl Place {
             }
             Self::Disk(path) => {
                 let text = AnyFile::read(path)?;
-                let revision = revision_of(text.as_bytes());
+                let revision = disk::revision_of(text.as_bytes());
                 Ok((text, revision))
             }
             Self::Stored(path) => {
@@ -68,6 +75,56 @@ impl Place {
                 Ok((text.map_err(|_| Error::new(format!("{path} is not valid UTF-8")))?, file.version.to_string()))
             }
         }
+    }
+
+    /// Nothing if there is no such file.
+    pub fn revision(&self, workspace: &Workspace) -> Result<Option<String>> {
+        match self {
+            Self::Disk(path) => disk::revision(path),
+            Self::Stored(path) => {
+                let ledger = store(workspace, &self.project(workspace, &Choices::default())?)?.ledger_for_writing()?;
+                Ok(ledger.current(path).map(|file| file.version.to_string()))
+            }
+        }
+    }
+
+    /// Writes `text` if the file is at `revision`, and gives its new one.
+    pub fn write(&self, workspace: &Workspace, text: &str, revision: Option<&str>) -> Result<String> {
+        let accept = |present: Option<&str>| self.expect(workspace, revision, present);
+        let path = match self {
+            Self::Disk(path) => return disk::replace(path, text.as_bytes(), accept),
+            Self::Stored(path) => path,
+        };
+        let store = store(workspace, &self.project(workspace, &Choices::default())?)?;
+        let base = store.ledger_for_writing()?.current(path).map(|file| (file.version, file.digest.clone()));
+        accept(base.as_ref().map(|(version, _)| version.to_string()).as_deref())?;
+        let signature = Signature::new(None, "Save in the designer".to_owned());
+        let draft = Draft { path: path.clone(), content: text.into(), base };
+        match store.save(&[draft], &Saving { signature, over: None, with_passwords: false }) {
+            Ok((ledger, fates)) if fates != [Fate::Behind] => Ok(ledger.file(path)?.version.to_string()),
+            outcome => {
+                // Someone may have been quicker.
+                accept(self.revision(workspace)?.as_deref())?;
+                let mut error = outcome.err().unwrap_or_else(|| Error::new(format!("{path} has a newer version")));
+                if error.help.as_ref().is_some_and(|help| help.contains("--with-passwords")) {
+                    error.help = Some("take it from a variable or the environment".to_owned());
+                }
+                Err(error.into())
+            }
+        }
+    }
+
+    /// Fails with a conflict unless the file's `present` revision is the one that the user has `seen`.
+    pub fn expect(&self, workspace: &Workspace, seen: Option<&str>, present: Option<&str>) -> Result<()> {
+        let what = match (seen, present) {
+            _ if seen == present => return Ok(()),
+            (None, _) => "exists already",
+            (_, None) => "has been deleted or moved since it was opened",
+            _ => "has been changed since it was opened",
+        };
+        let path = self.path();
+        let name = path.strip_prefix(&workspace.folder).unwrap_or(&path).display();
+        Err(Failure::conflict(Error::new(format!("{name} {what}"))))
     }
 
     /// What a run of the file starts with.
@@ -95,8 +152,4 @@ fn store(workspace: &Workspace, Settings { environment, .. }: &Settings) -> Resu
         Error::new("no repository is chosen").with_help("start with --repo, or set `repository` in samovar.toml")
     })?;
     Ok(Store::new(location, environment, &workspace.registry)?)
-}
-
-fn revision_of(content: &[u8]) -> String {
-    Sha256::digest(content).iter().map(|byte| format!("{byte:02x}")).collect()
 }

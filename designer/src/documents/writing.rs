@@ -4,7 +4,9 @@ use std::collections::HashMap;
 
 use indexmap::IndexMap;
 use samovar_designer_api::{Drawing, Hop, Kind, Node, Note, Options};
+use samovar_engine::Registry;
 use samovar_engine::model::output_named;
+use samovar_engine::schema::Schema;
 use samovar_plugin_api::{Error, Result};
 use serde_json::{Value, json};
 
@@ -20,7 +22,7 @@ struct Nodes<'a> {
 /// The key of a list of hops, and whether it stands under [`DISABLED_HOPS`].
 type List<'a> = (&'a str, bool);
 
-pub fn keys(drawing: &Drawing, base: &Options) -> Result<Options> {
+pub fn keys(drawing: &Drawing, base: &Options, registry: &Registry) -> Result<Options> {
     let nodes = Nodes::of(drawing)?;
     let mut lists: HashMap<&str, IndexMap<List, Vec<Value>>> = HashMap::new();
     let mut receivers: HashMap<&str, Vec<&str>> = HashMap::new();
@@ -34,11 +36,16 @@ pub fn keys(drawing: &Drawing, base: &Options) -> Result<Options> {
     }
 
     let known = base.get(parts(drawing.kind)).unwrap_or(&Value::Null);
+    let has_renames = drawing.nodes.iter().any(|node| node.id != node.name);
     let mut tables = Options::new();
     for node in &drawing.nodes {
         let mut table = Value::Object(node.options.clone());
         if !node.r#type.is_empty() {
             table["type"] = node.r#type.as_str().into();
+        }
+        if has_renames {
+            let schema = Schema::of_part(parts(drawing.kind), &table, registry);
+            nodes.follow_renames(&schema, &mut table, known[&node.id].clone());
         }
         for (list, names) in lists.remove(&*node.id).unwrap_or_default() {
             add_hops(&mut table, list, names, &known[&node.id]);
@@ -79,6 +86,24 @@ impl<'a> Nodes<'a> {
             }
         }
         Ok(nodes)
+    }
+
+    /// Respells the options that name an output of a step. They may hold its id, as they do in the `base` of their
+    /// table, or its present name.
+    fn follow_renames(&self, schema: &Schema, table: &mut Value, mut base: Value) {
+        let mut texts = Vec::new();
+        schema.visit_texts(&["step"], table, &mut |text| texts.push(text.clone()));
+        if texts.is_empty() {
+            return;
+        }
+        texts.clear();
+        schema.visit_texts(&["step"], &mut base, &mut |text| texts.push(text.clone()));
+        schema.visit_texts(&["step"], table, &mut |text| {
+            let is_a_name = !texts.contains(text) && output_named(text, |name| self.by_name.get(name)).is_some();
+            if let Some((node, output)) = output_named(text, |id| self.by_id.get(id)).filter(|_| !is_a_name) {
+                *text = output.map_or_else(|| node.name.clone(), |output| format!("{}.{output}", node.name));
+            }
+        });
     }
 
     /// The id of the node whose table holds the hop, the list that it is in, and its text there.

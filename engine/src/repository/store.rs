@@ -31,6 +31,15 @@ pub struct Signature {
     pub message: String,
 }
 
+impl Signature {
+    /// Without an `author`, it is the user who is logged in.
+    pub fn new(author: Option<String>, message: String) -> Self {
+        let logins = ["USER", "LOGNAME", "USERNAME"].into_iter().filter_map(|name| std::env::var(name).ok());
+        let author = author.into_iter().chain(logins).find(|name| !name.is_empty());
+        Self { author: author.unwrap_or_else(|| "unknown".to_owned()), message }
+    }
+}
+
 /// A file to save.
 pub struct Draft {
     pub path: RepoPath,
@@ -112,8 +121,12 @@ impl Store {
     }
 
     /// It connects as a writer, for whom a database file need not exist yet.
+    pub fn ledger_for_writing(&self) -> Result<Ledger> {
+        self.with_tables(true, |tables| tables.ledger())
+    }
+
     pub(super) fn identity(&self) -> Result<i64> {
-        self.with_tables(true, |tables| Ok(tables.ledger()?.identity()))
+        Ok(self.ledger_for_writing()?.identity())
     }
 
     pub fn content(&self, file: &Change) -> Result<Vec<u8>> {
