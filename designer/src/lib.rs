@@ -20,6 +20,8 @@ mod workspace;
 
 use std::net::{Ipv4Addr, TcpListener};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Duration;
 
 use samovar_plugin_api::{Error, Result};
 
@@ -60,8 +62,8 @@ impl Designer {
         self.guard.url()
     }
 
-    /// Answers until the process ends.
-    pub fn serve(self) -> Result<()> {
+    /// Answers until `stop` is set. Calls that are under way, such as a save, then get a moment to end.
+    pub fn serve(self, stop: &AtomicBool) -> Result<()> {
         let mut routes = Routes::new(Arc::new(self.workspace));
         let modules = [
             analysis::serve,
@@ -78,9 +80,16 @@ impl Designer {
         let router = self.guard.around(routes.finish(), self.page.router());
         let serving = async {
             self.listener.set_nonblocking(true)?;
-            axum::serve(tokio::net::TcpListener::from_std(self.listener)?, router).await
+            tokio::spawn(axum::serve(tokio::net::TcpListener::from_std(self.listener)?, router).into_future());
+            while !stop.load(Relaxed) {
+                tokio::time::sleep(Duration::from_millis(100)).await;
+            }
+            std::io::Result::Ok(())
         };
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().thread_stack_size(8 << 20).build();
-        runtime.and_then(|runtime| runtime.block_on(serving)).map_err(Error::new)
+        let runtime = runtime.map_err(Error::new)?;
+        let served = runtime.block_on(serving);
+        runtime.shutdown_timeout(Duration::from_secs(2));
+        served.map_err(Error::new)
     }
 }

@@ -5,7 +5,8 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use samovar_designer_api::Choices;
-use samovar_engine::{Project, Registry, Settings};
+use samovar_engine::repository::Store;
+use samovar_engine::{PROJECT_FILE, Project, Registry, Settings};
 use samovar_plugin_api::Error;
 
 use crate::failure::{Failure, Result};
@@ -18,7 +19,7 @@ pub struct Workspace {
     pub data_folders: Vec<PathBuf>,
     /// The environment of a document for which the user has chosen none.
     pub environment: Option<String>,
-    /// As `--repo` names it.
+    /// As `--repo` or else the project's file names it.
     pub repository: Option<String>,
     /// As `--plugins` names them.
     pub plugins: Vec<PathBuf>,
@@ -40,6 +41,13 @@ impl Workspace {
         }
         let error = Error::new(format!("{} is outside the folders that the designer may show", path.display()));
         Err(Failure::forbidden(error.with_help("start it with `--data FOLDER`")))
+    }
+
+    pub(crate) fn store(&self) -> Result<Store> {
+        let help = "start with --repo, or set `repository` in samovar.toml";
+        let location = self.repository.as_ref().ok_or_else(|| Error::new("no repository is chosen").with_help(help))?;
+        let settings = self.settings(&self.folder.join(PROJECT_FILE), &Choices::default())?;
+        Ok(Store::new(location, &settings.environment, &self.registry)?)
     }
 
     /// What `samovar run` would take for `file` from the project's file and from flags.

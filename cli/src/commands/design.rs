@@ -1,11 +1,16 @@
+mod browser;
+
+use std::io::{Write, stdout};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use samovar_designer::{Designer, Workspace};
-use samovar_engine::Registry;
+use samovar_engine::repository::Store;
+use samovar_engine::{PROJECT_FILE, Project, Registry, time_zone};
 use samovar_plugin_api::{Error, Result};
 
 use crate::fault::{Fault, say};
+use crate::signals::on_interrupt;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,6 +26,9 @@ pub struct Args {
     /// Only print the address, and start no browser
     #[arg(long)]
     no_open: bool,
+    /// The zone of times that name none, such as Europe/Oslo [default: the project's, or else the machine's]
+    #[arg(long, value_name = "ZONE", value_parser = time_zone)]
+    time_zone: Option<String>,
     #[arg(from_global)]
     env: Option<String>,
     #[arg(from_global)]
@@ -30,18 +38,32 @@ pub struct Args {
 }
 
 pub fn execute(args: Args, registry: Arc<Registry>) -> Result<(), Fault> {
+    let (top, environment) = (folder(&args.dir)?, args.env.filter(|name| !name.is_empty()));
+    let project = Project::of(&top.join(PROJECT_FILE), environment.as_deref())?;
+    if let Some(zone) = args.time_zone.as_ref().or(project.time_zone.as_ref()) {
+        crate::time_zone::switch_to(zone)?;
+    }
+    let here = folder(Path::new("."))?;
+    let repository = args.repo.filter(|place| !place.is_empty()).map(|place| Store::anchored(place, &here));
     let workspace = Workspace {
         registry,
-        folder: folder(&args.dir)?,
+        folder: top,
         data_folders: args.data.iter().map(|path| folder(path)).collect::<Result<_>>()?,
-        environment: args.env.filter(|name| !name.is_empty()),
-        repository: args.repo,
-        plugins: args.plugins,
+        environment,
+        repository: repository.or_else(|| project.environment.repository.clone()),
+        plugins: args.plugins.iter().map(|path| here.join(path)).collect(),
     };
+    // The relative paths of Kettle's files and of stored ones start at the working directory.
+    std::env::set_current_dir(&workspace.folder).map_err(|cause| Error::io("open", &args.dir, &cause))?;
+    let stop = on_interrupt(|_| {});
     let designer = Designer::bind(workspace, args.port)?;
-    println!("{}", designer.url());
+    writeln!(stdout(), "{}", designer.url())?;
     say("The designer is at that address. Ctrl-C stops it.");
-    Ok(designer.serve()?)
+    let opened = (!args.no_open).then(|| browser::open(&designer.url()));
+    if let Some(Err(cause)) = &opened {
+        say(&format!("Open it yourself, since no browser can be started: {cause}."));
+    }
+    Ok(designer.serve(&stop)?)
 }
 
 fn folder(path: &Path) -> Result<PathBuf> {

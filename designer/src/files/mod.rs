@@ -1,3 +1,41 @@
+//! The user's folders as the page sees them, and the edits that are not in them yet.
+
+mod browse;
+mod content;
+mod paths;
+mod pipelines;
+mod session;
+
+use std::path::Path;
+
+use samovar_designer_api::{GetWorkspace, ListPipelines, WorkspaceFacts};
+
+pub use self::paths::locate;
+pub use self::pipelines::pipelines;
+use crate::Workspace;
+use crate::failure::Result;
 use crate::routes::Routes;
 
-pub fn serve(_routes: &mut Routes) {}
+pub fn serve(routes: &mut Routes) {
+    routes.add(facts);
+    routes.add(|workspace, ListPipelines { stored }| pipelines(workspace, stored));
+    routes.add(browse::list);
+    routes.add(paths::spell);
+    routes.add(content::read);
+    routes.add(session::read);
+    routes.add(session::keep);
+}
+
+fn facts(workspace: &Workspace, _: GetWorkspace) -> Result<WorkspaceFacts> {
+    Ok(WorkspaceFacts {
+        folder: slashed(&workspace.folder),
+        data_folders: workspace.data_folders.iter().map(|folder| slashed(folder)).collect(),
+        has_repository: workspace.repository.is_some(),
+        version: env!("CARGO_PKG_VERSION").to_owned(),
+    })
+}
+
+/// As the page spells a path.
+fn slashed(path: &Path) -> String {
+    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
