@@ -64,7 +64,7 @@ fn moved_paths(old: &Document, new: &Document, registry: &Registry) -> Option<St
     let paths: Vec<String> =
         paths_from_the_folder(new, registry).intersection(&before).map(|path| format!("`{path}`")).collect();
     let more = paths.len().checked_sub(SHOWN_PATHS).filter(|more| *more > 0).map(|more| format!(" and {more} more"));
-    let shown = paths[..paths.len().min(SHOWN_PATHS)].join(", ") + &more.unwrap_or_default();
+    let shown = paths[..paths.len().min(SHOWN_PATHS)].join(", ") + more.as_deref().unwrap_or_default();
     (!paths.is_empty()).then(|| format!("the file is in another folder now, and these paths start there: {shown}"))
 }
 
