@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use samovar_designer_api::Choices;
-use samovar_engine::repository::{Draft, Fate, PREFIX, RepoPath, Repository, Saving, Signature, Snapshot, Store};
+use samovar_engine::repository::{Draft, Fate, PREFIX, RepoPath, Repository, Saving, Signature, Snapshot};
 use samovar_engine::{AnyFile, PROJECT_FILE, Settings};
 use samovar_plugin_api::Error;
 
@@ -68,7 +68,7 @@ impl Place {
                 Ok((text, revision))
             }
             Self::Stored(path) => {
-                let store = store(workspace, &self.project(workspace, &Choices::default())?)?;
+                let store = workspace.store()?;
                 let ledger = store.ledger()?;
                 let file = ledger.file(path)?;
                 let text = String::from_utf8(store.content(file)?);
@@ -82,7 +82,7 @@ impl Place {
         match self {
             Self::Disk(path) => disk::revision(path),
             Self::Stored(path) => {
-                let ledger = store(workspace, &self.project(workspace, &Choices::default())?)?.ledger_for_writing()?;
+                let ledger = workspace.store()?.ledger_for_writing()?;
                 Ok(ledger.current(path).map(|file| file.version.to_string()))
             }
         }
@@ -95,7 +95,7 @@ impl Place {
             Self::Disk(path) => return disk::replace(path, text.as_bytes(), accept),
             Self::Stored(path) => path,
         };
-        let store = store(workspace, &self.project(workspace, &Choices::default())?)?;
+        let store = workspace.store()?;
         let base = store.ledger_for_writing()?.current(path).map(|file| (file.version, file.digest.clone()));
         accept(base.as_ref().map(|(version, _)| version.to_string()).as_deref())?;
         let signature = Signature::new(None, "Save in the designer".to_owned());
@@ -131,7 +131,7 @@ impl Place {
     pub fn settings(&self, workspace: &Workspace, choices: &Choices) -> Result<Settings> {
         let mut settings = self.project(workspace, choices)?;
         if let Self::Stored(path) = self {
-            let store = store(workspace, &self.project(workspace, &Choices::default())?)?;
+            let store = workspace.store()?;
             settings.repository = Repository::Stored(Arc::new(Snapshot::new(store, path.clone(), None)?));
         }
         Ok(settings)
@@ -145,11 +145,4 @@ impl Place {
         };
         workspace.settings(near.unwrap_or(&workspace.folder.join(PROJECT_FILE)), choices)
     }
-}
-
-fn store(workspace: &Workspace, Settings { environment, .. }: &Settings) -> Result<Store> {
-    let location = workspace.repository.as_ref().or(environment.repository.as_ref()).ok_or_else(|| {
-        Error::new("no repository is chosen").with_help("start with --repo, or set `repository` in samovar.toml")
-    })?;
-    Ok(Store::new(location, environment, &workspace.registry)?)
 }

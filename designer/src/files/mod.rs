@@ -8,17 +8,18 @@ mod session;
 
 use std::path::Path;
 
-use samovar_designer_api::{GetWorkspace, ListPipelines, WorkspaceFacts};
+use samovar_designer_api::{GetRevision, GetWorkspace, ListPipelines, WorkspaceFacts};
 
 pub use self::paths::locate;
 pub use self::pipelines::pipelines;
-use crate::Workspace;
 use crate::failure::Result;
 use crate::routes::Routes;
+use crate::{Workspace, documents};
 
 pub fn serve(routes: &mut Routes) {
     routes.add(facts);
     routes.add(|workspace, ListPipelines { stored }| pipelines(workspace, stored));
+    routes.add(|workspace, GetRevision { path }| documents::revision(workspace, &path));
     routes.add(browse::list);
     routes.add(paths::spell);
     routes.add(content::read);
