@@ -19,7 +19,8 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::commands::{
-    check, convert, design, functions, history, kettle, plugin, preview, repo, run, samples, schedule, sql, steps,
+    check, convert, design, functions, history, infer, kettle, plugin, preview, repo, run, samples, schedule, sql,
+    steps,
 };
 use crate::fault::Fault;
 
@@ -57,6 +58,8 @@ enum Command {
     Check(check::Args),
     /// Show the first rows that leave a step, writing nothing
     Preview(preview::Args),
+    /// Look at a data file, and write the step that reads it
+    Infer(infer::Args),
     /// List the types of step, or describe one
     Steps(steps::Args),
     /// List the functions and operators of scripts
@@ -91,6 +94,7 @@ fn execute(call: Call) -> Result<(), Fault> {
         Command::History(args) => history::execute(args),
         Command::Check(args) => check::execute(args, &registry()?),
         Command::Preview(args) => preview::execute(args, &registry()?),
+        Command::Infer(args) => infer::execute(args, &registry()?),
         Command::Steps(args) => steps::execute(args, &registry()?),
         Command::Functions(args) => functions::execute(args),
         Command::Sql(args) => sql::execute(args, &registry()?),

@@ -6,6 +6,7 @@
 pub mod apart;
 pub mod events;
 pub mod history;
+pub mod inference;
 pub mod job;
 pub mod model;
 pub mod repository;

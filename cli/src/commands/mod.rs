@@ -5,6 +5,7 @@ pub mod convert;
 pub mod design;
 pub mod functions;
 pub mod history;
+pub mod infer;
 pub mod kettle;
 pub mod plugin;
 pub mod preview;

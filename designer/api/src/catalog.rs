@@ -45,6 +45,8 @@ pub struct NodeType {
     pub inputs: Vec<String>,
     /// The named outputs that it has whatever its options, such as `true` and `false`. `errors` is not listed.
     pub outputs: Vec<String>,
+    /// Whether it can look at its file and propose its fields.
+    pub infers: bool,
     /// The JSON Schema of its own options.
     pub schema: Value,
     /// The shared library that it comes from.

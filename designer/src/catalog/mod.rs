@@ -44,6 +44,7 @@ fn of_step(step: &dyn StepType, registry: &Registry) -> Result<NodeType> {
         takes_rows: descriptor.main_input != MainInput::None,
         inputs: descriptor.inputs.clone(),
         outputs: descriptor.outputs.clone(),
+        infers: !descriptor.infers.is_empty(),
         schema,
         library: registry.library(&descriptor.name).map(shown),
     })
@@ -62,6 +63,7 @@ fn of_entry(entry: &dyn EntryType, registry: &Registry) -> Result<NodeType> {
         takes_rows: false,
         inputs: Vec::new(),
         outputs: Vec::new(),
+        infers: false,
         schema,
         library: registry.entry_library(&descriptor.name).map(shown),
     })
