@@ -1,9 +1,10 @@
 // Edits of the active document that need to know the types of its nodes.
 
 import type { Drawing, Node } from "../api/types";
+import { rename } from "../documents/rename";
 import { currentAnalysis, factsOf } from "../state/analysis";
 import { typeOf } from "../state/catalog";
-import { activeTab, edit, editNode, emptyDrawing, selectedNode } from "../state/tabs";
+import { activeTab, edit, emptyDrawing, selectedNode } from "../state/tabs";
 import { reveal } from "../state/view";
 import { cornerOf, freePlace, GRID, leastCorner, PITCH, type Point } from "./geometry";
 import { AFTER, ENTRY_PORTS, ERRORS, newHop, openWays, splitHop, type Ports } from "./hops";
@@ -26,10 +27,10 @@ export function portsOf(node: Node): Ports {
   };
 }
 
-/** Gives the refusal, if there is one. Hops and lists hold ids, so they follow. */
+/** Gives the refusal, if there is one. Hops and lists hold ids, and options that name the node are respelt. */
 export function renameNode(id: string, name: string): string | null {
   const refusal = nameRefusal(activeDrawing(), id, name.trim());
-  if (refusal === null) editNode(id, (node) => void (node.name = name.trim()), `rename ${id}`);
+  if (refusal === null) edit((drawing) => rename(drawing, id, name.trim()), `rename ${id}`);
   return refusal;
 }
 
