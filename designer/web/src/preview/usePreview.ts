@@ -32,7 +32,8 @@ export function usePreview(node: string, output: string | null, rows: number): L
   const choices = useTab((tab) => tab.choices);
   const plain = useCallback(
     (signal: AbortSignal, wish?: Wish) => {
-      const allowed = { fetch: wish === "fetch", whole: wish === "whole" };
+      // All rows of a query are more than was kept of it.
+      const allowed = { fetch: wish === "fetch" || wish === "whole", whole: wish === "whole" };
       return call("preview", { document, choices, node, output, rows, ...allowed }, signal);
     },
     [document, choices, node, output, rows],
