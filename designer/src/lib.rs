@@ -28,6 +28,7 @@ use samovar_plugin_api::{Error, Result};
 use self::guard::Guard;
 use self::page::Page;
 use self::routes::Routes;
+pub use self::runs::{Order, Reporter};
 pub use self::workspace::Workspace;
 
 /// The ports that are tried in turn. The browser keeps settings and edits by port, so the same one is best each time.
