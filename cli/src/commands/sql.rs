@@ -2,7 +2,7 @@ use std::io::{Write, stdout};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use samovar_engine::{Goal, Loaded, Planned, Registry, TableChange, printable};
+use samovar_engine::{Goal, Loaded, Planned, Registry};
 
 use crate::fault::{Fault, say};
 use crate::options::Params;
@@ -26,13 +26,5 @@ pub fn execute(args: Args, registry: &Arc<Registry>) -> Result<(), Fault> {
         say("the pipeline writes no table");
     }
     let mut out = stdout().lock();
-    // A line break in a name would end the comment, so it is escaped.
-    let comment = |text: &str| format!("-- {}", printable(text));
-    for TableChange { steps, connection, table, changes } in changes {
-        let state = if changes.statements.is_empty() && changes.notes.is_empty() { " needs no change" } else { "" };
-        let heading = format!("{}: the table {table} of the connection {connection}{state}", steps.join(", "));
-        [heading].iter().chain(&changes.notes).try_for_each(|text| writeln!(out, "{}", comment(text)))?;
-        changes.statements.iter().try_for_each(|statement| writeln!(out, "{statement};"))?;
-    }
-    Ok(())
+    Ok(changes.iter().try_for_each(|change| write!(out, "{change}"))?)
 }

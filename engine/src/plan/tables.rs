@@ -1,5 +1,6 @@
 //! The tables that a pipeline writes: the SQL that gives them their columns, and their check before a run.
 
+use std::fmt;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
@@ -9,7 +10,7 @@ use samovar_sql::{Changes, Database, KnownTable};
 
 use super::Planned;
 use super::graph::Instance;
-use crate::{Problem, Report};
+use crate::{Problem, Report, printable};
 
 /// What one target table lacks.
 #[derive(Clone, Debug)]
@@ -19,6 +20,25 @@ pub struct TableChange {
     pub connection: String,
     pub table: TableName,
     pub changes: Changes,
+}
+
+impl TableChange {
+    /// Whether there is nothing to execute, and nothing to do by hand.
+    pub fn is_settled(&self) -> bool {
+        self.changes.statements.is_empty() && self.changes.notes.is_empty()
+    }
+}
+
+/// As lines of an SQL script.
+impl fmt::Display for TableChange {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { steps, connection, table, changes } = self;
+        let state = if self.is_settled() { " needs no change" } else { "" };
+        let heading = format!("{}: the table {table} of the connection {connection}{state}", steps.join(", "));
+        // A line break in a name would end the comment, so it is escaped.
+        [heading].iter().chain(&changes.notes).try_for_each(|text| writeln!(f, "-- {}", printable(text)))?;
+        changes.statements.iter().try_for_each(|statement| writeln!(f, "{statement};"))
+    }
 }
 
 /// A table, with all the steps that write it.

@@ -1,0 +1,129 @@
+//! Turns pasted JavaScript and Java into Rhai.
+//!
+//! The translators belong to a plugin. So the text is dressed as the Kettle step that would hold it, and whichever type
+//! stands in for that step is asked for its equivalent, as `convert` does.
+
+use std::sync::Arc;
+
+use samovar_designer_api::{Translate, Translation};
+use samovar_engine::{Registry, apart};
+use samovar_expr::{Condition, Script};
+use samovar_plugin_api::kettle::Element;
+use samovar_plugin_api::{Error, Host, Input, Planner, Result, Type};
+
+/// The variable that an expression is assigned to, since those steps give only statements.
+const RESULT: &str = "pasted_expression";
+
+struct Translator<'a> {
+    registry: &'a Registry,
+    input: Input,
+    host: Arc<dyn Host>,
+}
+
+pub fn translate(registry: &Arc<Registry>, request: &Translate) -> Result<Vec<Translation>> {
+    let translator = Translator { registry, input: super::input(&request.fields)?, host: apart::host(registry)? };
+    let (text, is_condition) = (request.text.trim(), request.is_condition);
+    if translator.is_rhai(text, is_condition) {
+        return Ok(Vec::new());
+    }
+    let readings =
+        [("JavaScript", translator.javascript(text, is_condition)), ("Java", translator.java(text, is_condition))];
+    let translation = |(language, rhai): (&str, Result<String>)| Translation {
+        language: language.to_owned(),
+        refusal: rhai.as_ref().err().map(refusal),
+        rhai: rhai.ok(),
+    };
+    Ok(readings.into_iter().map(translation).collect())
+}
+
+impl Translator<'_> {
+    fn is_rhai(&self, text: &str, is_condition: bool) -> bool {
+        let planner = || Planner::new(vec![self.input.clone()], self.host.clone());
+        Script::new(text).compile(&mut planner()).is_ok()
+            || is_condition && Condition::compile(&mut planner(), text).is_ok()
+    }
+
+    fn javascript(&self, text: &str, is_condition: bool) -> Result<String> {
+        let script = |script: &str| {
+            let plan = |compatible| {
+                let step = [("type", "ScriptValueMod"), ("script", script), ("compatible", compatible)];
+                self.rhai(&element("step", &step))
+            };
+            // Old scripts read fields through getters, such as `getString()`. The mode that got further is the likelier.
+            let reach = |error: &Error| error.excerpt.as_ref().map(|excerpt| excerpt.span.start);
+            plan("N").or_else(|new| plan("Y").map_err(|old| if reach(&old) > reach(&new) { old } else { new }))
+        };
+        let expression =
+            |wrapper: &str, text: &str| value_of(&script(&format!("var {RESULT} = {wrapper}({text}\n);"))?);
+        if is_condition {
+            return expression("Boolean", text.trim_end_matches(';'));
+        }
+        // An assignment is no expression to the translator, so what passes as one changes nothing.
+        let as_expression = expression("", text.trim_end_matches(';'));
+        as_expression
+            .map(|rhai| if text.ends_with(';') { rhai + ";" } else { rhai })
+            .or_else(|_| script(&with_var(text)))
+    }
+
+    fn java(&self, text: &str, is_condition: bool) -> Result<String> {
+        let text = text.trim_end_matches(';');
+        let of_type = |kind: Type| {
+            let formula = [("field_name", RESULT), ("formula_string", text), ("value_type", kind.name())];
+            let mut step = element("step", &[("type", "Janino")]);
+            step.children.push(element("formula", &formula));
+            value_of(&self.rhai(&step)?)
+        };
+        if is_condition {
+            return of_type(Type::Boolean);
+        }
+        // The step wants to be told the type, and takes only the right one.
+        Type::ALL
+            .into_iter()
+            .skip(1)
+            .fold(of_type(Type::String), |found, kind| found.or_else(|first| of_type(kind).or(Err(first))))
+    }
+
+    /// The script of the step that is equivalent to Kettle's `step`.
+    fn rhai(&self, step: &Element) -> Result<String> {
+        let step_type = self.registry.step_for(step).ok_or_else(|| Error::new("no plugin reads this language"))?;
+        let plan = step_type.plan(&step_type.map_kettle(step)?.config, vec![self.input.clone()], self.host.clone())?;
+        let rhai =
+            plan.outline.equivalent.and_then(|equivalent| Some(equivalent.config["script"].as_str()?.to_owned()));
+        rhai.ok_or_else(|| Error::new("nothing in Rhai is quite the same"))
+    }
+}
+
+fn element(tag: &str, children: &[(&str, &str)]) -> Element {
+    let child = |(tag, text): &(&str, &str)| Element { tag: (*tag).into(), text: (*text).into(), children: Vec::new() };
+    Element { tag: tag.to_owned(), text: String::new(), children: children.iter().map(child).collect() }
+}
+
+/// The expression that `statement` assigns to [`RESULT`].
+fn value_of(statement: &str) -> Result<String> {
+    let value = statement.strip_prefix(&format!("let {RESULT} = ")).and_then(|rest| rest.strip_suffix(';'));
+    value
+        .filter(|value| !value.contains('\n'))
+        .map(str::to_owned)
+        .ok_or_else(|| Error::new("this is not one expression"))
+}
+
+/// Kettle's JavaScript is older than `let` and `const`, which outside any block mean what `var` does.
+fn with_var(script: &str) -> String {
+    let mut depth = 0;
+    let line = |line: &str| {
+        let declared = ["let ", "const "].iter().find_map(|word| line.trim_start().strip_prefix(word));
+        let written = declared.filter(|_| depth == 0).map_or_else(|| line.to_owned(), |rest| format!("var {rest}"));
+        depth += line.matches('{').count().cast_signed() - line.matches('}').count().cast_signed();
+        written
+    };
+    script.split_inclusive('\n').map(line).collect()
+}
+
+/// The message with the start of the piece that it is about. Its help is for a whole step, and is left out.
+fn refusal(error: &Error) -> String {
+    let piece = error.excerpt.as_ref().and_then(|excerpt| excerpt.source.get(excerpt.span.clone())?.lines().next());
+    match piece.filter(|piece| !piece.contains('`') && !error.message.contains(piece)) {
+        Some(piece) => format!("{}, at `{}`", error.message, piece.chars().take(60).collect::<String>()),
+        None => error.message.clone(),
+    }
+}
