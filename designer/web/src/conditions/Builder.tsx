@@ -63,7 +63,9 @@ function Tests(props: Props & { depth: number }): ReactNode {
   const list = useRef<HTMLDivElement>(null);
   const setItems = (items: Condition[]): void => onChange({ ...group, items });
   const setItem = (index: number, item: Condition): void =>
-    setItems(isGroup(item) && item.items.length === 0 ? group.items.toSpliced(index, 1) : group.items.with(index, item));
+    setItems(
+      isGroup(item) && item.items.length === 0 ? group.items.toSpliced(index, 1) : group.items.with(index, item),
+    );
   /** The keyboard goes to the item at `index`, as the button that had it may be gone. */
   const setAndFocus = (items: Condition[], index: number): void => {
     flushSync(() => setItems(items));
@@ -85,7 +87,9 @@ function Tests(props: Props & { depth: number }): ReactNode {
             {isRule && <option value="xor">An odd number (XOR)</option>}
           </Select>
           <Checkbox label="NOT" checked={group.not} onChange={() => onChange({ ...group, not: !group.not })} />
-          {depth > 0 && <IconButton icon={X} label="Remove group" className={styles.end} onClick={() => setItems([])} />}
+          {depth > 0 && (
+            <IconButton icon={X} label="Remove group" className={styles.end} onClick={() => setItems([])} />
+          )}
         </div>
       )}
       <div ref={list} className={styles.items}>

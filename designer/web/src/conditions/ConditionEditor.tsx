@@ -39,7 +39,13 @@ export function ConditionEditor(props: Props): ReactNode {
         {!isEntry && (
           <div className={styles.buttons}>
             {!tree && <p className={styles.hint}>The builder cannot show this.</p>}
-            <Button look="quiet" icon={ListTree} className={styles.end} disabled={!tree} onClick={() => showCode(false)}>
+            <Button
+              look="quiet"
+              icon={ListTree}
+              className={styles.end}
+              disabled={!tree}
+              onClick={() => showCode(false)}
+            >
               Use the builder
             </Button>
           </div>

@@ -75,7 +75,12 @@ export function TestRow({ id, label, row, fields, isRule, onChange, onRemove }: 
           {row.other === null ? (
             <Values row={row} type={typeFor(row, field, isRule)} onChange={(values) => change({ values })} />
           ) : (
-            <FieldSelect label="Other field" value={row.other} fields={others} onChange={(other) => change({ other })} />
+            <FieldSelect
+              label="Other field"
+              value={row.other}
+              fields={others}
+              onChange={(other) => change({ other })}
+            />
           )}
           {takesField(row.test) && (
             <IconButton
@@ -103,7 +108,13 @@ interface FieldProps {
 function FieldSelect({ id, label, value, fields, onChange }: FieldProps): ReactNode {
   const names = new Set(fields.map(({ name }) => name));
   return (
-    <Select id={id} aria-label={label} value={value} data-empty={!value} onChange={(event) => onChange(event.target.value)}>
+    <Select
+      id={id}
+      aria-label={label}
+      value={value}
+      data-empty={!value}
+      onChange={(event) => onChange(event.target.value)}
+    >
       {!names.has(value) && (
         <option value={value} disabled={value === ""}>
           {value || "Choose a field"}
@@ -119,7 +130,15 @@ function FieldSelect({ id, label, value, fields, onChange }: FieldProps): ReactN
 }
 
 /** A list has a box for each item and an empty one after them, so that an item can hold any sign. */
-function Values({ row, type, onChange }: { row: Test; type: ValueType; onChange: (values: string[]) => void }): ReactNode {
+function Values({
+  row,
+  type,
+  onChange,
+}: {
+  row: Test;
+  type: ValueType;
+  onChange: (values: string[]) => void;
+}): ReactNode {
   const isList = row.test === "in-list";
   const filled = row.values.slice(0, row.values.findLastIndex((text) => text !== "") + 1);
   const boxes = isList ? [...filled, ""] : [row.values[0] ?? ""];

@@ -31,7 +31,9 @@ export const operatorOf = (test: TestName, not: boolean): Operator => ({ test, n
 const bothWays = (...tests: TestName[]): Operator[] =>
   tests.flatMap((test) => [operatorOf(test, false), operatorOf(test, true)]);
 
-const ORDER = (["less", "less-or-equal", "greater", "greater-or-equal"] as const).map((test) => operatorOf(test, false));
+const ORDER = (["less", "less-or-equal", "greater", "greater-or-equal"] as const).map((test) =>
+  operatorOf(test, false),
+);
 
 /** A field that is not known may be of any type. */
 export function operatorsFor(field: Field | undefined): Operator[] {
@@ -42,7 +44,8 @@ export function operatorsFor(field: Field | undefined): Operator[] {
 }
 
 /** A null pattern would give neither true nor false, so patterns are typed. */
-export const takesField = (test: TestName): boolean => takesValue(test) && !isAmong(["in-list", "matches", "like"], test);
+export const takesField = (test: TestName): boolean =>
+  takesValue(test) && !isAmong(["in-list", "matches", "like"], test);
 
 /** The type of what the user types. A rule holds the items of a list against the field's text. */
 export function typeFor(row: Test, field: Field | undefined, isRule: boolean): ValueType {

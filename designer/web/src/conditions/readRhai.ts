@@ -52,13 +52,21 @@ class Reader {
     if (depth > MAX_DEPTH) refuse();
     const joined = (join: "and" | "or", items: [Condition, ...Condition[]]): Condition =>
       items.length === 1 ? items[0] : { join, not: false, items };
-    const all = (): Condition => joined("and", this.list(() => this.single(depth), "&&"));
+    const all = (): Condition =>
+      joined(
+        "and",
+        this.list(() => this.single(depth), "&&"),
+      );
     return joined("or", this.list(all, "||"));
   }
 
   private single(depth: number): Condition {
     const not = this.take("!") !== undefined;
-    if (this.next === "(") return negated(this.between("(", () => this.any(depth + 1), ")"), not);
+    if (this.next === "(")
+      return negated(
+        this.between("(", () => this.any(depth + 1), ")"),
+        not,
+      );
     if (this.next === "true" || this.next === "false") {
       return negated({ ...BLANK, test: "always", not: this.take() === "false" }, not);
     }
@@ -72,7 +80,9 @@ class Reader {
     const name = this.take();
     if (name === "in_list") {
       const values = splitList(this.between("(", () => this.text(), ")"));
-      return values.some((item) => item === "" || item.includes("\\")) ? refuse() : { ...BLANK, test: "in-list", values };
+      return values.some((item) => item === "" || item.includes("\\"))
+        ? refuse()
+        : { ...BLANK, test: "in-list", values };
     }
     const test = TEXT_TESTS.find((known) => known.replace("-", "_") === name) ?? refuse();
     return { ...BLANK, test, ...this.between("(", () => this.operand(), ")") };
@@ -102,7 +112,11 @@ class Reader {
         ? { other: null, values: [text], type }
         : refuse();
     const [type] = [...MAKERS].find(([, maker]) => maker === this.next && this.tokens[this.at + 1] === "(") ?? [];
-    if (type && this.take()) return value(this.between("(", () => this.text(), ")"), type);
+    if (type && this.take())
+      return value(
+        this.between("(", () => this.text(), ")"),
+        type,
+      );
     if (this.take(NO_VALUE)) return { other: null, values: [], type: "string" };
     if (this.next.startsWith('"')) return value(this.text(), "string");
     if (/^-?\d/.test(this.next)) return value(this.take() ?? "", "number");

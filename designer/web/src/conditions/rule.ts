@@ -35,7 +35,9 @@ function readTest(rule: Rule): Test {
   const type = rule.type === "integer" ? "number" : (TYPES.find((known) => known === rule.type) ?? "string");
   const spelt = Object.fromEntries(Object.entries(rule).filter(([key]) => ["value", "type", "mask"].includes(key)));
   if (value === null) return { ...row, spelt };
-  return test === "in-list" ? { ...row, spelt, values: splitList(value) } : { ...row, spelt, type, values: [shown(value, type)] };
+  return test === "in-list"
+    ? { ...row, spelt, values: splitList(value) }
+    : { ...row, spelt, type, values: [shown(value, type)] };
 }
 
 /** A rule's joins apply from the left, so each change of join closes a group around all that came before. */
@@ -75,7 +77,10 @@ function write(condition: Condition): Rule {
   }
   const { join, items } = condition;
   if (items.length === 1 && items[0]) return write(negated(items[0], condition.not));
-  return { ...not, group: items.map((item, index) => ({ ...(index > 0 && join !== "and" && { join }), ...write(item) })) };
+  return {
+    ...not,
+    group: items.map((item, index) => ({ ...(index > 0 && join !== "and" && { join }), ...write(item) })),
+  };
 }
 
 export const writeRule = (condition: Group): Rule => (isUntouched(condition) ? {} : write(condition));

@@ -43,7 +43,8 @@ export function AddressFields({ connection, schemes, onChange }: Props): ReactNo
     const { place } = kindOf(scheme);
     // Options are each driver's own, and a file has no login.
     const next = { ...parts, scheme, isServer: !place, host: parts.host || "localhost", options: "" };
-    const login = place === "File" ? withKey(withKey(connection, "user", undefined), "password", undefined) : connection;
+    const login =
+      place === "File" ? withKey(withKey(connection, "user", undefined), "password", undefined) : connection;
     onChange({ ...login, url: formatUrl(next) });
   };
   // The user is edited where it stands.

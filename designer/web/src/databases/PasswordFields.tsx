@@ -12,7 +12,12 @@ type Source = "env" | "file" | "text" | "none";
 
 /** A name that a shell takes, as `samovar convert` makes it. */
 export const passwordVariable = (connection: string): string =>
-  `${connection.toUpperCase().replace(/[^A-Z\d]/g, "_").replace(/^(?=\d)/, "DB_") || "DB"}_PASSWORD`;
+  `${
+    connection
+      .toUpperCase()
+      .replace(/[^A-Z\d]/g, "_")
+      .replace(/^(?=\d)/, "DB_") || "DB"
+  }_PASSWORD`;
 
 function sourceOf(password: JsonValue | undefined): [Source, string] {
   if (isTable(password)) return "file" in password ? ["file", String(password.file)] : ["env", String(password.env)];

@@ -75,7 +75,9 @@ interface OwnProps {
 function Own({ old, suggested, own, databases, close }: OwnProps): ReactNode {
   const before = old === undefined ? undefined : own.get(old);
   const [typedName, setName] = useState(old ?? suggested);
-  const [connection, setConnection] = useState<Connection>(before ?? { url: NEW_URL, password: { env: passwordVariable(suggested) } });
+  const [connection, setConnection] = useState<Connection>(
+    before ?? { url: NEW_URL, password: { env: passwordVariable(suggested) } },
+  );
   const [testPassword, setTestPassword] = useState("");
   const [isSubmitted, setSubmitted] = useState(false);
   const name = typedName === old ? old : typedName.trim();
@@ -83,8 +85,17 @@ function Own({ old, suggested, own, databases, close }: OwnProps): ReactNode {
   const asksPassword = hasLogin && isTable(connection.password);
   const test = useTest(name || "new", connection, asksPassword ? testPassword : "");
 
-  const isOverridden = findName(databases.shared.map((shared) => shared.name), name) !== undefined;
-  const refusal = refusalOf(name, connection, [...own.keys()].filter((other) => other !== old), isOverridden);
+  const isOverridden =
+    findName(
+      databases.shared.map((shared) => shared.name),
+      name,
+    ) !== undefined;
+  const refusal = refusalOf(
+    name,
+    connection,
+    [...own.keys()].filter((other) => other !== old),
+    isOverridden,
+  );
   const unshown = Object.keys(connection).filter((key) => !["url", "user", "password"].includes(key));
   const rename = (to: string): void => {
     const { password } = connection;
@@ -115,7 +126,13 @@ function Own({ old, suggested, own, databases, close }: OwnProps): ReactNode {
     </>
   );
   return (
-    <Dialog title={before ? "Edit connection" : "New connection"} width={560} actions={actions} onSubmit={submit} onClose={close}>
+    <Dialog
+      title={before ? "Edit connection" : "New connection"}
+      width={560}
+      actions={actions}
+      onSubmit={submit}
+      onClose={close}
+    >
       <Labelled label="Name">
         {(id) => <Input id={id} autoFocus value={typedName} onChange={(event) => rename(event.target.value)} />}
       </Labelled>
@@ -169,7 +186,9 @@ function Shared({ name, shared, close }: { name: string; shared?: SharedConnecti
         <Prose text={`This connection belongs to ${source}.`} />
       </Notice>
       {shared?.url && (
-        <Labelled label="URL">{(id) => <Input id={id} readOnly className={styles.mono} value={shared.url ?? ""} />}</Labelled>
+        <Labelled label="URL">
+          {(id) => <Input id={id} readOnly className={styles.mono} value={shared.url ?? ""} />}
+        </Labelled>
       )}
       {!isFile({ url: shared?.url ?? "" }) && <TestPassword value={password} onChange={setPassword} />}
       {test.outcome}

@@ -23,7 +23,10 @@ export async function showSql(nodeId?: string): Promise<void> {
 function SqlDialog({ tab, node, close }: { tab: Tab; node: string | null; close: () => void }): ReactNode {
   const { document, choices } = tab;
   const { value: scripts, error } = useReply(
-    useCallback((signal: AbortSignal) => call("table-sql", { document, choices, node }, signal), [document, choices, node]),
+    useCallback(
+      (signal: AbortSignal) => call("table-sql", { document, choices, node }, signal),
+      [document, choices, node],
+    ),
   );
   const step = document.drawing.nodes.find(({ id }) => id === node)?.name;
   return (
@@ -44,7 +47,9 @@ function SqlDialog({ tab, node, close }: { tab: Tab; node: string | null; close:
           {step === undefined ? "No step writes a table." : "This step writes no table."}
         </Empty>
       )}
-      {scripts?.map((script) => <Script key={script.connection} tab={tab} script={script} />)}
+      {scripts?.map((script) => (
+        <Script key={script.connection} tab={tab} script={script} />
+      ))}
     </Dialog>
   );
 }
@@ -90,7 +95,9 @@ function Script({ tab: { document, choices }, script }: { tab: Tab; script: Tabl
       {isSettled && <Notice tone="success">Nothing to do: the tables have all that the steps write.</Notice>}
       {done && "error" in done && <ErrorNotice error={done.error} />}
       {done && "statements" in done && (
-        <Notice tone="success">Executed {done.statements === 1 ? "1 statement" : `${done.statements} statements`}.</Notice>
+        <Notice tone="success">
+          Executed {done.statements === 1 ? "1 statement" : `${done.statements} statements`}.
+        </Notice>
       )}
     </section>
   );

@@ -40,14 +40,22 @@ export function PasteOffer({ code, view, pasted, onDone }: Props): ReactNode {
   const other = usable.find((another) => another.rhai !== rhai);
   const close = (replacement?: string): void => {
     // The line breaks around the text are the user's layout.
-    if (replacement) insert(view, text.replace(/\S(.*\S)?/s, () => replacement), 0, pasted);
+    if (replacement)
+      insert(
+        view,
+        text.replace(/\S(.*\S)?/s, () => replacement),
+        0,
+        pasted,
+      );
     onDone();
     view.focus();
   };
   return (
     <section aria-label="Pasted code" aria-live="polite" className={styles.offer}>
       <p>
-        {rhai === null ? "This is not Rhai, and cannot be turned into it. " : `This reads as ${language}. In Rhai it is:`}
+        {rhai === null
+          ? "This is not Rhai, and cannot be turned into it. "
+          : `This reads as ${language}. In Rhai it is:`}
         {refusal && <Prose text={refusal} />}
       </p>
       {rhai !== null && <pre className={styles.result}>{rhai}</pre>}

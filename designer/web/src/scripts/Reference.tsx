@@ -89,12 +89,12 @@ export function Reference({ language, fields, onInsert }: Props): ReactNode {
 
   const setGroup = (group: string, opens: boolean): void =>
     setOpen([...open.filter((other) => other !== group), ...(opens ? [group] : [])]);
-  const use = ({ group, item }: Line): void =>
+  const choose = ({ group, item }: Line): void =>
     item ? onInsert(item.text, item.back) : setGroup(group, !open.includes(group));
   const onKeyDown = (event: KeyboardEvent): void => {
     if (event.key === "ArrowDown") setActive(Math.min(active + 1, lines.length - 1));
     else if (event.key === "ArrowUp") setActive(Math.max(active - 1, 0));
-    else if (event.key === "Enter" && current) use(current);
+    else if (event.key === "Enter" && current) choose(current);
     else if (/^Arrow(Left|Right)$/.test(event.key) && current && !word) {
       setGroup(current.group, event.key === "ArrowRight");
       setActive(lines.findIndex(({ group }) => group === current.group));
@@ -134,7 +134,7 @@ export function Reference({ language, fields, onInsert }: Props): ReactNode {
             aria-expanded={line.item ? undefined : isOpen(line.group)}
             aria-selected={index === active}
             onPointerMove={() => setActive(index)}
-            onClick={() => use(line)}
+            onClick={() => choose(line)}
           >
             {!line.item && (isOpen(line.group) ? <ChevronDown aria-hidden /> : <ChevronRight aria-hidden />)}
             <span>{line.item?.name ?? line.group}</span>

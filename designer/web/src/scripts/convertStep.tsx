@@ -12,7 +12,9 @@ export async function convertStep(id: string): Promise<void> {
   if (!node) return;
   const fields = factsOf(currentAnalysis(), id)?.inputs.from ?? [];
   const { type, options } = await call("equivalent", { type: node.type, options: node.options, fields });
-  const written = Object.entries(options).filter(([key, text]) => typeof text === "string" && text !== node.options[key]);
+  const written = Object.entries(options).filter(
+    ([key, text]) => typeof text === "string" && text !== node.options[key],
+  );
   const question = (
     <div className={styles.editor}>
       <p>It becomes a {typeOf("transformation", type)?.title ?? type} step that gives the same rows.</p>
