@@ -355,6 +355,37 @@ to: string,
  */
 input: string | null, disabled: boolean, };
 
+/**
+ * Has a reader of the document look at its file. It changes nothing.
+ */
+export type Infer = { document: Document, choices: Choices, type: string, 
+/**
+ * The step's options, which the reader keeps to. That holds for its `fields` too.
+ */
+options: { [key in string]: JsonValue }, 
+/**
+ * How many rows to look at, or null for all.
+ */
+rows: number | null, };
+
+export type Inferred = { 
+/**
+ * It is another than was asked if only that can read the file.
+ */
+type: string, 
+/**
+ * All options of the step that is proposed, but for `fields`, which the `columns` give.
+ */
+options: { [key in string]: JsonValue }, rows: number, 
+/**
+ * There are no more rows than those.
+ */
+isWhole: boolean, 
+/**
+ * How the file is written, as a label and a text.
+ */
+findings: Array<[string, string]>, columns: Array<ScannedColumn>, questions: Array<OpenQuestion>, remarks: Array<string>, };
+
 export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in string]: JsonValue } | null;
 
 export type KeepSession = { tabs: OpenTabs | null, drafts: Array<Draft>, 
@@ -473,6 +504,10 @@ inputs: Array<string>,
  */
 outputs: Array<string>, 
 /**
+ * Whether it can look at its file and propose its fields.
+ */
+infers: boolean, 
+/**
  * The JSON Schema of its own options.
  */
 schema: JsonValue, 
@@ -487,7 +522,20 @@ export type Note = { id: string, text: string, at: [number, number], size: [numb
  */
 color: string | null, background: string | null, };
 
+export type OfferedAnswer = { label: string, example: string, 
+/**
+ * To the column's field, or else to the step's options.
+ */
+changes: { [key in string]: JsonValue }, };
+
 export type Open = { path: string, };
+
+export type OpenQuestion = { text: string, 
+/**
+ * The column that it is about, which stays text until it is answered. Without one it is about the file: the
+ * proposal then follows the first answer, and any other needs a new call.
+ */
+column: number | null, answers: Array<OfferedAnswer>, };
 
 export type OpenTabs = { paths: Array<string>, active: string | null, };
 
@@ -672,6 +720,16 @@ document: Document | null,
  */
 remarks: Array<string>, };
 
+export type ScannedColumn = { 
+/**
+ * Its entry in the step's `fields`.
+ */
+field: { [key in string]: JsonValue }, 
+/**
+ * The other types that take all its values, each as changes to `field`, among which a null takes its key away.
+ */
+otherTypes: Array<{ [key in string]: JsonValue }>, nulls: number, min: string | null, max: string | null, length: number, examples: Array<string>, remark: string | null, };
+
 /**
  * A function or an operator, as `samovar functions` lists it.
  */
@@ -789,6 +847,7 @@ export interface Calls {
   "find-run": { request: FindRun; reply: string | null };
   "functions": { request: GetFunctions; reply: Array<ScriptFunction> };
   "history": { request: GetHistory; reply: RunHistory };
+  "infer": { request: Infer; reply: Inferred };
   "keep": { request: KeepSession; reply: null };
   "open": { request: Open; reply: Opened };
   "past-run": { request: GetPastRun; reply: RunProgress };
