@@ -78,14 +78,14 @@ fn preview(workspace: &Workspace, request: &GetPreview, stop: &Arc<AtomicBool>) 
     let rows = rows_of(fields.len(), request.rows);
     // One row more tells whether these are all.
     let Previewed { collected, sampled, report } = survey.preview(rows + 1);
-    let mut preview = faults(report, request);
+    let fetched = settings.reach.as_ref().and_then(|reach| reach.fetched_at()?.duration_since(UNIX_EPOCH).ok());
+    let mut preview = Preview { fetched_at: fetched.map(|since| since.as_millis() as i64), ..faults(report, request) };
     let Some(collected) = collected.filter(|_| preview.needs_fetch.is_empty()) else { return Ok(preview) };
 
     let given: usize = collected.batches.iter().map(|batch| batch.len).sum();
     (preview.columns, preview.rows) = columns::of(&collected, fields, rows.min(given))?;
     preview.is_complete = preview.rows == given && sampled.is_none() && preview.problems.is_empty();
-    let fetched = settings.reach.and_then(|reach| reach.fetched_at()?.duration_since(UNIX_EPOCH).ok());
-    Ok(Preview { sampled, fetched_at: fetched.map(|since| since.as_millis() as i64), ..preview })
+    Ok(Preview { sampled, ..preview })
 }
 
 /// A preview with no rows yet. What only waits for a fetch is no problem.

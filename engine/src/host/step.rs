@@ -49,6 +49,8 @@ pub struct Uses {
     pub databases: HashSet<String>,
     /// It asked for a session.
     pub asked: bool,
+    /// It was replayed an error, or that a table is missing.
+    pub refused: Arc<AtomicBool>,
 }
 
 impl StepHost {
@@ -300,7 +302,8 @@ impl Host for StepHost {
             Err(Error::unanswered(format!("the connection `{connection}` is not opened offline")))
         } else if let Some(reach) = resources.settings.reach.clone() {
             let (resources, borrower, cut) = (resources.clone(), self.borrower(), self.cut.clone());
-            Ok(Box::new(Replay { reach, resources, resolved, borrower, cut }))
+            let refused = self.uses.lock().as_ref().map(|uses| uses.refused.clone()).unwrap_or_default();
+            Ok(Box::new(Replay { reach, resources, resolved, borrower, cut, refused }))
         } else if resources.calls.is_some() {
             // Its SQL may come from a file, so any variable that it has missed may stand in that.
             self.missing.lock().first().map_or(Ok(()), |name| Err(resources.variables.missing(name)))?;

@@ -8,8 +8,9 @@ use parking_lot::Mutex;
 use samovar_plugin_api::job::ChildKind;
 use samovar_plugin_api::{Error, Result};
 
+use crate::host::reach::refuse_streams;
 use crate::load::properties;
-use crate::model::{Scalar, UnknownVariables};
+use crate::model::{Outside, Scalar, UnknownVariables};
 use crate::repository::Repository;
 use crate::secrets::{self, spotting};
 use crate::{Heading, Settings};
@@ -21,6 +22,8 @@ pub struct Variables {
     values: HashMap<String, Result<String>>,
     unknown: UnknownVariables,
     declared: Vec<String>,
+    /// Whether a secret may come from a pipe or a device.
+    pub reads_streams: bool,
     /// Given for the run, not declared, and not asked for so far.
     unused: Mutex<HashSet<String>>,
 }
@@ -36,9 +39,12 @@ impl Variables {
         plain.extend(own.into_iter().map(|(name, value)| (name.replace(TRANSFORMATION, kind), value)));
         plain.extend(environment.properties.iter().cloned());
         let mut values: HashMap<_, _> = plain.into_iter().map(|(name, value)| (name, Ok(value))).collect();
+        let reads_streams = settings.reach.is_none();
         let defaults = params.iter().filter_map(|(name, param)| Some((name, param.default()?, folder)));
         let shared = environment.variables.iter().map(|(name, value)| (name, value, environment.folder.as_path()));
-        values.extend(defaults.chain(shared).map(|(name, value, folder)| (name.clone(), text_of(value, folder))));
+        values.extend(
+            defaults.chain(shared).map(|(name, value, folder)| (name.clone(), text_of(value, folder, reads_streams))),
+        );
         for (name, value) in given {
             // An empty value leaves a parameter its default, as scripts that pass on an unset variable expect.
             if !(value.is_empty() && params.contains_key(name) && values.contains_key(name)) {
@@ -49,7 +55,7 @@ impl Variables {
 
         let declared: Vec<String> = params.keys().chain(environment.variables.keys()).cloned().collect();
         let unused = given.iter().map(|(name, _)| name).filter(|name| !declared.contains(name)).cloned().collect();
-        Ok(Self { values, unknown: file.header.unknown_variables, declared, unused: Mutex::new(unused) })
+        Ok(Self { values, unknown: file.header.unknown_variables, declared, reads_streams, unused: Mutex::new(unused) })
     }
 
     /// Adds a caller's variables, which give way to the file's own parameters, place and given values.
@@ -66,7 +72,7 @@ impl Variables {
     pub fn with(&self, set: HashMap<String, String>) -> Self {
         let mut values = self.values.clone();
         values.extend(set.into_iter().map(|(name, value)| (name, Ok(value))));
-        Self { values, unknown: self.unknown, declared: self.declared.clone(), unused: Mutex::default() }
+        Self { values, declared: self.declared.clone(), unused: Mutex::default(), ..*self }
     }
 
     pub fn declares(&self, name: &str) -> bool {
@@ -121,13 +127,20 @@ impl Variables {
     }
 }
 
-fn text_of(value: &Scalar, folder: &Path) -> Result<String> {
+pub fn read_secret(outside: &Outside, folder: &Path, reads_streams: bool) -> Result<String> {
+    if let (Outside::File(path), false) = (outside, reads_streams) {
+        refuse_streams(&folder.join(path))?;
+    }
+    outside.read(folder)
+}
+
+fn text_of(value: &Scalar, folder: &Path, reads_streams: bool) -> Result<String> {
     Ok(match value {
         Scalar::Text(text) => text.clone(),
         Scalar::Number(number) => number.to_string(),
         Scalar::Flag(flag) => flag.to_string(),
         Scalar::Secret(outside) => {
-            let secret = outside.read(folder)?;
+            let secret = read_secret(outside, folder, reads_streams)?;
             secrets::remember(&secret);
             literal(&secret)
         }

@@ -5,6 +5,7 @@
 
 use std::collections::HashSet;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use indexmap::IndexMap;
 use samovar_plugin_api::{Error, Fields, Host, LogLevel, MainInput, Origin};
@@ -163,6 +164,11 @@ impl Draft {
     /// There is none for a step that the goal does not need, or whose hops are faulty.
     pub fn fate(&self, step: usize) -> Option<&Fate> {
         self.steps.get(&step).map(|attempt| &attempt.fate)
+    }
+
+    /// Whether a database has answered the step with an error, or with no such table.
+    pub fn was_refused(&self, step: usize) -> bool {
+        self.steps.get(&step).is_some_and(|attempt| attempt.uses.refused.load(Relaxed))
     }
 
     pub fn planned(&self) -> impl Iterator<Item = &PlannedStep> {

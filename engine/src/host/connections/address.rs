@@ -7,7 +7,7 @@ use samovar_plugin_api::database::{Address, Secret};
 use samovar_plugin_api::{Error, Result, substitute};
 
 use super::{Lookup, url};
-use crate::host::variables::Variables;
+use crate::host::variables::{Variables, read_secret};
 use crate::load::properties;
 use crate::model::{Connection, Sensitive};
 use crate::secrets::spotting::names_a_secret;
@@ -57,7 +57,7 @@ impl Filling<'_> {
     fn of_url(&self) -> Result<Address> {
         let url = match &self.declared.url {
             None => return Err(Error::new("it has no `url`")),
-            Some(Sensitive::Outside(outside)) => outside.read(self.folder)?,
+            Some(Sensitive::Outside(outside)) => read_secret(outside, self.folder, self.variables.reads_streams)?,
             Some(Sensitive::Text(text)) => {
                 self.strictly(|variable| url::fill(&url::whole(text, variable), variable))?
             }
@@ -89,7 +89,7 @@ impl Filling<'_> {
     fn text(&self, text: &Sensitive) -> Result<String> {
         match text {
             Sensitive::Text(template) => self.strictly(|variable| substitute(template, variable)),
-            Sensitive::Outside(outside) => outside.read(self.folder),
+            Sensitive::Outside(outside) => read_secret(outside, self.folder, self.variables.reads_streams),
         }
     }
 

@@ -19,6 +19,15 @@ pub use self::answers::Answers;
 pub use self::replay::Replay;
 use super::files::resolve;
 
+/// Reading a pipe or a device may wait for ever, and takes what a run should get.
+pub fn refuse_streams(path: &Path) -> Result<()> {
+    if path == "-" || path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir()) {
+        let name = if path == "-" { "standard input".to_owned() } else { path.display().to_string() };
+        return Err(Error::new(format!("only a run reads {name}, which is no ordinary file")));
+    }
+    Ok(())
+}
+
 /// The limits of one request of the user's, which may plan and preview more than once.
 pub struct Reach {
     answers: Arc<Answers>,
@@ -35,18 +44,14 @@ impl Reach {
         Arc::new(Self { answers, folders, fetch: fetch.then(Instant::now), oldest_used: Mutex::default() })
     }
 
-    /// When the oldest of the rows that were replayed so far had been fetched.
+    /// When the oldest of the answers that were used so far had been fetched.
     pub fn fetched_at(&self) -> Option<SystemTime> {
         *self.oldest_used.lock()
     }
 
     /// Fails unless the file or folder may be read now. The error is unanswered if a fetch would allow it.
     pub(crate) fn admit(&self, path: &Path) -> Result<()> {
-        // Reading one may wait for ever, and takes what a run should get.
-        if path == "-" || path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir()) {
-            let name = if path == "-" { "standard input".to_owned() } else { path.display().to_string() };
-            return Err(Error::new(format!("only a run reads {name}, which is no ordinary file")));
-        }
+        refuse_streams(path)?;
         let real = resolve(path).unwrap_or_else(|_| path.to_owned());
         if self.folders.iter().any(|folder| real.starts_with(folder)) || self.answers.admits(&real) {
             Ok(())

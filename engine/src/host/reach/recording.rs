@@ -126,6 +126,11 @@ impl Recording {
 }
 
 impl Playback {
+    pub fn up_to(mut self, limit: Option<u64>) -> Self {
+        self.places.truncate(limit.map_or(usize::MAX, |limit| limit as usize));
+        self
+    }
+
     /// Tells whether `sink` still wants more at the end.
     pub fn play(&self, sink: Sink) -> Result<bool> {
         let mut splits = (0..).map_while(|number| Split::of_rows(number, self.places.len() as u64));

@@ -1,12 +1,15 @@
 //! A session that answers from what was fetched. It connects only in a fetch, and passes on nothing but questions.
 
 use std::collections::HashSet;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
-use std::time::Instant;
+use std::time::{Instant, SystemTime};
 
 use arrow_select::take::take;
 use samovar_plugin_api::arrow::array::UInt32Array;
-use samovar_plugin_api::database::{Description, Load, Procedure, Savepoint, Session, Sink, Statement, TableName};
+use samovar_plugin_api::database::{
+    Binding, Description, Load, Procedure, Savepoint, Session, Sink, Statement, TableName,
+};
 use samovar_plugin_api::{Batch, Error, Fields, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -14,7 +17,7 @@ use serde_json::json;
 
 use super::Reach;
 use super::answers::{Kept, Question};
-use super::recording::{Keys, bytes_of};
+use super::recording::{Keys, Playback, bytes_of};
 use crate::host::Resources;
 use crate::host::connections::Resolved;
 use crate::host::sessions::Borrower;
@@ -29,6 +32,8 @@ pub struct Replay {
     pub(in crate::host) borrower: Borrower,
     /// Takes the count of rows of a result that the step has read to its end, though the database had more.
     pub(in crate::host) cut: Arc<OnceLock<usize>>,
+    /// Set when a description is an error, or that of a missing table.
+    pub(in crate::host) refused: Arc<AtomicBool>,
 }
 
 impl Replay {
@@ -55,7 +60,9 @@ impl Replay {
         ask: impl FnOnce(&mut dyn Session) -> Result<T>,
     ) -> Result<T> {
         let Reach { answers, fetch, .. } = &*self.reach;
-        if let Some(known) = answers.read(question, *fetch, |kept| kept.description.clone()).flatten() {
+        let look = |kept: &Kept| Some((kept.description.clone()?, kept.fetched));
+        if let Some((known, fetched)) = answers.read(question, *fetch, look).flatten() {
+            self.reach.note_use(fetched);
             return serde_json::from_value(known?).map_err(Error::new);
         }
         let began = fetch.ok_or_else(|| self.unanswered())?;
@@ -63,6 +70,7 @@ impl Replay {
         if self.is_answer(&outcome) {
             let description = outcome.as_ref().map(|described| json!(described)).map_err(Error::clone);
             answers.write(question, began, |kept| kept.description = Some(description));
+            self.reach.note_use(SystemTime::now());
         }
         outcome
     }
@@ -75,9 +83,20 @@ impl Replay {
         outcome.and(session.savepoint(Savepoint::Undo))
     }
 
-    /// Asks for what is not known yet, and keeps up to `most` rows of it.
-    fn fetch(&self, question: &Question, began: Instant, query: Query, most: usize) -> Result<()> {
-        let (Query { statement, given, keys }, answers) = (query, &self.reach.answers);
+    fn query_of<'a>(&self, statement: &'a Statement, given: &'a Batch) -> Query<'a> {
+        Query { question: self.question("rows", statement), keys: Keys::new(statement, given), statement, given }
+    }
+
+    fn playback(&self, query: &Query, limit: Option<u64>) -> Option<Result<Playback>> {
+        let look = |kept: &Kept| Some((kept.recording.playback(&query.keys)?, kept.fetched));
+        let (playback, fetched) = self.reach.answers.read(&query.question, self.reach.fetch, look)??;
+        self.reach.note_use(fetched);
+        Some(playback.map(|playback| playback.up_to(limit)))
+    }
+
+    /// Asks for what is not known yet, and keeps up to `most` rows of it. Below its limit, they answer `general`.
+    fn fetch(&self, query: &Query, general: Option<&Query>, began: Instant, most: usize) -> Result<()> {
+        let (&Query { ref question, statement, given, ref keys }, answers) = (query, &self.reach.answers);
         let mut seen = HashSet::new();
         let mut new: Vec<u32> =
             (0..keys.texts.len() as u32).filter(|row| seen.insert(&keys.texts[*row as usize])).collect();
@@ -101,6 +120,8 @@ impl Replay {
         });
         let is_answer = self.is_answer(&outcome);
         let Err(mut error) = outcome else {
+            let is_whole = !is_cut && statement.limit.is_some_and(|limit| (rows as u64) < limit);
+            let Query { question, statement, .. } = general.filter(|_| is_whole).unwrap_or(query);
             answers.write(question, began, |kept| kept.recording.add(Keys::new(statement, &given), batches, is_cut));
             return Ok(());
         };
@@ -117,9 +138,10 @@ impl Replay {
 }
 
 struct Query<'a> {
+    question: Question,
     statement: &'a Statement,
     given: &'a Batch,
-    keys: &'a Keys,
+    keys: Keys,
 }
 
 fn picked(batch: &Batch, rows: &[u32]) -> Result<Batch> {
@@ -134,25 +156,27 @@ fn no_change<T>() -> Result<T> {
 
 impl Session for Replay {
     fn describe(&mut self, table: &TableName) -> Result<Option<Description>> {
-        self.description(&self.question("table", table), |session| session.describe(table))
+        let described = self.description(&self.question("table", table), |session| session.describe(table));
+        self.refused.fetch_or(!matches!(described, Ok(Some(_))), Relaxed);
+        described
     }
 
     fn describe_query(&mut self, statement: &Statement) -> Result<Fields> {
-        self.description(&self.question("fields", statement), |session| session.describe_query(statement))
+        let described = self.description(&self.question("fields", statement), |to| to.describe_query(statement));
+        described.inspect_err(|_| self.refused.store(true, Relaxed))
     }
 
     fn query(&mut self, statement: &Statement, given: &Batch, sink: Sink) -> Result<()> {
-        let (question, keys) = (self.question("rows", statement), Keys::new(statement, given));
-        let (Reach { answers, fetch, .. }, sample) = (&*self.reach, self.resources.settings.sample);
-        if let Some((began, sample)) = fetch.zip(sample) {
-            self.fetch(&question, began, Query { statement, given, keys: &keys }, sample.most)?;
+        let (fetch, sample) = (self.reach.fetch, self.resources.settings.sample);
+        // The limit of a bound table grows with the batch. A result below it is the same as with none, for any batch.
+        let unlimited = Statement { limit: None, ..statement.clone() };
+        let limit = statement.limit.filter(|_| matches!(statement.binding, Binding::Table { .. }));
+        let (query, general) = (self.query_of(statement, given), limit.map(|_| self.query_of(&unlimited, given)));
+        let known = || general.iter().chain([&query]).find_map(|query| self.playback(query, limit));
+        if let Some((began, sample)) = fetch.zip(sample).filter(|_| known().is_none()) {
+            self.fetch(&query, general.as_ref(), began, sample.most)?;
         }
-        let known = answers.read(&question, *fetch, |kept| Some((kept.recording.playback(&keys)?, kept.fetched)));
-        let known = known.flatten().map(|(playback, fetched)| {
-            self.reach.note_use(fetched);
-            playback
-        });
-        let playback = known.transpose()?;
+        let playback = known().transpose()?;
         // With no sample, all rows count, and they may be too many to keep.
         let is_enough = playback.as_ref().is_some_and(|playback| playback.cut.is_none() || sample.is_some());
         if fetch.is_some() && !is_enough {

@@ -37,7 +37,7 @@ pub struct SurveyedStep<'a> {
     pub inputs: Vec<(&'a str, Vec<(&'a Field, Change)>)>,
     /// The main one first, whose name may be empty, and the rejected rows last.
     pub outputs: Vec<(&'a str, Vec<(&'a Field, Change)>)>,
-    /// It, or a step before it, waits for a fetch.
+    /// It, or a step before it, waits for a fetch, or has failed on an answer that a new fetch may mend.
     pub needs_fetch: bool,
     pub remarks: Vec<String>,
 }
@@ -172,7 +172,11 @@ impl Survey {
                 _ => Vec::new(),
             };
             let cause = if let Some(Fate::Behind(cause)) = self.draft.fate(step) { *cause } else { step };
-            let needs_fetch = matches!(self.draft.fate(cause), Some(Fate::Waiting(reason)) if reason.unanswered);
+            let needs_fetch = match self.draft.fate(cause) {
+                Some(Fate::Waiting(reason)) if reason.unanswered => true,
+                Some(Fate::Waiting(_) | Fate::Failed(_)) => self.draft.was_refused(cause),
+                _ => false,
+            };
             SurveyedStep { name: name_of(&self.whole.pipeline, step), inputs, outputs, needs_fetch, remarks }
         })
     }

@@ -91,6 +91,7 @@ pub struct Search {
 }
 
 /// A file to read.
+#[derive(Clone)]
 pub struct Listed {
     pub path: PathBuf,
     /// Where its content is: see [`Host::readable`].
@@ -123,6 +124,8 @@ impl Search {
             return Ok(vec![listed(self.path.clone(), self.given.clone())]);
         };
         let folder = if self.path.as_os_str().is_empty() { Path::new(".") } else { &self.path };
+        // The host may keep a preview from listing it.
+        let folder = &host.readable(folder);
         let mut paths = if self.optional && !folder.exists() { Vec::new() } else { self.matches(folder, pattern)? };
         if paths.is_empty() {
             let message = format!("no file in {} matches `{}`", folder.display(), self.sought);
