@@ -1,3 +1,4 @@
+mod for_designer;
 mod output;
 mod resume;
 
@@ -44,9 +45,15 @@ pub struct Args {
     /// How to write messages
     #[arg(long, value_name = "FORMAT", env = "SAMOVAR_LOG_FORMAT", default_value = "text")]
     log_format: Format,
+    /// Take the file's text from the designer's server on standard input, and report to that. The project is this path's
+    #[arg(long, hide = true, allow_hyphen_values = true, conflicts_with_all = ["resume", "capture"])]
+    for_designer: Option<PathBuf>,
 }
 
 pub fn execute(mut args: Args, plugins: &[PathBuf]) -> Result<(), Fault> {
+    if let Some(anchor) = args.for_designer.take() {
+        return for_designer::execute(args, &anchor, plugins);
+    }
     let output = Arc::new(Output::new(args.log_format, args.metrics));
     let registry = plugins::registry_warning(plugins, |warning| output.notice(LogLevel::Warning, warning));
     let registry = &registry.map_err(|error| output.failed(error.into()))?;
