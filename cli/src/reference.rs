@@ -34,12 +34,6 @@ pub fn pages(steps: &[&dyn StepType], entries: &[&dyn EntryType]) -> Result<Stri
     Ok(pages.join("\n"))
 }
 
-/// The first sentence of a type's description.
-pub fn summary(schema: &Value) -> String {
-    let text = one_line(description(schema).split("\n\n").next().unwrap_or_default());
-    text.split_once(". ").map_or(text.clone(), |(first, _)| format!("{first}."))
-}
-
 fn opening(title: &str, schema: &Schema, kettle: &[String]) -> String {
     let kettle = if kettle.is_empty() { String::new() } else { format!("\nIn Kettle: {}.\n", kettle.join(", ")) };
     format!("## {title}\n\n{}\n{kettle}", description(&schema.0))

@@ -63,6 +63,13 @@ impl Schema {
         Ok(Self(schema))
     }
 
+    /// The first sentence of its description.
+    pub fn summary(&self) -> String {
+        let paragraph = self.0["description"].as_str().and_then(|text| text.split("\n\n").next()).unwrap_or_default();
+        let text = paragraph.split_whitespace().collect::<Vec<_>>().join(" ");
+        text.split_inclusive(". ").next().unwrap_or_default().trim_end().to_owned()
+    }
+
     /// `schema` itself, and all that it refers to or offers as alternatives.
     pub fn alternatives<'a>(&'a self, schema: &'a Value) -> Vec<&'a Value> {
         let mut found = vec![schema];

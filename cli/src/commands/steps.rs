@@ -78,7 +78,7 @@ fn listing(steps: &[&dyn StepType], entries: &[&dyn EntryType]) -> Result<String
         if last.replace(group.clone()).as_ref() != Some(&group) {
             lines.push(vec![group]);
         }
-        lines.push(vec![format!("  {name}"), reference::summary(&schema?)]);
+        lines.push(vec![format!("  {name}"), Schema(schema?).summary()]);
     }
     Ok(aligned(&lines, |_| false))
 }

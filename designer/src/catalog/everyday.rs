@@ -8,14 +8,14 @@ use toml_edit::DocumentMut;
 const MARK: &str = "x-everyday";
 
 /// `schema` with a mark on each option that one of `examples` sets. A mark that it has already, true or false, stays.
-pub fn marked<'a>(schema: Value, examples: impl Iterator<Item = &'a str>) -> Value {
+pub fn marked<'a>(schema: Value, examples: impl Iterator<Item = &'a str>) -> Schema {
     let mut schema = Schema(schema);
     for example in examples.filter_map(|example| example.parse::<DocumentMut>().ok()) {
         let mut options = Value::Object(table_to_json(example.as_table()));
         schema.spell_out(&mut options);
         mark(&mut schema.0, &options);
     }
-    schema.0
+    schema
 }
 
 fn mark(schema: &mut Value, used: &Value) {

@@ -1,7 +1,7 @@
 //! The types of step and entry, each with the schema from which the page makes its form.
 
 mod everyday;
-mod words;
+mod title;
 
 use std::path::Path;
 
@@ -13,6 +13,7 @@ use samovar_engine::schema::Schema;
 use samovar_plugin_api::entry::EntryType;
 use samovar_plugin_api::{MainInput, Result, StepType};
 
+use self::title::title;
 use crate::routes::Routes;
 
 pub fn serve(routes: &mut Routes) {
@@ -37,15 +38,15 @@ fn of_step(step: &dyn StepType, registry: &Registry) -> Result<NodeType> {
     Ok(NodeType {
         kind: Kind::Transformation,
         r#type: descriptor.name.clone(),
-        title: words::title(&descriptor.name, &schema),
+        title: title(&descriptor.name, &schema.0),
         category: format!("{:?}", descriptor.category),
-        summary: words::summary(&schema),
+        summary: schema.summary(),
         kettle: descriptor.kettle.clone(),
         takes_rows: descriptor.main_input != MainInput::None,
         inputs: descriptor.inputs.clone(),
         outputs: descriptor.outputs.clone(),
         infers: !descriptor.infers.is_empty(),
-        schema,
+        schema: schema.0,
         library: registry.library(&descriptor.name).map(shown),
     })
 }
@@ -56,15 +57,15 @@ fn of_entry(entry: &dyn EntryType, registry: &Registry) -> Result<NodeType> {
     Ok(NodeType {
         kind: Kind::Job,
         r#type: descriptor.name.clone(),
-        title: words::title(&descriptor.name, &schema),
+        title: title(&descriptor.name, &schema.0),
         category: format!("{:?}", descriptor.category),
-        summary: words::summary(&schema),
+        summary: schema.summary(),
         kettle: descriptor.kettle.clone(),
         takes_rows: false,
         inputs: Vec::new(),
         outputs: Vec::new(),
         infers: false,
-        schema,
+        schema: schema.0,
         library: registry.entry_library(&descriptor.name).map(shown),
     })
 }

@@ -1,4 +1,4 @@
-//! What people are told a type is called, and what it does.
+//! What a type is called for people.
 
 use serde_json::Value;
 
@@ -30,10 +30,4 @@ pub fn title(name: &str, schema: &Value) -> String {
     let words = name.split(['-', '_']).map(spelt).collect::<Vec<_>>().join(" ");
     let mut letters = words.chars();
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
-}
-
-/// The first sentence of the description.
-pub fn summary(schema: &Value) -> String {
-    let paragraph = schema["description"].as_str().and_then(|text| text.split("\n\n").next()).unwrap_or_default();
-    paragraph.replace('\n', " ").split_inclusive(". ").next().unwrap_or_default().trim_end().to_owned()
 }
