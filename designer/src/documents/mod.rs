@@ -3,6 +3,7 @@
 //! `reading` makes a drawing of a file's keys, and `writing` the keys of a drawing. The text of an edited document is
 //! its base with the difference between two such sets of keys merged in, so what a drawing cannot hold is never lost.
 
+mod callers;
 mod disk;
 mod place;
 mod reading;
@@ -35,6 +36,8 @@ pub struct Model {
 pub fn serve(routes: &mut Routes) {
     routes.add(|workspace, Open { path }| open(workspace, path));
     routes.add(saving::save);
+    routes.add(callers::list);
+    routes.add(callers::repoint);
     routes.add(|workspace, GetText { document }| to_toml(workspace, &document));
 }
 

@@ -45,7 +45,7 @@ pub fn keys(drawing: &Drawing, base: &Options, registry: &Registry) -> Result<Op
         }
         if has_renames {
             let schema = Schema::of_part(parts(drawing.kind), &table, registry);
-            nodes.follow_renames(&schema, &mut table, known[&node.id].clone());
+            schema.visit_texts(&["step"], &mut table, &mut |text| nodes.follow_rename(text));
         }
         for (list, names) in lists.remove(&*node.id).unwrap_or_default() {
             add_hops(&mut table, list, names, &known[&node.id]);
@@ -88,22 +88,12 @@ impl<'a> Nodes<'a> {
         Ok(nodes)
     }
 
-    /// Respells the options that name an output of a step. They may hold its id, as they do in the `base` of their
-    /// table, or its present name.
-    fn follow_renames(&self, schema: &Schema, table: &mut Value, mut base: Value) {
-        let mut texts = Vec::new();
-        schema.visit_texts(&["step"], table, &mut |text| texts.push(text.clone()));
-        if texts.is_empty() {
-            return;
+    /// Respells an option that names an output of a step, if it still has the name that the step had in the base.
+    fn follow_rename(&self, text: &mut String) {
+        let is_a_name = output_named(text, |name| self.by_name.get(name)).is_some();
+        if let Some((node, output)) = output_named(text, |id| self.by_id.get(id)).filter(|_| !is_a_name) {
+            *text = output.map_or_else(|| node.name.clone(), |output| format!("{}.{output}", node.name));
         }
-        texts.clear();
-        schema.visit_texts(&["step"], &mut base, &mut |text| texts.push(text.clone()));
-        schema.visit_texts(&["step"], table, &mut |text| {
-            let is_a_name = !texts.contains(text) && output_named(text, |name| self.by_name.get(name)).is_some();
-            if let Some((node, output)) = output_named(text, |id| self.by_id.get(id)).filter(|_| !is_a_name) {
-                *text = output.map_or_else(|| node.name.clone(), |output| format!("{}.{output}", node.name));
-            }
-        });
     }
 
     /// The id of the node whose table holds the hop, the list that it is in, and its text there.

@@ -165,6 +165,9 @@ fn same_kind(old: &toml_edit::Value, new: &Value) -> Option<toml_edit::Value> {
             let float = number.as_f64().filter(|float| float.abs() < 1e15)?;
             inline(&float.into()).ok()
         }
+        (toml_edit::Value::Integer(old), Value::String(text)) if old.value().unsigned_abs() >= 1 << 53 => {
+            text.parse::<i64>().ok().map(Into::into)
+        }
         (toml_edit::Value::Datetime(_), Value::String(text)) => {
             text.parse::<toml_edit::Datetime>().ok().filter(|date| date.to_string() == *text).map(Into::into)
         }
