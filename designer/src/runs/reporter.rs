@@ -42,6 +42,7 @@ impl Reporter {
         let reporter = Arc::new(Self { drawing, level, cancel: settings.cancel.clone(), notes, lines, sent, failures });
         let observer = reporter.clone();
         settings.log = Some(reporter.log());
+        settings.shows_failing_row = true;
         settings.events = std::mem::take(&mut settings.events).and(move |span, event| observer.observe(span, event));
         reporter
     }
