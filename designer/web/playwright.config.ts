@@ -1,7 +1,9 @@
 import { execFileSync } from "node:child_process";
 import { defineConfig } from "@playwright/test";
 
-const chromium = process.env.CHROMIUM ?? execFileSync("sh", ["-c", "command -v chromium"]).toString().trim();
+// The headless shell is Chromium without its own window, which starts in a fraction of the time.
+const search = "command -v chromium-headless-shell || command -v chromium";
+const chromium = process.env.CHROMIUM ?? execFileSync("sh", ["-c", search]).toString().trim();
 
 export default defineConfig({
   testDir: "e2e",
