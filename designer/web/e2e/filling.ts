@@ -18,7 +18,8 @@ export async function option(page: Page, key: string) {
 
 async function enter(place: Locator, value: string | number | boolean) {
   if (typeof value === "boolean") return place.getByRole("checkbox").setChecked(value);
-  const box = place.locator("input, textarea, [contenteditable=true]").first();
+  const box = place.locator("input, select, textarea, [contenteditable=true]").first();
+  if (await box.evaluate(({ tagName }) => tagName === "SELECT")) return void (await box.selectOption(String(value)));
   await box.fill(String(value));
   await box.blur();
 }
@@ -57,6 +58,13 @@ export async function fillGrid(page: Page, key: string, rows: Row[], from = 0) {
       await expect(details).toBeHidden();
     }
   }
+}
+
+/** Types the option `condition` as code. */
+export async function fillCondition(page: Page, code: string) {
+  const place = await option(page, "condition");
+  await place.getByRole("button", { name: "Edit as code" }).click();
+  await place.locator("[contenteditable=true]").fill(code);
 }
 
 /** Presses Get fields under the grid of the option `key`. */

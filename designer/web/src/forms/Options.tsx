@@ -17,6 +17,8 @@ import { inWords, unwrapped } from "./words";
 
 const FEW = 5;
 const WORTH_A_SEARCH = 8;
+/** The hints whose editors show their problems themselves. */
+const EDITED = ["rhai", "javascript", "java", "sql", "condition"];
 
 interface OptionsProps {
   path: string;
@@ -115,7 +117,9 @@ export function OptionRow(props: Slot & { required?: boolean; control?: (id: str
   const id = useId();
   const kind = kindOf(shape, value);
   const hasRows = kind === "table" && shape.hint !== "rule";
-  const problems = useForm().problems.filter(({ key }) => (hasRows ? key === path : isWithin(key, path)));
+  const { problems: all } = useForm();
+  const isInEditor = kind === "scalar" && typeof (value ?? "") === "string" && EDITED.includes(shape.hint);
+  const problems = isInEditor ? [] : all.filter(({ key }) => (hasRows ? key === path : isWithin(key, path)));
   const about = unwrapped(shape.about);
   const isFlag = isCheckbox(shape, value);
   return (
