@@ -6,5 +6,7 @@ export default defineConfig({
     chunkSizeWarningLimit: 4096,
     assetsInlineLimit: 0,
     reportCompressedSize: false,
+    // Libraries mark their modules "use client", which means nothing in a page with no server components.
+    rolldownOptions: { onLog: (level, log, pass) => log.code === "MODULE_LEVEL_DIRECTIVE" || pass(level, log) },
   },
 });
