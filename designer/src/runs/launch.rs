@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 
 use samovar_designer_api::StartRun;
 use samovar_engine::repository::PREFIX;
-use samovar_engine::{PROJECT_FILE, Project, keep_if_secret};
+use samovar_engine::{PROJECT_FILE, Project, job, keep_if_secret};
 use samovar_plugin_api::Error;
 
 use super::messages::Order;
@@ -33,6 +33,10 @@ pub fn prepare(workspace: &Workspace, request: StartRun) -> Result<(Command, Ord
     let environment = choices.environment.as_deref().or(workspace.environment.as_deref());
     // A choice that the project lacks is refused, and makes no run.
     Project::configured(&anchor, environment, configuration.as_deref())?;
+    // What steps print is blanked here, with the secrets that are met in reading the variables of the run's files.
+    if let Ok(model) = documents::load(workspace, &document, &choices) {
+        job::called_files(&model.file, &workspace.registry, &model.settings);
+    }
 
     let program = std::env::current_exe().map_err(|cause| Error::new(format!("cannot find Samovar: {cause}")))?;
     let mut command = Command::new(program);

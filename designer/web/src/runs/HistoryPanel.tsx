@@ -33,7 +33,7 @@ const COLUMNS: (GridColumn & { cell: (run: RunSummary) => ReactNode })[] = [
     key: "error",
     header: "Cause",
     width: 560,
-    cell: ({ error }) => <span title={error ?? ""}>{error?.split("\n")[0]}</span>,
+    cell: ({ error }) => error && <span title={error}>{error.split("\n")[0]}</span>,
   },
 ];
 
@@ -66,6 +66,7 @@ function Runs({ path }: { path: string }): ReactNode {
   }
   if (!value) return null;
   const { runs, isOff } = value;
+  const columns = COLUMNS.filter(({ cell }) => runs.some((run) => Boolean(cell(run))));
   if (runs.length === 0) {
     return (
       <Empty icon={History} title={isOff ? "No history is kept" : "No runs yet"}>
@@ -81,16 +82,15 @@ function Runs({ path }: { path: string }): ReactNode {
     <div className={styles.panel}>
       <div className={styles.bar}>
         <span className={styles.facts}>
-          The last {counted(runs.length, "run")} of this file. Choose one to see its metrics, log, performance and
-          phases.
+          {counted(runs.length, "run")} of this file. Choose one to see its metrics, log, performance and phases.
         </span>
         <IconButton icon={RefreshCw} label="Refresh the history" onClick={() => setAsked(asked + 1)} />
       </div>
       <Grid
         label="History"
-        columns={COLUMNS}
+        columns={columns}
         rows={runs.length}
-        cell={(row, column) => runs[row] && COLUMNS[column]?.cell(runs[row])}
+        cell={(row, column) => runs[row] && columns[column]?.cell(runs[row])}
         rowClass={(row) => (runs[row]?.id === shown ? styles.chosen : undefined)}
         onPick={(row) => void attempt(() => runs[row] && show(runs[row]))}
       />

@@ -3,7 +3,7 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
 import clsx from "clsx";
 import { ArrowDownToLine, Copy, ScrollText } from "lucide-react";
-import { useLayoutEffect, useMemo, useRef, useState, type ReactNode } from "react";
+import { useLayoutEffect, useMemo, useRef, useState, type ReactNode, type UIEvent } from "react";
 import type { LogLevel, RunProgress } from "../api/types";
 import { Button, IconButton } from "../ui/Button";
 import { Input, Select } from "../ui/controls";
@@ -52,7 +52,7 @@ function Log({ shown }: { shown: RunProgress }): ReactNode {
         <IconButton icon={Copy} label="Copy the log" disabled={rows.length === 0} onClick={() => void attempt(copy)} />
       </StatusLine>
       {rows.length > 0 ? (
-        <Rows rows={rows} />
+        <Rows key={`${level} ${text}`} rows={rows} />
       ) : (
         <Empty icon={ScrollText} title={shown.log.length > 0 ? "No line matches" : "Nothing is logged"} />
       )}
@@ -71,9 +71,16 @@ function Rows({ rows }: { rows: LogRow[] }): ReactNode {
     paddingEnd: 4,
     overscan: 12,
   });
+  const [height, lastTop] = [list.getTotalSize(), useRef(0)];
   useLayoutEffect(() => {
     if (follows) scroller.current?.scrollTo({ top: scroller.current.scrollHeight });
-  }, [follows, rows]);
+  }, [follows, height]);
+  // The end also moves away by itself as lines come, so only a move upwards is the user's.
+  const onScroll = ({ currentTarget: { scrollTop, scrollHeight, clientHeight } }: UIEvent): void => {
+    if (scrollHeight - scrollTop - clientHeight < ROW_HEIGHT) setFollows(true);
+    else if (scrollTop < lastTop.current) setFollows(false);
+    lastTop.current = scrollTop;
+  };
   const longest = useMemo(() => rows.reduce((most, { line }) => Math.max(most, line?.source.length ?? 0), 0), [rows]);
   const width = `${Math.min(longest, MAX_SOURCE_CHARACTERS)}ch`;
 
@@ -86,16 +93,20 @@ function Rows({ rows }: { rows: LogRow[] }): ReactNode {
         aria-live="off"
         tabIndex={0}
         className={styles.log}
-        onScroll={({ currentTarget: { scrollTop, scrollHeight, clientHeight } }) =>
-          setFollows(scrollHeight - scrollTop - clientHeight < ROW_HEIGHT)
-        }
+        onScroll={onScroll}
       >
-        <div style={{ height: list.getTotalSize() }}>
+        <div style={{ height }}>
           {list.getVirtualItems().map(({ index, start }) => {
             const { line, leads, text } = rows[index] ?? {};
             const lead = leads ? line : undefined;
             return (
-              <div key={index} className={clsx(styles.row, styles[line?.level ?? "gap"])} style={{ top: start }}>
+              <div
+                key={index}
+                ref={list.measureElement}
+                data-index={index}
+                className={clsx(styles.row, styles[line?.level ?? "gap"])}
+                style={{ top: start }}
+              >
                 <span className={styles.time}>{lead && timeOfDay(lead.time)}</span>
                 <span className={styles.source} style={{ width }} title={lead?.source}>
                   {lead?.source}

@@ -34,16 +34,16 @@ function name({ phase, depth }: Branch): ReactNode {
 }
 
 const COLUMNS: Column[] = [
-  { key: "state", header: "State", width: 96, cell: ({ outcome }) => <Status of={outcome} /> },
-  figure("Read", 100, ({ phase: { rows } }) => rows && grouped(rows.read)),
-  figure("Written", 100, ({ phase: { rows } }) => rows && grouped(rows.written)),
-  figure("Rejected", 84, ({ phase: { rows } }) => {
+  { key: "state", header: "State", width: 94, cell: ({ outcome }) => <Status of={outcome} /> },
+  figure("Read", 94, ({ phase: { rows } }) => rows && grouped(rows.read)),
+  figure("Written", 94, ({ phase: { rows } }) => rows && grouped(rows.written)),
+  figure("Rejected", 76, ({ phase: { rows } }) => {
     return rows && <span className={rows.rejected ? styles.rejected : styles.faint}>{grouped(rows.rejected)}</span>;
   }),
-  figure("Rows/s", 72, ({ phase: { rows, seconds } }) => {
+  figure("Rows/s", 66, ({ phase: { rows, seconds } }) => {
     return rows && seconds > 0 && short(Math.max(rows.read, rows.written) / seconds);
   }),
-  figure("Busy", 84, ({ phase: { rows } }) => rows && duration(rows.busy)),
+  figure("Busy", 76, ({ phase: { rows } }) => rows && duration(rows.busy)),
   figure("Time", 84, ({ phase: { seconds } }) => seconds > 0 && duration(seconds)),
 ];
 
@@ -64,7 +64,7 @@ function Metrics({ shown }: { shown: RunProgress }): ReactNode {
   );
   const isJob = rows[0]?.phase.kind === "entry";
   const columns = [
-    { key: "name", header: isJob ? "Entry" : "Step", width: isJob ? 240 : 200, cell: name },
+    { key: "name", header: isJob ? "Entry" : "Step", width: 192, cell: name },
     ...COLUMNS,
     ...(rows.some(({ outcome, phase }) => outcome === "failed" && phase.error !== null) ? [CAUSE] : []),
   ];

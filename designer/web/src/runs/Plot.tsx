@@ -5,6 +5,7 @@ import uPlot from "uplot";
 import "uplot/dist/uPlot.min.css";
 import { duration, INTERVALS, short } from "./figures";
 import styles from "./GraphPanel.module.css";
+import { ceiling } from "./rates";
 
 const DARK = matchMedia("(prefers-color-scheme: dark)");
 
@@ -63,7 +64,10 @@ export function Plot({ data, colours, onPoint }: PlotProps): ReactNode {
         padding: [12, 28, 0, 0],
         legend: { show: false },
         cursor: { y: false, drag: { x: false, y: false }, points: { size: 6 } },
-        scales: { x: { time: false }, y: { range: (_plot, _least, most) => [0, most * 1.08 || 1] } },
+        scales: {
+          x: { time: false },
+          y: { range: ({ data }) => [0, ceiling(data.slice(1).map((line) => [...line]))] },
+        },
         axes: [
           { ...axis, size: 26, space: 90, incrs: INTERVALS, values: (_plot, times) => times.map(duration) },
           { ...axis, size: 52, values: (_plot, counts) => counts.map(short) },

@@ -45,7 +45,7 @@ export function StatusLine({ shown, children }: { shown: RunProgress; children?:
   const tab = useTab(({ id }) => id);
   const isPast = useTabRuns(({ past }) => past !== undefined);
   const hasLatest = useTabRuns(({ latest }) => latest !== undefined);
-  const { status, seconds, started, environment } = shown.run;
+  const { status, seconds, started, environment, error } = shown.run;
   const rejected = shown.phases.reduce((sum, phase) => sum + (phase.rows?.rejected ?? 0), 0);
   const facts = [
     duration(seconds),
@@ -53,6 +53,7 @@ export function StatusLine({ shown, children }: { shown: RunProgress; children?:
     moment(started),
     environment,
     shown.phasesLeftOut > 0 && `${counted(shown.phasesLeftOut, "phase")} left out`,
+    status !== "stopped" && error?.split("\n")[0],
   ];
   return (
     <div className={clsx(styles.bar, isPast && styles.past)}>
@@ -64,7 +65,9 @@ export function StatusLine({ shown, children }: { shown: RunProgress; children?:
       <span role="status" aria-label="Run status">
         <Status of={status} />
       </span>
-      <span className={styles.facts}>{facts.filter(Boolean).join(" · ")}</span>
+      <span className={styles.facts} title={error ?? undefined}>
+        {facts.filter(Boolean).join(" · ")}
+      </span>
       {children}
       {isPast && (
         <Button onClick={() => updateRuns(tab, { past: undefined })}>

@@ -20,24 +20,26 @@ const STATES: Partial<Record<Outcome, NodeRun["state"]>> = {
   failed: "failed",
 };
 
+/** For each node, a text that stands for the hops that reach it. */
+function waysIn({ hops }: Drawing): Map<string, string> {
+  const ways = new Map<string, string>();
+  for (const { from, output, to, input, disabled } of hops) {
+    if (!disabled) ways.set(to, (ways.get(to) ?? "") + JSON.stringify([from, output, input]));
+  }
+  return ways;
+}
+
 /** The ids of the nodes that might fare otherwise in `now` than they did in `ran`: edited ones, and all after them. */
 export function outdated(ran: Drawing, now: Drawing): Set<string> {
   const before = new Map(ran.nodes.map((node) => [node.id, node]));
-  const live = ({ hops }: Drawing): Drawing["hops"] => hops.filter((hop) => !hop.disabled);
-  const ways = (drawing: Drawing): Map<string, string> => {
-    const into = [...Map.groupBy(live(drawing), (hop) => hop.to)];
-    return new Map(
-      into.map(([to, hops]) => [to, JSON.stringify(hops.map((hop) => [hop.from, hop.output, hop.input]))]),
-    );
-  };
-  const [then, since] = [ways(ran), ways(now)];
+  const [then, since] = [waysIn(ran), waysIn(now)];
   const isAll = ["params", "connections", "start"].some((key) => ran.properties[key] !== now.properties[key]);
   const edited = now.nodes.filter(({ id, type, options }) => {
     const old = before.get(id);
     return isAll || old?.type !== type || old.options !== options || then.get(id) !== since.get(id);
   });
-  const [ids, onward] = [new Set(edited.map(({ id }) => id)), Map.groupBy(live(now), (hop) => hop.from)];
-  for (const id of ids) onward.get(id)?.forEach((hop) => ids.add(hop.to));
+  const ids = new Set(edited.map(({ id }) => id));
+  for (const id of ids) for (const hop of now.hops) if (hop.from === id && !hop.disabled) ids.add(hop.to);
   return ids;
 }
 

@@ -22,7 +22,7 @@ function rowsAt(counts: Count[], time: number): number {
   return before[1] + ((after[1] - before[1]) * (time - before[0])) / (after[0] - before[0]);
 }
 
-/** The middles of `slices` equal slices of time, and for each step its rate in those where it ran. */
+/** The middles of `slices` equal slices of the time since the first step began, and for each step its rate in those where it ran. */
 export function rates(steps: Count[][], slices: number): { times: number[]; series: (number | null)[][] } {
   const from = Math.min(...steps.map((counts) => counts[0]?.[0] ?? 0));
   const to = Math.max(...steps.map((counts) => counts.at(-1)?.[0] ?? 0));
@@ -36,5 +36,13 @@ export function rates(steps: Count[][], slices: number): { times: number[]; seri
       return (rowsAt(counts, end) - (slice === 0 ? 0 : rowsAt(counts, start))) / length;
     });
   });
-  return { times: starts.map((start) => start + length / 2), series };
+  return { times: starts.map((start) => start - from + length / 2), series };
+}
+
+/** The top of the scale. A brief burst, as from a small source, may pass it rather than flatten all other lines. */
+export function ceiling(series: (number | null | undefined)[][]): number {
+  const sorted = series.map((line) => line.map((rate) => rate ?? 0).sort((one, other) => other - one));
+  const highest = Math.max(0, ...sorted.map((line) => line[0] ?? 0));
+  const lasting = Math.max(0, ...sorted.map((line) => line[Math.floor(line.length / 20)] ?? 0));
+  return (lasting > 0 && highest > 4 * lasting ? 1.5 * lasting : 1.08 * highest) || 1;
 }
