@@ -40,7 +40,13 @@ function Converted(props: { conversion: Conversion; remarks: string[]; onClose: 
     const next = new Map(outcomes);
     for (const { path, revision, isKettle } of chosen) {
       const repointed = call("repoint", { conversion, caller: path, revision, changesKettle: isKettle });
-      next.set(path, await repointed.then<Outcome, Outcome>(() => "repointed", (error: unknown) => ({ error })));
+      next.set(
+        path,
+        await repointed.then<Outcome, Outcome>(
+          () => "repointed",
+          (error: unknown) => ({ error }),
+        ),
+      );
     }
     checkDisk();
     setOutcomes(next);
