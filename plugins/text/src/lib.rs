@@ -1,5 +1,6 @@
 //! Steps that read and write delimited text.
 
+mod guessing;
 mod input;
 mod output;
 mod scan;

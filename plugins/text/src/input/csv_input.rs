@@ -1,11 +1,13 @@
 //! The `csv-input` step.
 
+use samovar_plugin_api::inference::{ANY_EXTENSION, Inference, Probe};
 use samovar_plugin_api::kettle::{Element, Wiring};
 use samovar_plugin_api::{Category, Example, MainInput, Plan, Planner, Result, Step};
 use samovar_toolkit::declared::DeclaredField;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::TextInput;
 use super::added::{AddedField, Fact};
 use super::options::{InputField, Matching, Reading};
 use super::plan::Request;
@@ -32,6 +34,7 @@ impl Step for CsvInput {
     const CATEGORY: Category = Category::Input;
     const KETTLE: &'static [&'static str] = &["CsvInput"];
     const MAIN_INPUT: MainInput = MainInput::Optional;
+    const INFERS: &'static [&'static str] = &["csv", "tsv", ANY_EXTENSION];
 
     fn examples() -> Vec<Example> {
         let typed = r#"
@@ -71,9 +74,19 @@ impl Step for CsvInput {
         })
     }
 
+    fn infer(probe: &Probe, planner: &Planner) -> Result<Inference> {
+        probe.config::<Self>()?.request().infer(probe, planner, Some(TextInput::TYPE))
+    }
+
     fn plan(self, planner: &mut Planner) -> Result<Plan> {
+        self.request().plan(planner)
+    }
+}
+
+impl CsvInput {
+    fn request(self) -> Request {
         let Self { reading, bare_line_breaks, shared_by_copies, fields } = self;
         let fields = fields.into_iter().map(|field| (field, None)).collect();
-        Request { reading, fields, bare_line_breaks, shared_by_copies, ..Request::default() }.plan(planner)
+        Request { reading, fields, bare_line_breaks, shared_by_copies, ..Request::default() }
     }
 }

@@ -4,6 +4,7 @@ mod added;
 mod csv_input;
 mod files;
 mod filter;
+mod inference;
 mod options;
 mod plan;
 mod reader;

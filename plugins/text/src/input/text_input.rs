@@ -1,5 +1,6 @@
 //! The `text-input` step.
 
+use samovar_plugin_api::inference::{Inference, Probe};
 use samovar_plugin_api::kettle::{Element, Wiring, unsupported};
 use samovar_plugin_api::{Category, Error, Example, MainInput, Plan, Planner, Result, Step};
 use schemars::JsonSchema;
@@ -45,6 +46,7 @@ impl Step for TextInput {
     const CATEGORY: Category = Category::Input;
     const KETTLE: &'static [&'static str] = &["TextFileInput", "OldTextFileInput"];
     const MAIN_INPUT: MainInput = MainInput::Optional;
+    const INFERS: &'static [&'static str] = &["log"];
 
     fn examples() -> Vec<Example> {
         let reports = r##"
@@ -88,10 +90,20 @@ impl Step for TextInput {
         })
     }
 
+    fn infer(probe: &Probe, planner: &Planner) -> Result<Inference> {
+        probe.config::<Self>()?.request().infer(probe, planner, None)
+    }
+
     fn plan(self, planner: &mut Planner) -> Result<Plan> {
+        self.request().plan(planner)
+    }
+}
+
+impl TextInput {
+    pub(super) fn request(self) -> Request {
         let Self { reading, lines, pass_fields, files, fields } = self;
         let fields = fields.into_iter().map(|field| (field.field, field.position)).collect();
-        Request { reading, lines, pass_fields, files, fields, ..Request::default() }.plan(planner)
+        Request { reading, lines, pass_fields, files, fields, ..Request::default() }
     }
 }
 

@@ -245,7 +245,7 @@ impl Heading {
 }
 
 /// The character of a `sep=;` line, which Excel reads.
-fn announced_separator(line: &[u8]) -> Option<&str> {
+pub fn announced_separator(line: &[u8]) -> Option<&str> {
     str::from_utf8(line.strip_prefix(b"sep=")?).ok().filter(|rest| rest.chars().count() == 1)
 }
 

@@ -12,6 +12,7 @@ mod frame;
 mod heading;
 mod relay;
 mod table;
+pub mod top;
 mod utf8;
 mod views;
 
@@ -35,6 +36,7 @@ use crate::scan::{self, Dialect};
 use blocks::Block;
 pub use cells::Cleaning;
 use heading::Heading;
+pub use heading::announced_separator;
 use relay::Relay;
 
 /// How a step reads its files. The output has the `passed` fields, the `fields` and the `added` ones, in that order.

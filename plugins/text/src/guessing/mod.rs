@@ -1,0 +1,62 @@
+//! Guesses the type and the mask of columns from their texts, for readers that propose their fields.
+//!
+//! The sample is read twice, in memory that does not grow with it. A `survey` notes how a column's values are spelt,
+//! which gives the readings that might suit it. A `trial` then holds each reading against each value with the real
+//! [`Parser`](samovar_toolkit::values::Parser). The `verdict` proposes a reading only if it alone takes them all.
+
+mod dates;
+mod numbers;
+mod survey;
+mod trial;
+mod verdict;
+
+#[cfg(test)]
+mod tests;
+
+use samovar_plugin_api::Result;
+use samovar_plugin_api::inference::{Inference, Options};
+
+use self::survey::Survey;
+pub use self::survey::{Look, look};
+use self::trial::Trials;
+
+/// A column to guess at.
+pub struct Subject {
+    /// Its entry in `fields`, with at least a `name`. The reader must know the keys of a format, and `null-if`.
+    pub field: Options,
+    /// The user has written that entry. It is kept, and only checked.
+    pub is_declared: bool,
+}
+
+/// Takes the position of a column, one of its texts, and what says where that stands, such as `line 7`.
+pub type Visit<'a> = &'a mut dyn FnMut(usize, &str, &dyn Fn() -> String);
+
+/// Adds the `columns` and their `questions` to `inference`. Each call of `sample` must visit the same texts.
+pub fn guess(
+    subjects: Vec<Subject>,
+    inference: &mut Inference,
+    mut sample: impl FnMut(Visit) -> Result<()>,
+) -> Result<()> {
+    let mut surveys: Vec<Survey> = subjects.iter().map(|_| Survey::default()).collect();
+    sample(&mut |column, text, _| surveys[column].see(text))?;
+    let mut trials = subjects.iter().zip(&surveys).map(Trials::new).collect::<Result<Vec<_>>>()?;
+    if !trials.iter().all(Trials::is_empty) {
+        sample(&mut |column, text, place| trials[column].see(text, place))?;
+    }
+    for ((subject, survey), trials) in subjects.into_iter().zip(&surveys).zip(trials) {
+        let (column, question) = verdict::of(subject, survey, trials, inference.columns.len());
+        inference.columns.push(column);
+        inference.questions.extend(question);
+    }
+    Ok(())
+}
+
+/// A value as messages quote it.
+pub fn quoted(text: &str) -> String {
+    format!("`{}`", shortened(text).replace('`', "'"))
+}
+
+fn shortened(text: &str) -> String {
+    const MOST_CHARACTERS: usize = 60;
+    text.char_indices().nth(MOST_CHARACTERS).map_or_else(|| text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
+}
