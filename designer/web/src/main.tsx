@@ -6,6 +6,7 @@ import { takeToken } from "./api/client";
 import { App } from "./shell/App";
 import { followServer } from "./shell/connection";
 import { followDisk } from "./shell/disk";
+import { receiveEdits } from "./shell/handover";
 import { bindKeys } from "./shell/keyboard";
 import { followTheme } from "./shell/preferences";
 import { resumeSession } from "./shell/session";
@@ -18,6 +19,7 @@ async function start(): Promise<void> {
   followTheme();
   takeToken();
   await Promise.all([loadWorkspace(), loadCatalog()]);
+  await receiveEdits();
   await resumeSession();
   followEdits();
   followDisk();

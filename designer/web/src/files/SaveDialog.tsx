@@ -54,7 +54,7 @@ export function SaveDialog({ suggestion, kettleFile, onSave, onClose }: SaveDial
         </>
       }
     >
-      {kettleFile && <p>{kettleFile} is converted, and stays as it is.</p>}
+      {kettleFile && <p>This writes a converted copy, and leaves {kettleFile} as it is.</p>}
       <Labelled label="File name" hint="A name such as sales/load puts it in a folder, which is made if need be.">
         {(id) => <Input ref={input} id={id} autoFocus value={name} onChange={(event) => setName(event.target.value)} />}
       </Labelled>
@@ -66,7 +66,7 @@ export function SaveDialog({ suggestion, kettleFile, onSave, onClose }: SaveDial
               value={stored ? "repository" : "folder"}
               onChange={(event) => setStored(event.target.value === "repository")}
             >
-              <option value="folder">The folder {fileName(folder)}</option>
+              <option value="folder">This folder ({fileName(folder)})</option>
               <option value="repository">The repository</option>
             </Select>
           )}

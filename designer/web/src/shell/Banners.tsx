@@ -11,6 +11,7 @@ import { attempt } from "../ui/toasts";
 import styles from "./App.module.css";
 import { useConnection } from "./connection";
 import { useDifference } from "./disk";
+import { showHandover } from "./handover";
 import { useOutbox } from "./outbox";
 import { saveTab, settleConflict } from "./saving";
 
@@ -45,7 +46,7 @@ export function ServerBanner(): ReactNode {
     state === "gone"
       ? `The server has stopped. ${edits} Start \`samovar design --port ${location.port}\` on this folder to go on.`
       : `Another server has taken this port. ${edits} If it is for this folder, open the address that it printed.`;
-  return <Banner tone={tone} text={text} />;
+  return <Banner tone={tone} text={text} action={{ title: "Use another address…", run: showHandover }} />;
 }
 
 export function DocumentBanners(): ReactNode {

@@ -13,7 +13,7 @@ import { workspace } from "./workspace";
 /** Between one call and the next, so that typing does not keep the disk busy. */
 const PAUSE_MS = 200;
 
-type Change = { draft: Draft } | { forget: DraftMark } | { tabs: OpenTabs };
+export type Change = { draft: Draft } | { forget: DraftMark } | { tabs: OpenTabs };
 
 /** By their keys in the storage. */
 const waiting = new Map<string, Change>();
@@ -74,21 +74,26 @@ export function sendOnLeaving(): void {
   if (waiting.size > 0) call("keep", gathered([...waiting.values()])).catch(() => undefined);
 }
 
+/** Drops what is waiting now, once `keep` has put it somewhere safe. */
+export async function handOn(keep: (changes: Change[]) => Promise<unknown>): Promise<void> {
+  const sent = [...waiting];
+  await keep([...waiting.values()]);
+  for (const [key, change] of sent) {
+    const isLatest = waiting.get(key) === change;
+    const isStale = isLatest && unstored.delete(key);
+    // The page that a change was taken over from may have stored a later one since.
+    if (isStale || localStorage.getItem(key) === JSON.stringify(change)) localStorage.removeItem(key);
+    if (isLatest) waiting.delete(key);
+  }
+  useOutbox.setState({ refusal: null, isAtRisk: false });
+}
+
 export async function send(): Promise<void> {
   if (isSending) return;
   isSending = true;
   try {
     while (waiting.size > 0) {
-      const sent = [...waiting];
-      await call("keep", gathered([...waiting.values()]));
-      for (const [key, change] of sent) {
-        const isLatest = waiting.get(key) === change;
-        const isStale = isLatest && unstored.delete(key);
-        // The page that a change was taken over from may have stored a later one since.
-        if (isStale || localStorage.getItem(key) === JSON.stringify(change)) localStorage.removeItem(key);
-        if (isLatest) waiting.delete(key);
-      }
-      useOutbox.setState({ refusal: null, isAtRisk: false });
+      await handOn((changes) => call("keep", gathered(changes)));
       await new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
     }
   } catch (refusal) {
