@@ -40,7 +40,7 @@ export function TestRow({ id, label, row, fields, isRule, onChange, onRemove }: 
     fields.find((known) => isRule && known.name.toLowerCase() === name.toLowerCase());
   const field = find(row.field);
   const current = operatorOf(row.test, row.not);
-  const offered = operatorsFor(field);
+  const offered = operatorsFor(field, isRule);
   const isCurrent = (operator: Operator): boolean => operator.label === current.label;
 
   const change = (changes: Partial<Test>): void => {
@@ -49,7 +49,7 @@ export function TestRow({ id, label, row, fields, isRule, onChange, onRemove }: 
     onChange({ ...next, values, type: typeFor(next, find(next.field), isRule) });
   };
   const setField = (name: string): void => {
-    const fitting = operatorsFor(find(name));
+    const fitting = operatorsFor(find(name), isRule);
     const { test, not } = fitting.find(isCurrent) ?? fitting[0] ?? current;
     change({ field: name, test, not });
   };

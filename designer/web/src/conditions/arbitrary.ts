@@ -14,7 +14,7 @@ export interface Sample {
 function tests({ name, type, values }: Sample, all: Sample[], isRule: boolean): fc.Arbitrary<Test> {
   const field = { name, type, format: {}, change: "kept" as const };
   const twins = all.filter((other) => other.type === type).map((other) => other.name);
-  return fc.constantFrom(...operatorsFor(field)).chain(({ test, not }) => {
+  return fc.constantFrom(...operatorsFor(field, isRule)).chain(({ test, not }) => {
     const row: Test = { ...BLANK, field: name, test, not };
     if (!takesValue(test)) return fc.constant(row);
     const typed = fc.array(values, { minLength: 1, maxLength: test === "in-list" ? 3 : 1 });

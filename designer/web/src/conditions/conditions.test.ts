@@ -8,7 +8,7 @@ import { writeRhai } from "./writeRhai";
 
 const texts = fc.oneof(fc.string({ unit: "binary", minLength: 1 }), fc.stringMatching(/^["\\;<>()&|!a\n ]{1,6}$/));
 const SAMPLES = [
-  ...["name", "Order date", "if", "row", 'a"b\\', "<field>", "parse_date"].map((name) => ({
+  ...["name", "Order date", "if", "row", 'a"b\\', "<", "parse_date"].map((name) => ({
     name,
     type: "string",
     values: texts,
@@ -67,9 +67,9 @@ test.each([
 test("a half-filled test is written so that it cannot be planned, and is read back as such", () => {
   const tree = asGroup({ ...BLANK, field: "n", test: "greater", type: "number", values: ["1 || true"] });
   tree.items.push(BLANK);
-  expect(writeRhai(tree)).toBe("n > <value> && <field> == <value>");
+  expect(writeRhai(tree)).toBe('n > row["<enter a value>"] && row["<choose a field>"] == row["<enter a value>"]');
   expect(writeRule(tree)).toEqual({
-    group: [{ field: "n", test: "greater", "other-field": "<value>" }, { "other-field": "<value>" }],
+    group: [{ field: "n", test: "greater", "other-field": "<enter a value>" }, { "other-field": "<enter a value>" }],
   });
   for (const read of [readRhai(writeRhai(tree)), readRule(writeRule(tree))]) {
     expect(read?.items.map(isComplete)).toEqual([false, false]);

@@ -36,11 +36,13 @@ const ORDER = (["less", "less-or-equal", "greater", "greater-or-equal"] as const
 );
 
 /** A field that is not known may be of any type. */
-export function operatorsFor(field: Field | undefined): Operator[] {
+export function operatorsFor(field: Field | undefined, isRule: boolean): Operator[] {
   if (field?.type === "binary") return bothWays("null");
   if (field?.type === "boolean") return bothWays("equal", "null");
-  const ofText = field && field.type !== "string" ? [] : bothWays(...TEXT_TESTS);
-  return [...bothWays("equal"), ...ORDER, ...bothWays("null", "in-list"), ...ofText];
+  const isText = !field || field.type === "string";
+  // A rule holds its list against the field's text, whose form the user cannot see.
+  const ofList = isText || !isRule ? bothWays("in-list") : [];
+  return [...bothWays("equal"), ...ORDER, ...bothWays("null"), ...ofList, ...(isText ? bothWays(...TEXT_TESTS) : [])];
 }
 
 /** A null pattern would give neither true nor false, so patterns are typed. */

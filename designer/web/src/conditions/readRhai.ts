@@ -5,10 +5,7 @@ import { asGroup, BLANK, EMPTY, isValid, MAX_DEPTH, negated, NO_FIELD, NO_VALUE,
 import type { Condition, Group, Test, ValueType } from "./tree";
 import { MAKERS, SIGNS } from "./writeRhai";
 
-const TOKEN = new RegExp(
-  `${QUOTED.source}|${NO_FIELD}|${NO_VALUE}|-?\\d[\\w.]*|\\w+|&&|\\|\\||[=!<>]=|\\(\\)|\\S`,
-  "g",
-);
+const TOKEN = new RegExp(`${QUOTED.source}|-?\\d[\\w.]*|\\w+|&&|\\|\\||[=!<>]=|\\(\\)|\\S`, "g");
 
 class Unreadable extends Error {}
 
@@ -117,17 +114,18 @@ class Reader {
         this.between("(", () => this.text(), ")"),
         type,
       );
-    if (this.take(NO_VALUE)) return { other: null, values: [], type: "string" };
     if (this.next.startsWith('"')) return value(this.text(), "string");
     if (/^-?\d/.test(this.next)) return value(this.take() ?? "", "number");
     if (this.next === "true" || this.next === "false") return value(this.take() ?? "", "boolean");
-    return { other: this.field(), values: [], type: "string" };
+    const other = this.field();
+    return { other: other === NO_VALUE ? null : other, values: [], type: "string" };
   }
 
   private field(): string {
     const name = this.take() ?? "";
-    if (name === "row") return this.between("[", () => this.text(), "]") || refuse();
-    return name === NO_FIELD ? "" : isIdentifier(name) ? name : refuse();
+    if (name !== "row") return isIdentifier(name) ? name : refuse();
+    const quoted = this.between("[", () => this.text(), "]") || refuse();
+    return quoted === NO_FIELD ? "" : quoted;
   }
 
   private text(): string {

@@ -83,4 +83,4 @@ function write(condition: Condition): Rule {
   };
 }
 
-export const writeRule = (condition: Group): Rule => (isUntouched(condition) ? {} : write(condition));
+export const writeRule = (condition: Group): Rule | null => (isUntouched(condition) ? null : write(condition));

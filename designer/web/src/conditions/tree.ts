@@ -37,11 +37,11 @@ export type Condition = Test | Group;
 export const MAX_DEPTH = 24;
 
 /**
- * What is written for a part that is not filled in. Neither can be planned, so an unfinished condition is a problem
- * of its step, and never some other condition.
+ * A part that is not filled in is written as a field of such a name. There is none, so an unfinished condition is a
+ * problem of its step, and never some other condition.
  */
-export const NO_FIELD = "<field>";
-export const NO_VALUE = "<value>";
+export const NO_FIELD = "<choose a field>";
+export const NO_VALUE = "<enter a value>";
 
 export const BLANK: Test = { field: "", test: "equal", not: false, other: null, values: [], type: "string" };
 export const EMPTY: Group = { join: "and", not: false, items: [BLANK] };

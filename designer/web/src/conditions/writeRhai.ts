@@ -31,9 +31,9 @@ function literal(text: string, type: ValueType): string {
 
 function ofTest(row: Test): string {
   const { test, not, other, type } = row;
-  const field = row.field === "" ? NO_FIELD : variable(row.field);
-  const values = valuesOf(row)?.map((text) => literal(text, type)) ?? [NO_VALUE];
-  const operand = other === null ? values.join(", ") : other === "" ? NO_FIELD : variable(other);
+  const field = variable(row.field || NO_FIELD);
+  const values = valuesOf(row)?.map((text) => literal(text, type)) ?? [variable(NO_VALUE)];
+  const operand = other === null ? values.join(", ") : variable(other || NO_FIELD);
   if (test === "always") return String(!not);
   if (test === "equal" || test === "null") return `${field} ${not ? "!=" : "=="} ${test === "null" ? "()" : operand}`;
   const sign = SIGNS.get(test);

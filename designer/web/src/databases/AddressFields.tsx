@@ -42,7 +42,8 @@ export function AddressFields({ connection, schemes, onChange }: Props): ReactNo
     if (!parts) return;
     const { place } = kindOf(scheme);
     // Options are each driver's own, and a file has no login.
-    const next = { ...parts, scheme, isServer: !place, host: parts.host || "localhost", options: "" };
+    const port = parts.port === String(kindOf(parts.scheme).port) ? "" : parts.port;
+    const next = { ...parts, scheme, isServer: !place, host: parts.host || "localhost", port, options: "" };
     const login =
       place === "File" ? withKey(withKey(connection, "user", undefined), "password", undefined) : connection;
     onChange({ ...login, url: formatUrl(next) });

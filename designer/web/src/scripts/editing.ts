@@ -4,26 +4,25 @@ import { acceptCompletion, closeBracketsKeymap, closeCompletion } from "@codemir
 import { defaultKeymap, history, historyKeymap, indentWithTab } from "@codemirror/commands";
 import { setDiagnostics } from "@codemirror/lint";
 import { Transaction, type Extension } from "@codemirror/state";
-import { keymap, type EditorView, type KeyBinding } from "@codemirror/view";
+import { keymap, type EditorView } from "@codemirror/view";
 import type { Problem } from "../api/types";
+import { isChord } from "../shell/chords";
 import { redo, undo } from "../state/tabs";
+import { IS_MAC } from "../ui/Keys";
 
 /** For so long after Escape, Tab leaves the editor. Any other key ends that sooner. */
 const LEAVING_MS = 60_000;
 
-function bound(key: string, action: () => void): KeyBinding {
-  const run = (): boolean => {
-    action();
-    return true;
-  };
-  return { key, run, stopPropagation: true };
+function undoInDocument(_: EditorView, event: KeyboardEvent): boolean {
+  const is = (chord: string): boolean => isChord(chord, event, IS_MAC);
+  const travel = is("Mod+Z") ? undo : is("Shift+Mod+Z") || is("Mod+Y") ? redo : undefined;
+  travel?.();
+  return travel !== undefined;
 }
 
 /** In the window, typing is undone with all other edits of the document. A dialog has a history of its own. */
 export function keys(isInDialog: boolean): Extension {
-  const undoing = isInDialog
-    ? historyKeymap.map((binding) => ({ ...binding, stopPropagation: true }))
-    : [bound("Mod-z", undo), bound("Mod-Shift-z", redo), bound("Mod-y", redo)];
+  const undoing = isInDialog ? historyKeymap : [{ any: undoInDocument }];
   // Mod+Enter runs the document.
   const usual = defaultKeymap.filter(({ key }) => key !== "Mod-Enter");
   return [
