@@ -161,6 +161,20 @@ test("a Kettle file runs without being converted", async ({ designer }) => {
   expect((await designer.call("history", { path: "x.ktr" })).runs).toHaveLength(1);
 });
 
+test("a file of the repository runs with the project of the designer's folder", async ({ designer }) => {
+  designer.write("etl/samovar.toml", "settings.repository = 'team.db'\nvariables.count = 5");
+  designer.write("etl/rows.toml", '[steps.rows]\ntype = "generate-rows"\nrows = "${count}"');
+  designer.write("etl/job.toml", '[entries.load]\ntype = "transformation"\nfile = "rows.toml"');
+  const options = { cwd: join(designer.folder, "etl"), env: designer.environment, stdio: "ignore" as const };
+  execFileSync(BINARY, ["repo", "save", "rows.toml", "job.toml", "/daily"], options);
+  await designer.start("etl");
+  const { document } = await designer.call("open", { path: "repo:/daily/job.toml" });
+  expect(await designer.call("called-files", { document, choices })).toEqual(["repo:/daily/rows.toml"]);
+  const ran = await run(designer, document);
+  expect([ran.run.error, step(ran, "rows")?.rows?.written]).toEqual([null, 5]);
+  expect((await designer.call("history", { path: document.path })).runs).toHaveLength(1);
+});
+
 test("an environment gives its variables and its time zone, and no reply has a secret", async ({ designer }) => {
   designer.write("key.txt", "from-a-file");
   designer.write(
