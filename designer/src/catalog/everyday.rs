@@ -1,6 +1,9 @@
 //! Finds the few options that a form shows first: those that the type's examples use, at any depth.
 
+use std::sync::LazyLock;
+
 use samovar_engine::schema::Schema;
+use samovar_plugin_api::Format;
 use samovar_plugin_api::toml::table_to_json;
 use serde_json::Value;
 use toml_edit::DocumentMut;
@@ -18,6 +21,12 @@ pub fn marked<'a>(schema: Value, examples: impl Iterator<Item = &'a str>) -> Sch
     schema
 }
 
+/// An example may set such an option as `decimal`, which is still no reason to give it a column in every grid.
+fn is_finer_format(key: &str) -> bool {
+    static FORMAT: LazyLock<Schema> = LazyLock::new(Schema::of::<Format>);
+    key != "mask" && FORMAT.0["properties"].get(key).is_some()
+}
+
 fn mark(schema: &mut Value, used: &Value) {
     let Value::Object(keywords) = schema else { return };
     for (keyword, inner) in keywords {
@@ -27,7 +36,8 @@ fn mark(schema: &mut Value, used: &Value) {
             }
             ("items", inner, Value::Array(items)) => items.iter().for_each(|item| mark(inner, item)),
             ("properties", Value::Object(options), Value::Object(table)) => {
-                for (key, value) in table {
+                let has_format = options.contains_key("mask");
+                for (key, value) in table.iter().filter(|(key, _)| !(has_format && is_finer_format(key))) {
                     let Some(option) = options.get_mut(key) else { continue };
                     mark(option, value);
                     if let Value::Object(option) = option {

@@ -22,7 +22,7 @@ pub struct Filter {
     condition: Option<String>,
     /// The condition as a tree of tests, in place of `condition`.
     #[serde(default)]
-    #[schemars(extend("format" = "rule"))]
+    #[schemars(extend("format" = "rule", "x-everyday" = false))]
     rule: Option<Rule>,
 }
 

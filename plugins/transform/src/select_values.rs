@@ -36,6 +36,7 @@ pub struct SelectValues {
     /// Carry formats through a change as Kettle does. The locale, the time zone and the lenient flags are reset unless
     /// given, a number keeps the default mask of its old type, and a number made from another type gets `zero-pad`.
     #[serde(default)]
+    #[schemars(extend("x-everyday" = false))]
     kettle_formats: bool,
 }
 

@@ -58,6 +58,7 @@ struct Call {
     clear_files: bool,
     /// A file that also takes its messages. It is added to the result's files.
     #[serde(default)]
+    #[schemars(extend("x-everyday" = false))]
     log: Option<LogFile>,
 }
 
