@@ -99,7 +99,7 @@ from = "people"
   await node(page, "write").click();
   await expect(inspector(page).getByLabel("colour, as JSON")).toHaveValue(/"of"/);
   await expect((await option(page, "colour")).getByRole("alert")).toContainText("no option");
-  await inspector(page).getByRole("button", { name: "Reset colour" }).click();
+  await inspector(page).getByRole("button", { name: "Clear colour" }).click();
   await inspector(page).getByLabel("Path", { exact: true }).pressSequentially("${ou");
   await page.getByRole("option", { name: "out", exact: true }).click();
   await page.keyboard.type(".txt");
@@ -151,7 +151,10 @@ test("grids are filled from upstream, by keys and from the clipboard", async ({ 
   const handles = (await option(page, "fields")).getByRole("rowheader");
   await handles.nth(2).dragTo(handles.nth(0));
   await cell("Name 4").click();
-  await page.keyboard.type("born\tda\t");
+  for (const typed of ["born", "da"]) {
+    await page.keyboard.type(typed);
+    await page.keyboard.press("Tab");
+  }
   await fillGrid(page, "fields", [{ mask: "yyyy", trim: "both" }], 3);
   await expect((await option(page, "rows")).getByRole("columnheader")).toHaveText(["town", "name", "age", "born"]);
   await cell("town 3").click();

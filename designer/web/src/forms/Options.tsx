@@ -1,6 +1,6 @@
 // The options of one table: the everyday ones, and the rest on request.
 
-import { ChevronRight, Undo2 } from "lucide-react";
+import { ChevronRight, Eraser } from "lucide-react";
 import { useId, useState, type ReactNode } from "react";
 import { Button, IconButton, Tip } from "../ui/Button";
 import { Input } from "../ui/controls";
@@ -42,8 +42,11 @@ export function Options({
   ...props
 }: OptionsProps): ReactNode {
   const { problems, wanted } = useForm();
-  const options = withStrays(props.options, [value]).filter(({ key }) => !except.includes(key));
   const has = (key: string): boolean => isSet(valueAt(value, key));
+  // A Kettle rule stands in place of a condition, and both have the same builder, so only one is shown.
+  const hasRule = props.options.some(({ key, shape }) => shape.hint === "rule" && has(key));
+  const isSpare = ({ key, shape }: Option): boolean => shape.hint === (hasRule ? "condition" : "rule") && !has(key);
+  const options = withStrays(props.options, [value]).filter((it) => !except.includes(it.key) && !isSpare(it));
   // An option that is set later stays where it is, and so keeps the keyboard.
   const [first] = useState(
     () => new Set([...(props.first ?? everydayKeys(options, FEW)), ...options.map(({ key }) => key).filter(has)]),
@@ -136,7 +139,7 @@ export function OptionRow(props: Slot & { required?: boolean; control?: (id: str
           </Tip>
         )}
         {isSet(value) && !required && !isFlag && (
-          <IconButton icon={Undo2} label={`Reset ${label}`} tabIndex={-1} onClick={() => change(() => undefined)} />
+          <IconButton icon={Eraser} label={`Clear ${label}`} tabIndex={-1} onClick={() => change(() => undefined)} />
         )}
       </div>
       {control ? control(id) : !isFlag && <Control id={id} {...slot} />}
