@@ -46,7 +46,15 @@ impl Merge<'_> {
         }
         match (&mut *item, after) {
             (Item::Table(table), Value::Object(after)) if !(table.is_dotted() && after.is_empty()) => {
-                self.table(item, level.below(key), before, after, names)
+                // A table of dotted keys has its comment above the first of them, whichever that comes to be.
+                let has_no_heading = table.is_dotted() && level.below(key) == Level::Lines && names.is_none();
+                let comment = has_no_heading.then(|| swap_first_comment(table, "")).flatten();
+                self.table(item, level.below(key), before, after, names)?;
+                if let Some((table, comment)) = item.as_table_mut().zip(comment) {
+                    let own = swap_first_comment(table, "").unwrap_or_default();
+                    swap_first_comment(table, &format!("{comment}{own}"));
+                }
+                Ok(())
             }
             (Item::Value(toml_edit::Value::InlineTable(table)), Value::Object(after))
                 if !(table.is_dotted() && after.is_empty()) =>
@@ -130,7 +138,8 @@ impl Merge<'_> {
         for (key, value) in after {
             if let Some(index) = entries.get_index_of(key) {
                 next = if is_ordered(&key.as_str()) { next.max(index + 1) } else { next };
-            } else {
+            } else if names.is_some() || before.and_then(|before| before.get(key)).is_none_or(|was| !alike(was, value))
+            {
                 let at = if is_ordered(&key.as_str()) { next } else { entries.len() };
                 is_moved |= names.is_some() && at < entries.len();
                 entries.shift_insert(at, key.clone(), (Key::new(key), level.item(key, value)?));
@@ -180,6 +189,20 @@ fn renamed_key<'a>(before: &'a Map<String, Value>, after: &'a Map<String, Value>
     let mut pairs = before.iter().zip(after).filter(|((old, _), (new, _))| old != new);
     let ((old, was), (new, is)) = pairs.next().filter(|_| before.len() == after.len() && pairs.next().is_none())?;
     alike(was, is).then_some((old, new))
+}
+
+/// Puts `comment` above the first line of `table`, and gives what stood there, without the line's indentation.
+fn swap_first_comment(table: &mut Table, comment: &str) -> Option<String> {
+    table.iter_mut().find_map(|(mut key, item)| match item {
+        Item::Table(inner) if inner.is_dotted() => swap_first_comment(inner, comment),
+        Item::Value(_) => {
+            let prefix = text::of(key.leaf_decor().prefix()).to_owned();
+            let (old, indent) = prefix.split_at(prefix.rfind('\n').map_or(0, |end| end + 1));
+            key.leaf_decor_mut().set_prefix(format!("{comment}{indent}"));
+            Some(old.to_owned())
+        }
+        _ => None,
+    })
 }
 
 fn give_a_heading(key: &mut Key, item: &mut Item) {

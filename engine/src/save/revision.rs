@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 
 use samovar_plugin_api::{Error, Result};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
+use toml_edit::Item;
 
 use super::merge::{Merge, alike};
 use super::text::Text;
@@ -33,22 +34,26 @@ impl Revision {
     pub fn apply(self, toml: &str, registry: &Registry) -> Result<String> {
         let Self { mut before, mut after, origins } = self;
         let parts = parts_of(&after);
+        let names = |root: &Map<String, Value>| -> Vec<String> {
+            root.get(parts).and_then(Value::as_object).into_iter().flat_map(Map::keys).cloned().collect()
+        };
+        let (old, new) = (names(&before), names(&after));
+        let keeps_its_names = old == new && new.iter().all(|name| origins.get(name) == Some(name));
+        let mut text = Text::parse(toml)?;
         let tables = after.get_mut(parts).and_then(Value::as_object_mut);
         for (name, table) in tables.into_iter().flatten() {
-            let earlier = origins.get(name).and_then(|name| before.get_mut(parts)?.get_mut(name));
+            let origin = origins.get(name);
+            let earlier = origin.and_then(|name| before.get_mut(parts)?.get_mut(name));
             // Most are untouched, and the schemas are what takes the time.
             if earlier.as_ref().is_none_or(|earlier| !alike(earlier, table)) {
-                earlier.into_iter().chain([table]).for_each(|table| tidy_part(parts, table, registry));
+                let written = origin.and_then(|name| text.document.get(parts)?.get(name));
+                earlier.into_iter().chain([table]).for_each(|table| tidy_part(parts, table, written, registry));
             }
         }
         let [before, after] = [before, after].map(|root| tidy_root(root, parts));
-        let is_renamed = |name: &String| origins.get(name) != Some(name);
-        let mut names = after.get(parts).and_then(Value::as_object).into_iter().flat_map(Map::keys);
-        let order = |root: &Value| root[parts].as_object().map(|tables| Vec::from_iter(tables.keys().cloned()));
-        if alike(&before, &after) && order(&before) == order(&after) && !names.any(is_renamed) {
+        if keeps_its_names && alike(&before, &after) {
             return Ok(toml.to_owned());
         }
-        let mut text = Text::parse(toml)?;
         let after = after.as_object().ok_or_else(|| Error::new("a file is a table"))?;
         Merge { parts, origins: &origins }.table(
             text.document.as_item_mut(),
@@ -66,11 +71,20 @@ fn parts_of(root: &Map<String, Value>) -> &'static str {
 }
 
 /// Gives a step or an entry its short form, with its type and its inputs before its options.
-fn tidy_part(parts: &str, table: &mut Value, registry: &Registry) {
+fn tidy_part(parts: &str, table: &mut Value, written: Option<&Item>, registry: &Registry) {
     let schema = Schema::of_part(parts, table, registry);
     drop_gaps(table);
     schema.arrange(table);
     schema.shorten(table);
+    // The items of a list that is `written` as `[[headings]]` have no short form.
+    let keys = written.and_then(Item::as_table).into_iter().flatten();
+    for (key, _) in keys.filter(|(_, item)| item.is_array_of_tables()) {
+        if let Some(list) = table.get_mut(key) {
+            let mut alone = json!({ key: list.take() });
+            schema.spell_out(&mut alone);
+            *list = alone[key].take();
+        }
+    }
     let step = table["type"].as_str().filter(|_| parts == "steps").and_then(|name| registry.step(name).ok());
     let inputs = step.iter().flat_map(|step| &step.descriptor().inputs).map(String::as_str);
     let first = ["type", "description", "from"].into_iter().chain(inputs).chain(["after"]);
