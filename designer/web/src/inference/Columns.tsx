@@ -11,9 +11,9 @@ import { columnKey, textOf, typeIn, type Options } from "./proposal";
 const TYPES = ["string", "integer", "number", "big-number", "boolean", "date", "timestamp", "binary"];
 
 const HEADERS: GridColumn[] = [
-  { key: "name", header: "Field", width: 150 },
-  { key: "type", header: "Type", width: 140 },
-  { key: "mask", header: "Mask", width: 170 },
+  { key: "name", header: "Field", width: 136 },
+  { key: "type", header: "Type", width: 136 },
+  { key: "mask", header: "Mask", width: 200 },
   { key: "nulls", header: "Nulls", width: 60, alignRight: true },
   { key: "min", header: "Min", width: 110 },
   { key: "max", header: "Max", width: 110 },
@@ -48,7 +48,9 @@ export function Columns({ found: { columns, questions }, fields, onType }: Props
       case "mask":
         return <Mask field={field} />;
       case "nulls":
-        return <span className={column.nulls === 0 ? styles.faint : undefined}>{column.nulls.toLocaleString("en")}</span>;
+        return (
+          <span className={column.nulls === 0 ? styles.faint : undefined}>{column.nulls.toLocaleString("en")}</span>
+        );
       case "min":
         return column.min;
       case "max":
