@@ -248,7 +248,7 @@ impl Draft {
     }
 }
 
-fn makes_fields(step: &PlannedStep) -> bool {
+pub fn makes_fields(step: &PlannedStep) -> bool {
     let mut fields = step.outline().outputs.iter().flat_map(|output| output.layout.iter());
     fields.any(|field| matches!(field.origin, Origin::Made | Origin::Lazy))
 }

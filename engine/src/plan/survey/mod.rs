@@ -12,7 +12,7 @@ use samovar_plugin_api::{Error, Field};
 
 use self::lineage::Outlet;
 pub use self::lineage::{Ancestor, Change};
-use super::draft::{Context, Draft, Fate};
+use super::draft::{Context, Draft, Fate, makes_fields};
 use super::inlining::Inlined;
 use super::links::{Link, Links, name_of};
 use super::steps::{OutputId, PlannedStep};
@@ -167,7 +167,12 @@ impl Survey {
             }
             let outputs = self.outlets(step).into_iter().map(|(name, outlet)| (name, self.changes(outlet))).collect();
             let remarks = match self.draft.fate(step) {
-                Some(Fate::Planned(step)) => step.outline().remarks.clone(),
+                Some(Fate::Planned(step)) => {
+                    let is_left_out = step.outline().side_effects && makes_fields(step);
+                    let left_out =
+                        is_left_out.then(|| "a preview does not run it, and has no values for its fields".into());
+                    step.outline().remarks.iter().cloned().chain(left_out).collect()
+                }
                 Some(Fate::Waiting(reason)) if !reason.unanswered => vec![format!("not checked: {reason}")],
                 _ => Vec::new(),
             };
