@@ -65,7 +65,8 @@ impl Workspace {
 
 /// Whether `path` leads into one of `folders` once its links are followed. Its last names need not exist.
 fn is_within<'a>(path: &Path, folders: impl IntoIterator<Item = &'a PathBuf>) -> bool {
-    let is_missing = |path: &Path| path.symlink_metadata().is_err_and(|cause| cause.kind() == ErrorKind::NotFound);
+    let absent = [ErrorKind::NotFound, ErrorKind::NotADirectory];
+    let is_missing = |path: &Path| path.symlink_metadata().is_err_and(|cause| absent.contains(&cause.kind()));
     let Some(existing) = path.ancestors().find(|above| !is_missing(above)) else { return false };
     let rest = path.strip_prefix(existing).unwrap_or(path);
     // A link to nowhere cannot be followed, and so is refused.

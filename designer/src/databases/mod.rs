@@ -25,7 +25,9 @@ pub fn serve(routes: &mut Routes) {
     routes.add(test);
     routes.add(tables::sql);
     routes.add(|workspace, ExecuteSql { document, choices, connection, sql }| {
-        Ok(SqlExecuted { statements: database(workspace, &document, &choices, &connection, None)?.execute(&sql)? })
+        let executed = database(workspace, &document, &choices, &connection, None)?.execute(&sql);
+        crate::analysis::ANSWERS.forget();
+        Ok(SqlExecuted { statements: executed? })
     });
 }
 

@@ -28,11 +28,14 @@ pub fn spell(workspace: &Workspace, SpellPath { document, path }: SpellPath) -> 
     let Ok(target) = path.strip_prefix(&workspace.folder) else { return Ok(spelt_path(&slashed(&path))) };
     let is_stored = document.path.starts_with(PREFIX);
     let from = Path::new(&document.path).parent().filter(|_| !is_stored).unwrap_or(Path::new(""));
-    let relative = spelt_path(&way(from, target));
+    let relative = way(from, target);
     let paths_from = document.drawing.properties.get("paths-from").cloned().map(serde_json::from_value);
     Ok(match paths_from {
-        Some(Ok(PathsFrom::WorkingDirectory)) => format!("${{Internal.Entry.Current.Directory}}/{relative}"),
-        _ => relative,
+        // The variable holds a URL, in which `%` starts an escape.
+        Some(Ok(PathsFrom::WorkingDirectory)) => {
+            format!("${{Internal.Entry.Current.Directory}}/{}", spelt_path(&relative.replace('%', "%25")))
+        }
+        _ => spelt_path(&relative),
     })
 }
 
