@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 
+use indexmap::IndexSet;
 use samovar_designer_api::{Translate, Translation};
 use samovar_engine::{Registry, apart};
 use samovar_expr::{Condition, Script};
@@ -13,6 +14,8 @@ use samovar_plugin_api::{Error, Host, Input, Planner, Result, Type};
 
 /// The variable that an expression is assigned to, since those steps give only statements.
 const RESULT: &str = "pasted_expression";
+/// Each variable of a branch costs a translation of the whole text.
+const MAX_RAISED: usize = 100;
 
 struct Translator<'a> {
     registry: &'a Registry,
@@ -44,25 +47,46 @@ impl Translator<'_> {
     }
 
     fn javascript(&self, text: &str, is_condition: bool) -> Result<String> {
-        let script = |script: &str| {
-            let plan = |compatible| {
-                let step = [("type", "ScriptValueMod"), ("script", script), ("compatible", compatible)];
-                self.rhai(&element("step", &step))
-            };
-            // Old scripts read fields through getters, such as `getString()`. The mode that got further is the likelier.
-            let reach = |error: &Error| error.excerpt.as_ref().map(|excerpt| excerpt.span.start);
-            plan("N").or_else(|new| plan("Y").map_err(|old| if reach(&old) > reach(&new) { old } else { new }))
-        };
-        let expression =
-            |wrapper: &str, text: &str| value_of(&script(&format!("var {RESULT} = {wrapper}({text}\n);"))?);
+        let bare = text.trim_end_matches(';');
         if is_condition {
-            return expression("Boolean", text.trim_end_matches(';'));
+            // Only a test may join values of any type with `&&` and `||`.
+            let branch = self.script(&format!("if ({bare}\n) {{}}"))?;
+            return between(&branch, "if ", " {\n}");
         }
         // An assignment is no expression to the translator, so what passes as one changes nothing.
-        let as_expression = expression("", text.trim_end_matches(';'));
-        as_expression
-            .map(|rhai| if text.ends_with(';') { rhai + ";" } else { rhai })
-            .or_else(|_| script(&with_var(text)))
+        match self.script(&format!("var {RESULT} = ({bare}\n);")).and_then(|rhai| value_of(&rhai)) {
+            Ok(expression) => Ok(expression + &text[bare.len()..]),
+            Err(_) => self.statements(with_var(text)),
+        }
+    }
+
+    /// In Rhai each top-level `let` makes a field. So a variable that every branch sets must be declared at the top,
+    /// which the translator does once it is read afterwards, and one that the translator has made up must be none.
+    fn statements(&self, mut script: String) -> Result<String> {
+        let mut rhai = self.script(&script)?;
+        let inner = rhai.lines().filter(|line| line.starts_with(' ')).filter_map(|line| declared(line.trim_start()));
+        for name in inner.map(str::to_owned).collect::<IndexSet<_>>().into_iter().take(MAX_RAISED) {
+            let reading = format!("{script}\n;var {RESULT} = {name};");
+            if let Ok(raised) = self.script(&reading) {
+                (script, rhai) = (reading, raised);
+            }
+        }
+        let line = |line: &str| match declared(line) {
+            Some(RESULT) => None,
+            Some(name) if !script.contains(name) => Some(line.replacen("let", "const", 1)),
+            _ => Some(line.to_owned()),
+        };
+        Ok(rhai.lines().filter_map(line).collect::<Vec<_>>().join("\n"))
+    }
+
+    /// Old scripts read fields through getters, such as `getString()`. If neither mode takes it, the one that got
+    /// further is the likelier.
+    fn script(&self, script: &str) -> Result<String> {
+        let plan = |compatible| {
+            self.rhai(&element("step", &[("type", "ScriptValueMod"), ("script", script), ("compatible", compatible)]))
+        };
+        let reach = |error: &Error| error.excerpt.as_ref().map(|excerpt| excerpt.span.start);
+        plan("N").or_else(|new| plan("Y").map_err(|old| if reach(&old) > reach(&new) { old } else { new }))
     }
 
     fn java(&self, text: &str, is_condition: bool) -> Result<String> {
@@ -98,9 +122,18 @@ fn element(tag: &str, children: &[(&str, &str)]) -> Element {
     Element { tag: tag.to_owned(), text: String::new(), children: children.iter().map(child).collect() }
 }
 
+/// The variable of a line that starts with `let`.
+fn declared(line: &str) -> Option<&str> {
+    Some(line.strip_prefix("let ")?.split_once(" = ")?.0)
+}
+
 /// The expression that `statement` assigns to [`RESULT`].
 fn value_of(statement: &str) -> Result<String> {
-    let value = statement.strip_prefix(&format!("let {RESULT} = ")).and_then(|rest| rest.strip_suffix(';'));
+    between(statement, &format!("let {RESULT} = "), ";")
+}
+
+fn between(statement: &str, before: &str, after: &str) -> Result<String> {
+    let value = statement.strip_prefix(before).and_then(|rest| rest.strip_suffix(after));
     value
         .filter(|value| !value.contains('\n'))
         .map(str::to_owned)
@@ -111,8 +144,8 @@ fn value_of(statement: &str) -> Result<String> {
 fn with_var(script: &str) -> String {
     let mut depth = 0;
     let line = |line: &str| {
-        let declared = ["let ", "const "].iter().find_map(|word| line.trim_start().strip_prefix(word));
-        let written = declared.filter(|_| depth == 0).map_or_else(|| line.to_owned(), |rest| format!("var {rest}"));
+        let rest = ["let ", "const "].iter().find_map(|word| line.trim_start().strip_prefix(word));
+        let written = rest.filter(|_| depth == 0).map_or_else(|| line.to_owned(), |rest| format!("var {rest}"));
         depth += line.matches('{').count().cast_signed() - line.matches('}').count().cast_signed();
         written
     };
