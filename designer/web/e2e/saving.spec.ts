@@ -154,7 +154,7 @@ lookup = "a.errors"
 [steps.m]
 type = "mapping"
 from = "a"
-inputs = [{ from = "a" }]
+inputs = [{"from"="a"}]
 `;
   const renamed = await edited(designer, toml, (to) => to.nodes.forEach((node, at) => (node.name = "zmj".charAt(at))));
   expect(renamed).toBe(toml.replace(/(?<=[."])[ajm](?=[\]."])/g, (name) => "zmj".charAt("ajm".indexOf(name))));

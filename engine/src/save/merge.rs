@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexMap;
-use samovar_plugin_api::Result;
+use samovar_plugin_api::{Error, Result};
 use serde_json::{Map, Value};
 use toml_edit::{Item, Key, RawString, Table};
 
@@ -149,13 +149,20 @@ impl Merge<'_> {
 
         let has_other_keys = kept != count || kept != entries.len() || is_moved;
         let mut is_below_a_heading = false;
-        for (mut key, mut item) in entries.into_values() {
+        for (mut key, mut entry) in entries.into_values() {
             // Lines stand above all headings, whatever their order here.
             if is_moved && is_below_a_heading && level == Level::Sections {
-                give_a_heading(&mut key, &mut item);
+                give_a_heading(&mut key, &mut entry);
             }
-            is_below_a_heading |= item.as_table().is_some_and(|table| !table.is_dotted());
-            table.entry_format(&key).or_insert(item);
+            is_below_a_heading |= entry.as_table().is_some_and(|table| !table.is_dotted());
+            // What both kinds of table have in common would drop the spelling of the key.
+            match (&mut *item, entry) {
+                (Item::Table(table), entry) => drop(table.insert_formatted(&key, entry)),
+                (Item::Value(toml_edit::Value::InlineTable(table)), Item::Value(value)) => {
+                    table.insert_formatted(&key, value);
+                }
+                _ => return Err(Error::new(format!("`{key}` cannot be written where it stands"))),
+            }
         }
         if is_moved && level != Level::Root {
             text::renumber(item);
