@@ -8,6 +8,7 @@ mod failures;
 mod flow;
 mod functions;
 mod hops;
+mod infer;
 mod javascript;
 mod jobs;
 mod libraries;

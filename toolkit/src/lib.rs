@@ -4,6 +4,7 @@ pub mod calendar;
 pub mod columns;
 pub mod declared;
 pub mod encoding;
+pub mod guessing;
 pub mod keys;
 pub mod paths;
 pub mod properties;

@@ -1,6 +1,5 @@
 //! Steps that read and write delimited text.
 
-mod guessing;
 mod input;
 mod output;
 mod scan;

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use samovar_plugin_api::Result;
 use samovar_plugin_api::inference::{Answer, Options, Question};
+use samovar_toolkit::guessing::{Look, look, quoted};
 
 use super::header::{self, Verdict};
 use super::{Proposal, Top};
-use crate::guessing::{Look, look, quoted};
 use crate::input::options::SkippedLines;
 use crate::input::reader::announced_separator;
 use crate::scan::{self, Dialect, machine};

@@ -6,9 +6,9 @@ use std::io::Read;
 use samovar_plugin_api::inference::{Answer, Options, Question};
 use samovar_plugin_api::{Error, Result};
 use samovar_toolkit::encoding::Encoding;
+use samovar_toolkit::guessing::quoted;
 
 use super::{Proposal, Top};
-use crate::guessing::quoted;
 use crate::input::reader::top;
 use crate::scan;
 

@@ -3,10 +3,10 @@
 use std::collections::{HashMap, HashSet};
 
 use samovar_plugin_api::inference::{Options, Probe};
+use samovar_toolkit::guessing::{Subject, quoted};
 use serde_json::Value;
 
 use super::Proposal;
-use crate::guessing::{Subject, quoted};
 use crate::input::options::Matching;
 
 pub fn named(name: &str) -> Options {

@@ -1,10 +1,10 @@
 //! The columns of a file of fixed width: those that the user has measured, or else those that spaces set apart.
 
 use samovar_plugin_api::{Error, Result};
+use samovar_toolkit::guessing::Subject;
 
 use super::fields::{declared, named};
 use super::{Proposal, Top};
-use crate::guessing::Subject;
 use crate::input::options::LineLayout;
 
 pub fn subjects(proposal: &mut Proposal, top: &Top) -> Result<Vec<Subject>> {

@@ -3,10 +3,10 @@
 use samovar_plugin_api::Result;
 use samovar_plugin_api::inference::{Answer, Options, Question};
 use samovar_toolkit::declared::DeclaredField;
+use samovar_toolkit::guessing::Look;
 
 use super::dialect::{Cut, Record};
 use super::{Proposal, Top};
-use crate::guessing::Look;
 use crate::input::options::{Matching, SkippedLines};
 use crate::input::reader::{Spec, top};
 use crate::scan;
@@ -46,8 +46,7 @@ pub fn find(cut: &Cut) -> Heading {
     let single = leading(&|record| record.reach() <= 1).map(at);
     let bare = leading(&|record| record.values.len() == 1).map(at);
     let has_names = |heading: &Heading| matches!(heading.verdict, Verdict::Names | Verdict::LikelyNames);
-    (single.filter(|heading| heading.verdict == Verdict::Names))
-        .or(narrow.filter(|heading| heading.verdict == Verdict::Names))
+    (narrow.filter(|heading| heading.verdict == Verdict::Names && heading.line + 1 < records.len()))
         .or(single.filter(has_names))
         .or(bare.map(|below| if has_names(&below) { below } else { Heading { line: 0, ..below } }))
         .unwrap_or(top)

@@ -3,10 +3,10 @@
 use samovar_plugin_api::arrow::array::cast::AsArray;
 use samovar_plugin_api::{Error, Format, Output, Result, Source};
 use samovar_toolkit::declared::DeclaredField;
+use samovar_toolkit::guessing::{Subject, Visit, guess};
 
 use super::Proposal;
 use super::fields::name_of;
-use crate::guessing::{Subject, Visit, guess};
 use crate::input::options::{BadValues, InputField};
 use crate::input::reader::{Reader, Spec};
 

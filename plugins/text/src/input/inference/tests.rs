@@ -63,7 +63,7 @@ fn proposed(content: impl AsRef<[u8]>, options: Value) -> String {
 
 #[test]
 fn dialects_and_headers_are_found() {
-    let cases: [(&[u8], &str); 18] = [
+    let cases: [(&[u8], &str); 19] = [
         (b"a,b\n1,x\n", "a:integer b:string"),
         (b"a;b\r1,5;2,5\r", r#"separator=";" a:number b:number"#),
         (b"1,5;2,5\n3,5;4,5\n", r#"separator=";" header=false column_1:number column_2:number"#),
@@ -76,6 +76,7 @@ fn dialects_and_headers_are_found() {
         (b"Report,,\n\na,b,c\n1,2,3\n", "a:integer b:integer c:integer"),
         (b"Report\nBy:,me\n\na,b,c\n1,2,3\n4,5,6\n", "header-lines=3 a:integer b:integer c:integer"),
         (b",a,a,\n1,2,3,4\n", r#"match="position" column_1:integer a:integer a:integer column_4:integer"#),
+        (b"Stock,,Sold,\na,b,c,d\n1,2,3,4\n5,6,7,8\n", "header-lines=2 a:integer b:integer c:integer d:integer"),
         (b"a,b,\n1,2,\n", "a:integer b:integer"),
         (b"name,town\nAda,Cork\n", "name:string town:string does line 1 hold names or data?"),
         (b"land,2019,2020\nNO,5,6\n", "land:string 2019:integer 2020:integer does line 1 hold names or data?"),
@@ -143,7 +144,7 @@ fn cell(style: usize, seed: u64) -> (String, Read) {
         6 => amount(2, ",", ".", ""),
         7 => amount(1, ",", "\u{A0}", ""),
         8 => (format!("1{seed:020}.25"), Read::BigNumber(parse_big_number(&format!("1{seed:020}.25")).unwrap())),
-        9 => (["no", "yes"][seed as usize % 2].into(), Read::Boolean(seed % 2 == 1)),
+        9 => (["false", "true"][seed as usize % 2].into(), Read::Boolean(seed % 2 == 1)),
         10 => date(format!("{year}-{month:02}-{day:02}")),
         11 => date(format!("{day:02}/{month:02}/{year}")),
         12 => date(format!("{month}/{day}/{year}")),

@@ -3,12 +3,12 @@
 use std::cmp::Ordering;
 
 use samovar_plugin_api::{Field, Format, Result, Trim, Type, parse_config};
-use samovar_toolkit::declared::DeclaredField;
-use samovar_toolkit::values::{Parser, Rules, Value, trim};
 
 use super::dates::Shape;
 use super::survey::Survey;
 use super::{Subject, numbers};
+use crate::declared::DeclaredField;
+use crate::values::{Parser, Rules, Value, trim};
 
 /// One way to read a column.
 pub struct Reading {

@@ -2,12 +2,12 @@
 
 use samovar_plugin_api::inference::{Answer, ColumnScan, Options, Question, change};
 use samovar_plugin_api::{Format, Trim, Type};
-use samovar_toolkit::values::{DateMask, Value};
 use serde_json::json;
 
 use super::survey::Survey;
 use super::trial::{Trial, Trials};
 use super::{Subject, quoted, shortened};
+use crate::values::{DateMask, Value};
 
 /// A column of digits under one of these words holds codes.
 const CODE_NAMES: [&str; 14] = [

@@ -2,7 +2,7 @@
 //!
 //! The sample is read twice, in memory that does not grow with it. A `survey` notes how a column's values are spelt,
 //! which gives the readings that might suit it. A `trial` then holds each reading against each value with the real
-//! [`Parser`](samovar_toolkit::values::Parser). The `verdict` proposes a reading only if it alone takes them all.
+//! [`Parser`](crate::values::Parser). The `verdict` proposes a reading only if it alone takes them all.
 
 mod dates;
 mod numbers;

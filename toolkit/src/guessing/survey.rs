@@ -1,12 +1,12 @@
 //! The first look at a column: its nulls, its padding, and how its values are spelt.
 
 use samovar_plugin_api::{Format, Trim, Type};
-use samovar_toolkit::values::trim;
 
 use super::dates::{Dates, Shape};
 use super::numbers::{Numbers, Spelt, widen};
 use super::shortened;
 use super::trial::{Reading, Spelling};
+use crate::values::trim;
 
 /// What programs and people write for a missing value.
 const MARKERS: [&str; 13] =
@@ -113,10 +113,10 @@ impl Survey {
         }
     }
 
-    /// Whether the spaces around its values are layout rather than data.
+    /// Whether the spaces around its values are layout rather than data: they even out the lengths, or follow separators.
     pub fn is_laid_out(&self) -> bool {
         let is_even = self.lengths.is_some_and(|(least, most)| least == most);
-        self.padded > 0 && (is_even || self.indented == self.filled)
+        self.padded > 0 && (is_even || self.indented * 4 >= self.filled * 3)
     }
 
     /// Those that may take most of its values.
@@ -125,9 +125,9 @@ impl Survey {
         let mut readings = self.numbers.readings(most);
         readings.extend(self.dates.readings(most));
         if let Some(pair) = self.booleans.iter().position(|[yes, no]| yes + no >= most) {
-            // A lone `F` may well be a grade or a sex.
-            let is_one_letter = BOOLEANS[pair][0].len() == 1 && self.booleans[pair].contains(&0);
-            let is_aside = is_one_letter || BOOLEANS[pair][0] == "1";
+            // Without its opposite, `F` may well be a grade, and `NO` a country.
+            let is_alone = BOOLEANS[pair][0] != "true" && self.booleans[pair].contains(&0);
+            let is_aside = is_alone || BOOLEANS[pair][0] == "1";
             let spelling = Spelling::Boolean(BOOLEANS[pair]);
             readings.push(Reading { is_aside, ..Reading::new(Type::Boolean, Format::default(), spelling, "Boolean") });
         }

@@ -3,9 +3,9 @@
 use std::fmt::Write;
 
 use samovar_plugin_api::{Format, Type};
-use samovar_toolkit::values::{Value, parse_big_number};
 
 use super::trial::{Reading, Spelling};
+use crate::values::{Value, parse_big_number};
 
 const DECIMALS: [char; 2] = ['.', ','];
 const SPACES: [char; 3] = [' ', '\u{A0}', '\u{202F}'];
