@@ -59,12 +59,14 @@ impl LoadedJob {
     }
 }
 
+type Opened = Result<(Settings, AnyFile), Report>;
+
 struct Check<'a> {
     registry: &'a Arc<Registry>,
     /// Each file is checked once, however many entries run it.
     seen: HashSet<PathBuf>,
     /// Here and in `reports`, a file comes with the entry of the first job that leads to it.
-    waiting: VecDeque<(String, Result<(Settings, AnyFile), Report>)>,
+    waiting: VecDeque<(String, Opened)>,
     reports: Vec<(Option<String>, Report)>,
     /// Each with the entry that it is about.
     remarks: Vec<(Option<String>, String)>,

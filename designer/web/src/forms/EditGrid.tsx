@@ -136,7 +136,9 @@ export function EditGrid(props: GridProps): ReactNode {
 
   const faulty = new Set(problems.filter((problem) => !isToDo(problem)).map(({ key }) => rowOf(key, path)));
   const widths = columns.map(({ shape, title }, place) =>
-    isCheckbox(shape) ? `${20 + title.length * 6.2}px` : `minmax(${wide ? 130 : place === 0 ? 84 : 72}px, ${place === 0 ? 1.4 : 1}fr)`,
+    isCheckbox(shape)
+      ? `${20 + title.length * 6.2}px`
+      : `minmax(${wide ? 130 : place === 0 ? 84 : 72}px, ${place === 0 ? 1.4 : 1}fr)`,
   );
   const layout = { "--columns": `26px ${widths.join(" ")} ${details ? 44 : 24}px` } as CSSProperties;
   return (

@@ -9,5 +9,9 @@ export function Inspector(): ReactNode {
   const tab = useTab(({ id }) => id);
   const node = useTab(selectedNode);
   // Each gets a form of its own, so that nothing half typed can reach another.
-  return node ? <NodeForm key={`${tab} ${node.id} ${node.type}`} tab={tab} node={node} /> : <FileForm key={tab} tab={tab} />;
+  return node ? (
+    <NodeForm key={`${tab} ${node.id} ${node.type}`} tab={tab} node={node} />
+  ) : (
+    <FileForm key={tab} tab={tab} />
+  );
 }

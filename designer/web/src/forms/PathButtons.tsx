@@ -2,10 +2,10 @@
 
 import { ArrowUpRight, Eye, FolderOpen } from "lucide-react";
 import type { ReactNode } from "react";
+import { besideDocument } from "../files/callee";
 import { pickPath } from "../files/pickPath";
 import { showFileContent } from "../files/showFileContent";
 import { openFile } from "../shell/documents";
-import { activeTab } from "../state/tabs";
 import { IconButton } from "../ui/Button";
 import { attempt } from "../ui/toasts";
 import { useForm, type Slot } from "./form";
@@ -47,17 +47,4 @@ export function PathButtons({ shape, value, change, inGrid }: Slot & { inGrid?: 
       )}
     </>
   );
-}
-
-/** The path from the designer's folder, unless it depends on a variable. */
-function besideDocument(written: string): string | undefined {
-  const path = written.replace(/^\$\{Internal\.[\w.]*Directory\}\//, "");
-  if (path === "" || /\$\{|%%/.test(path)) return undefined;
-  if (/^(\/|repo:)/.test(path)) return path;
-  const names = activeTab()?.document.path.split("/").slice(0, -1) ?? [];
-  for (const name of path.split(/[/\\]/)) {
-    if (name === ".." && (names.at(-1) ?? "..") !== "..") names.pop();
-    else if (name !== ".") names.push(name);
-  }
-  return names.join("/");
 }

@@ -56,9 +56,14 @@ export function leastCorner(items: (Node | Note)[]): Point | undefined {
   return corners.length ? corners.reduce(([x, y], at) => [Math.min(x, at[0]), Math.min(y, at[1])]) : undefined;
 }
 
+/** The room of all that has a place. */
+export function boxesOf({ nodes, notes }: Pick<Drawing, "nodes" | "notes">): Box[] {
+  return [...nodes.flatMap(({ at }) => (at ? [roomAt(at)] : [])), ...notes.map(noteBox)];
+}
+
 /** The first place at or below `wanted` where a node would cover nothing. */
-export function freePlace({ nodes, notes }: Pick<Drawing, "nodes" | "notes">, wanted: Point): Point {
-  const taken = [...nodes.flatMap(({ at }) => (at ? [roomAt(at)] : [])), ...notes.map(noteBox)];
+export function freePlace(drawing: Pick<Drawing, "nodes" | "notes">, wanted: Point): Point {
+  const taken = boxesOf(drawing);
   let place = wanted;
   for (;;) {
     const room = roomAt(place);

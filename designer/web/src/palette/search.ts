@@ -1,4 +1,16 @@
-import type { NodeType } from "../api/types";
+import type { Kind, NodeType } from "../api/types";
+import { catalog } from "../state/catalog";
+
+/** The categories in the order in which a pipeline tends to need them. The others follow. */
+const ORDER = ["General", "Input", "Output", "Transform", "Flow", "Scripting", "Lookup", "Statistics", "Conditions"];
+
+/** The types for a kind of file, by category and title. */
+export function typesOf(kind: Kind): NodeType[] {
+  const place = ({ category }: NodeType): number => (ORDER.includes(category) ? ORDER.indexOf(category) : ORDER.length);
+  return catalog()
+    .types.filter((type) => type.kind === kind)
+    .sort((a, b) => place(a) - place(b) || a.category.localeCompare(b.category) || a.title.localeCompare(b.title));
+}
 
 const plain = (text: string): string => text.toLowerCase().replace(/[-_]/g, " ").trim();
 

@@ -16,7 +16,8 @@ import {
   Undo2,
   X,
 } from "lucide-react";
-import { canvasCommands } from "../canvas/commands";
+import { arrangeCommands, moveCommands, viewCommands } from "../canvas/arranging";
+import { drawingCommands } from "../canvas/commands";
 import { databaseCommands } from "../databases/commands";
 import { documentCommands } from "../documents/commands";
 import { KIND_ICONS } from "../files/KindIcon";
@@ -128,7 +129,8 @@ export function commandGroups(): { title: string; commands: Command[] }[] {
   return [
     { title: "File", commands: [...Object.values(fileCommands), ...ofDocument(documentCommands)] },
     { title: "Run", commands: ofDocument(runCommands, databaseCommands) },
-    { title: "Edit", commands: [...Object.values(editCommands), ...ofDocument(canvasCommands)] },
+    { title: "Edit", commands: [...Object.values(editCommands), ...ofDocument(drawingCommands)] },
+    { title: "Canvas", commands: ofDocument(viewCommands, arrangeCommands, moveCommands) },
     { title: "Window", commands: [...Object.values(windowCommands), ...Object.values(themeCommands)] },
   ];
 }

@@ -1,5 +1,6 @@
 // Runs commands by their keys.
 
+import { isOnCanvas } from "../canvas/viewport";
 import type { Command } from "../state/commands";
 import { isDialogOpen } from "../ui/Dialog";
 import { IS_MAC } from "../ui/Keys";
@@ -20,6 +21,7 @@ export function bindKeys(): void {
   addEventListener("focusin", () => (typedIn = null));
 
   const isFor = (command: Command, target: EventTarget | null): boolean => {
+    if (command.isNative || (command.onCanvas && !isOnCanvas(target))) return false;
     if (!isTextField(target) || command.whileTyping) return true;
     // Undo is the field's once the user has typed there. Before that, the last thing done was done to the drawing.
     return (command === editCommands.undo || command === editCommands.redo) && target !== typedIn;

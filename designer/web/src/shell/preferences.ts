@@ -18,12 +18,15 @@ export interface Sizes {
 
 interface Preferences extends Sizes {
   theme: Theme;
+  /** Whether the canvas shows its grid, and snaps to it. */
+  grid: boolean;
   /** The paths that were opened last, by the designer's folder. */
   recent: Record<string, string[]>;
 }
 
 export const usePreferences = create<Preferences>(() => ({
   theme: "system",
+  grid: true,
   sidebar: 248,
   inspector: 400,
   results: 280,

@@ -16,6 +16,12 @@ export function useAnalysis(): Analysis {
   return useAnalyses((all) => all[id] ?? EMPTY);
 }
 
+/** The first problem that planning has found in a node. */
+export function useNodeProblem(node: string): Problem | undefined {
+  const id = useTab((tab) => tab.id);
+  return useAnalyses((all) => all[id]?.problems.find((problem) => problem.node === node));
+}
+
 export const currentAnalysis = (): Analysis => useAnalyses.getState()[activeTab()?.id ?? ""] ?? EMPTY;
 
 export function factsOf(analysis: Analysis, node: string): NodeFacts | undefined {

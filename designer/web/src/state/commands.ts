@@ -8,6 +8,10 @@ export interface Command {
   keys?: string[];
   /** Its keys also work while the user types in a text field. */
   whileTyping?: boolean;
+  /** Its keys work only while the canvas, or nothing, has the keyboard. */
+  onCanvas?: boolean;
+  /** Its keys are left to the browser, whose own event does the same. */
+  isNative?: boolean;
   enabled?: () => boolean;
   run: () => unknown;
 }
