@@ -63,7 +63,7 @@ test("hops are drawn by the handle, changed, distributed, disabled and deleted",
 
   await rightClick(page, hop(page, "rows to b (distributed)"), "Disable");
   await expect(hop(page, "rows to b (distributed), disabled")).toBeAttached();
-  expect(await saved(page, designer)).toContain('disabled-from = "rows"');
+  expect(await saved(page, designer)).toContain('disabled-from = ["rows"]');
   await page.keyboard.press("Delete");
   await expectHops(page, "rows to a (distributed)");
 
@@ -112,7 +112,7 @@ test("a name is typed on the canvas, stays text, and its references follow", asy
   await rightClick(page, node(page, "a"), "Edit description");
   await expect(inspector(page).getByRole("textbox", { name: "Description" })).toBeFocused();
   await page.keyboard.type("Does nothing");
-  expect(await saved(page, designer)).toMatch(/from = "<b>x<\/b>"\ndescription = "Does nothing"/);
+  expect(await saved(page, designer)).toMatch(/description = "Does nothing"\nfrom = "<b>x<\/b>"/);
 });
 
 test("a selection is copied, pasted, aligned and laid out", async ({ page, designer, context }) => {

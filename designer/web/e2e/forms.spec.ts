@@ -64,7 +64,9 @@ for (const kind of ["transformation", "job"]) {
       const shown = await inspector(page)
         .locator("[data-key]")
         .evaluateAll((all) => all.map((to) => to.dataset.key));
-      expect(shown, type).toEqual(expect.arrayContaining(Object.keys(Object(schema).properties ?? {})));
+      // A Kettle rule is shown only in place of a condition.
+      const keys = Object.keys(Object(schema).properties ?? {}).filter((key) => key !== "rule");
+      expect(shown, type).toEqual(expect.arrayContaining(keys));
       expect(
         await inspector(page)
           .getByLabel(/as JSON$/)

@@ -73,7 +73,8 @@ export async function saveAs(page: Page, designer: Designer, name: string) {
   await expect(page.getByRole("dialog")).toBeHidden();
 }
 
-export async function run(page: Page, status = "Succeeded") {
+export async function run(page: Page, status: "Succeeded" | "Failed" = "Succeeded") {
   await page.getByRole("button", { name: "Run", exact: true }).click();
-  await expect(page.getByRole("status", { name: "Run status" })).toHaveText(status);
+  if (status === "Failed") await expect(page.getByRole("list", { name: "In the last run" })).toBeVisible();
+  else await expect(page.getByRole("status", { name: "Run status" })).toHaveText(status);
 }

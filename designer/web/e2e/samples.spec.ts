@@ -54,7 +54,7 @@ test("hello world, by keyboard alone", async ({ page, designer }) => {
     await expect(page.getByRole("dialog").getByRole("combobox")).toBeFocused();
     await page.keyboard.type(title);
     await keys("Enter");
-    await expect(canvas(page).getByRole("application")).toBeFocused();
+    await expect(canvas(page).getByRole("group", { name: "Drawing" })).toBeFocused();
   };
   await page.goto(designer.url.href);
   await expect(page.getByRole("button", { name: "New transformation" })).toBeVisible();

@@ -53,14 +53,7 @@ function Board(): ReactNode {
   useEffect(() => (element.current ? attach(flow, element.current) : undefined), [flow, element]);
   useEffect(followRequests, []);
   return (
-    <div
-      ref={element}
-      role="application"
-      aria-label="Drawing"
-      tabIndex={0}
-      className={styles.board}
-      {...pointerHandlers}
-    >
+    <div ref={element} role="group" aria-label="Drawing" tabIndex={0} className={styles.board} {...pointerHandlers}>
       <ReactFlow
         {...items}
         nodeTypes={ITEM_TYPES}

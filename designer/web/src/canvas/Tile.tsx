@@ -1,6 +1,6 @@
 // A step or an entry: its icon and name, and the marks of planning, runs and traces.
 
-import type { NodeProps } from "@xyflow/react";
+import { Handle, Position, type NodeProps } from "@xyflow/react";
 import clsx from "clsx";
 import { Check, Plus, X } from "lucide-react";
 import { memo, useState, type ReactNode } from "react";
@@ -49,6 +49,9 @@ const Face = memo(function Face(props: TileItem["data"] & { itemKey: string; isS
       onClick={hasFailed ? () => showResults("problems") : undefined}
     >
       <Icon aria-hidden />
+      {/* Hops start and end at the tile's corner, from which `route` finds the real ends. */}
+      <Handle type="source" position={Position.Left} isConnectable={false} className={styles.corner} />
+      <Handle type="target" position={Position.Left} isConnectable={false} className={styles.corner} />
       <span className={styles.above}>{isStart ? <b>Start</b> : run && <Rows {...run} />}</span>
       {isTyping ? <NameField node={node} /> : <span className={styles.name}>{node.name}</span>}
       {run && (hasFailed || !problem) ? <RunMark {...run} /> : problem && <ProblemMark problem={problem} />}

@@ -1,6 +1,6 @@
 // A drawing as React Flow's nodes and edges. What has not changed stays the same object, and is not drawn again.
 
-import { Position, type Edge, type Node as FlowNode, type NodeHandle } from "@xyflow/react";
+import type { Edge, Node as FlowNode } from "@xyflow/react";
 import { shallow } from "zustand/shallow";
 import type { Drawing, Hop, Kind, Node, Note } from "../api/types";
 import { cornerOf, noteBox, TILE, type Point } from "../model/geometry";
@@ -23,16 +23,6 @@ export const partOf = (key: string): ["nodes" | "notes", string] => [
   key.startsWith("nodes") ? "nodes" : "notes",
   key.slice(key.indexOf(" ") + 1),
 ];
-
-/** Both are the tile's corner, from which `route` finds the real ends. */
-const HANDLES = (["source", "target"] as const).map((type): NodeHandle => ({
-  type,
-  position: Position.Left,
-  x: 0,
-  y: 0,
-  width: 0,
-  height: 0,
-}));
 
 const made = new WeakMap<object, { from: unknown[]; item: unknown }>();
 
@@ -62,7 +52,7 @@ export function itemsOf(drawing: Drawing, selection: Selection, moves: Moves): I
     return cached(node, [selected, isStart, moves.get(key)], (): TileItem => {
       const data = { node, kind: drawing.kind, isStart };
       const place = placed(key, cornerOf(node), TILE, TILE);
-      return { ...place, ariaLabel: node.name, type: "tile", zIndex: 2, handles: HANDLES, data, selected };
+      return { ...place, ariaLabel: node.name, type: "tile", zIndex: 2, data, selected };
     });
   });
   return [...cards, ...tiles];

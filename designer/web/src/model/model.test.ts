@@ -8,6 +8,15 @@ import { detach, newHop, openWays, reaches, splitHop, type PortsOf } from "./hop
 import { placed } from "./layout";
 import { newNode, remove } from "./nodes";
 
+// Browsers have it, and Node.js from version 21.
+Map.groupBy ??= <K, T>(items: Iterable<T>, keyOf: (item: T, index: number) => K) => {
+  const groups = new Map<K, T[]>();
+  [...items].forEach((item, index) =>
+    groups.set(keyOf(item, index), [...(groups.get(keyOf(item, index)) ?? []), item]),
+  );
+  return groups;
+};
+
 const portsOf: PortsOf = () => ({ outputs: [null, "errors"], inputs: [null, "lookup"] });
 const SETTINGS = { seed: 7, numRuns: 60 };
 
