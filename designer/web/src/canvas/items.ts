@@ -58,9 +58,10 @@ export function itemsOf(drawing: Drawing, selection: Selection, moves: Moves): I
   return [...cards, ...tiles];
 }
 
-export function hopItemsOf({ nodes, hops }: Drawing, selection: Selection): HopItem[] {
-  const [byId, laneOf, chosen] = [new Map(nodes.map((node) => [node.id, node])), lanes(hops), new Set(selection.hops)];
-  return hops.flatMap((hop) => {
+export function hopItemsOf(drawing: Drawing, selection: Selection): HopItem[] {
+  const byId = new Map(drawing.nodes.map((node) => [node.id, node]));
+  const [laneOf, chosen] = [lanes(drawing), new Set(selection.hops)];
+  return drawing.hops.flatMap((hop) => {
     const [from, to, selected] = [byId.get(hop.from), byId.get(hop.to), chosen.has(hop.id)];
     if (!from || !to) return [];
     const label = labelOf(hop, Boolean(from.options.distribute));

@@ -1,6 +1,6 @@
 // The curve of a hop. It leaves and reaches the sides of the tiles that face each other, and keeps clear of their names.
 
-import type { Drawing, Hop } from "../api/types";
+import type { Drawing, Hop, Node } from "../api/types";
 import { cornerOf, nameHeight, TILE, type Point } from "../model/geometry";
 
 /** A cubic Bézier curve. */
@@ -16,18 +16,55 @@ const GAP = 3;
 /** Between the middles of hops that join the same two nodes. */
 const LANE = 22;
 
-/** The lane of each hop, by its id: 0 if no other hop joins its nodes. */
-export function lanes(hops: Hop[]): Map<string, number> {
+/** The lanes that a hop tries in turn, to get around what is in its way. */
+const DETOURS = [0, 1, -1, 2, -2, 3, -3, 4, -4];
+const SHARES = Array.from({ length: 23 }, (_, index) => (index + 1) / 24);
+
+/** A drag asks for the lanes at each move. */
+const known = new WeakMap<Drawing, Map<string, number>>();
+
+const endsOf = (nodes: Node[]): Map<string, End> =>
+  new Map(nodes.map((node) => [node.id, { corner: cornerOf(node), name: node.name }]));
+
+/** The lane of each hop, by its id: 0 if no other hop joins its nodes, and no other node is in its way. */
+export function lanes(drawing: Drawing): Map<string, number> {
+  const found = known.get(drawing) ?? findLanes(drawing);
+  if (Object.isFrozen(drawing)) known.set(drawing, found);
+  return found;
+}
+
+function findLanes({ nodes, hops }: Drawing): Map<string, number> {
+  const ends = endsOf(nodes);
   const pairs = Map.groupBy(hops, ({ from, to }) => JSON.stringify([from, to].sort()));
   return new Map(
-    [...pairs.values()].flatMap((twins) => twins.map(({ id }, index) => [id, index - (twins.length - 1) / 2] as const)),
+    [...pairs.values()].flatMap((twins) =>
+      twins.map(({ id, from, to }, index) => {
+        const [start, end] = [ends.get(from), ends.get(to)];
+        const isAlone = twins.length === 1 && start && end;
+        return [id, isAlone ? freeLane(start, end, [...ends.values()]) : index - (twins.length - 1) / 2] as const;
+      }),
+    ),
   );
+}
+
+function freeLane(from: End, to: End, all: End[]): number {
+  const isBetween = ({ corner }: End, axis: 0 | 1): boolean =>
+    corner[axis] > Math.min(from.corner[axis], to.corner[axis]) - 3 * TILE &&
+    corner[axis] < Math.max(from.corner[axis], to.corner[axis]) + 3 * TILE;
+  const near = all.filter((end) => end !== from && end !== to && isBetween(end, 0) && isBetween(end, 1));
+  const covers = ({ corner: [left, top], name }: End, [x, y]: Point): boolean =>
+    Math.abs(x - left - HALF) < TILE && y > top - 4 * GAP && y < top + TILE + nameHeight(name) + 2 * GAP;
+  const isFree = (lane: number): boolean => {
+    const curve = route(from, to, lane);
+    return SHARES.map((share) => pointOn(curve, share)).every((point) => !near.some((end) => covers(end, point)));
+  };
+  return near.length === 0 ? 0 : (DETOURS.find(isFree) ?? 0);
 }
 
 export function route(from: End, to: End, lane: number): Route {
   const [[x1, y1], [x2, y2]] = [from.corner, to.corner];
   const [dx, dy] = [x2 - x1, y2 - y1];
-  const [shift, bulge] = [lane * 10, lane * LANE * 1.2];
+  const [shift, bulge] = [Math.max(-1, Math.min(1, lane)) * 10, lane * LANE * 1.2];
   if (dx === 0 && dy === 0) {
     const top = y1 - 48 - bulge;
     return [[x1 + TILE - 10, y1 - GAP], [x1 + TILE + 10, top], [x1 - 10, top], [x1 + 10, y1 - GAP]]; // prettier-ignore
@@ -52,11 +89,10 @@ export function pointOn([a, b, c, d]: Route, share: number): Point {
 }
 
 /** The hop that passes nearest to a point, if any is within half a tile of it. */
-export function hopAt({ nodes, hops }: Drawing, [x, y]: Point): Hop | undefined {
-  const ends = new Map(nodes.map((node) => [node.id, { corner: cornerOf(node), name: node.name }]));
-  const laneOf = lanes(hops);
+export function hopAt(drawing: Drawing, [x, y]: Point): Hop | undefined {
+  const [ends, laneOf] = [endsOf(drawing.nodes), lanes(drawing)];
   let best: { hop?: Hop; distance: number } = { distance: HALF };
-  for (const hop of hops) {
+  for (const hop of drawing.hops) {
     const [from, to] = [ends.get(hop.from), ends.get(hop.to)];
     if (!from || !to) continue;
     const curve = route(from, to, laneOf.get(hop.id) ?? 0);

@@ -97,7 +97,7 @@ test(
     const end = (id: string) =>
       drawing.nodes.filter((node) => node.id === id).map((to) => ({ ...to, corner: cornerOf(to) }))[0];
     for (const { id, from, to } of drawing.hops) {
-      const curve = route(end(from), end(to), lanes(drawing.hops).get(id) ?? 0);
+      const curve = route(end(from), end(to), lanes(drawing).get(id) ?? 0);
       expect(hopAt(drawing, pointOn(curve, 0.5))).toBeDefined();
     }
     expect(hopAt(drawing, [-900, -900])).toBeUndefined();

@@ -21,7 +21,7 @@ interface RowGridProps {
 export function RowGrid({ node, output, preview }: RowGridProps): ReactNode {
   const columns = useMemo(
     () =>
-      preview.columns.map((column, index): GridColumn => {
+      marked(preview.columns).map((column, index): GridColumn => {
         const details = <ColumnDetails node={node} output={output} column={column} />;
         return {
           key: `${index} ${column.field.name}`,
@@ -47,6 +47,12 @@ export function RowGrid({ node, output, preview }: RowGridProps): ReactNode {
   );
 }
 
+/** Where all columns are new, as in a source, the mark says nothing. */
+function marked(columns: Column[]): Column[] {
+  if (columns.some(({ field }) => field.change !== "new")) return columns;
+  return columns.map((column) => ({ ...column, field: { ...column.field, change: "kept" } }));
+}
+
 /** A value on one line, in which a null and an empty text can be told from any other. */
 export function Value({ value }: { value: string | null }): ReactNode {
   if (!value) return <span className={styles.absent}>{value === null ? "null" : "empty"}</span>;
@@ -57,7 +63,11 @@ export function Value({ value }: { value: string | null }): ReactNode {
 
 function widthOf({ field, values, nulls }: Column): number {
   const longest = Math.max(0, ...values.slice(0, MEASURED_ROWS).map((value) => value?.length ?? 0));
-  const header = 42 + 7.6 * field.name.length + { kept: 0, new: 40, changed: 66 }[field.change];
+  const header =
+    42 +
+    7.6 * field.name.length +
+    1.6 * field.name.replace(/\P{Lu}/gu, "").length +
+    { kept: 0, new: 40, changed: 66 }[field.change];
   return Math.round(Math.min(340, Math.max(nulls > 0 ? 180 : 124, header, 22 + 7.2 * longest)));
 }
 
