@@ -6,6 +6,7 @@ mod databases;
 mod environments;
 mod failures;
 mod flow;
+mod formats;
 mod functions;
 mod hops;
 mod infer;

@@ -16,7 +16,11 @@ pub fn built_in() -> Vec<Plugin> {
     vec![
         samovar_database::plugin(),
         samovar_files::plugin(),
-        samovar_formats::plugin(),
+        samovar_columnar::plugin(),
+        samovar_excel_input::plugin(),
+        samovar_excel_output::plugin(),
+        samovar_json::plugin(),
+        samovar_xml::plugin(),
         samovar_javascript::plugin(),
         samovar_mysql::plugin(),
         samovar_postgres::plugin(),

@@ -9,7 +9,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use encoding_rs::{DecoderResult, EncoderResult};
-use samovar_plugin_api::{Error, Result};
+use samovar_plugin_api::{Error, Host, Result, Template, substitute};
 
 use single_byte::CodePage;
 
@@ -67,6 +67,7 @@ impl Default for Encoding {
 }
 
 impl Encoding {
+    pub const VARIABLE: &str = "file.encoding";
     pub const UTF_8: Self = Self { name: Cow::Borrowed("UTF-8"), scheme: Scheme::Utf8 };
     pub const UTF_16LE: Self = Self::utf16("UTF-16LE", false, false);
     pub const UTF_16BE: Self = Self::utf16("UTF-16BE", true, false);
@@ -97,6 +98,13 @@ impl Encoding {
     /// As [`named`](Self::named), where no name or an empty one is UTF-8.
     pub fn named_or_utf8(name: Option<&str>) -> Result<Self> {
         name.filter(|name| !name.trim().is_empty()).map_or(Ok(Self::UTF_8), Self::named)
+    }
+
+    /// That of a step's option `encoding`. If it names none, the variable `file.encoding` does, as in Java.
+    pub fn of_step(host: &dyn Host, option: Option<&Template>) -> Result<Self> {
+        let name = option.map(|name| substitute(&name.0, &|name| host.variable(name))).transpose()?;
+        let name = name.filter(|name| !name.trim().is_empty()).or_else(|| host.variable(Self::VARIABLE));
+        Self::named_or_utf8(name.as_deref()).map_err(|error| error.with_key("encoding"))
     }
 
     /// The encoding whose byte order mark `bytes` start with, and the length of the mark.

@@ -1,4 +1,4 @@
-//! The spellings of a local file's path that pipelines use.
+//! The spellings of a file's path that pipelines use.
 
 use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
@@ -21,7 +21,7 @@ pub fn local(text: &str) -> Result<PathBuf> {
     let is_scheme = |scheme: &str| scheme.len() > 1 && scheme.bytes().all(|byte| byte.is_ascii_alphanumeric());
     if let Some((scheme, _)) = path.split_once("://").filter(|(scheme, _)| is_scheme(scheme)) {
         // The rest of the URL may hold a password.
-        return Err(Error::new(format!("`{scheme}://` paths are not supported")).with_help("name a local file"));
+        return Err(Error::new(format!("`{scheme}://` paths are not supported here")).with_help("name a local file"));
     }
     if path.is_empty() {
         return Err(Error::new("the path is empty"));
@@ -32,10 +32,24 @@ pub fn local(text: &str) -> Result<PathBuf> {
     Ok(path.into())
 }
 
+/// Whether `path` is the address of an object in S3 or of a web resource. The host reads and writes those.
+pub fn is_remote(path: &(impl AsRef<Path> + ?Sized)) -> bool {
+    ["s3://", "https://", "http://"].iter().any(|scheme| starts_with(path.as_ref(), scheme))
+}
+
+fn starts_with(path: &Path, text: &str) -> bool {
+    path.as_os_str().as_encoded_bytes().starts_with(text.as_bytes())
+}
+
+/// The path from the root, or the address.
+pub fn full(path: &Path) -> std::io::Result<PathBuf> {
+    if is_remote(path) { Ok(path.to_owned()) } else { std::path::absolute(path) }
+}
+
 /// The regular expression for the names that `path` stands for, if its last part has `*` or `?` and names no file.
 pub fn wildcard(path: &Path) -> Option<String> {
     let name = path.file_name()?.to_string_lossy();
-    let is_wild = name.contains(['*', '?']) && !path.exists();
+    let is_wild = name.contains(['*', '?']) && !path.exists() && (!is_remote(path) || starts_with(path, "s3"));
     is_wild.then(|| regex::escape(&name).replace(r"\*", ".*").replace(r"\?", "."))
 }
 

@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 use samovar_plugin_api::database::{Profile, Session};
 use samovar_plugin_api::job::{Child, Handed, Outcome, ResultFile, ResultRows, Scope};
 use samovar_plugin_api::{Batch, Error, Host, LogLevel, Result, Staging};
+use samovar_toolkit::encoding::Encoding;
 
 use super::connections::Resolved;
 use super::files::{STANDARD_OUTPUT, resolve};
@@ -169,6 +170,7 @@ impl Host for StepHost {
             "Internal.Batch.Scale" if self.resources.settings.sample.is_some() => Some("1".into()),
             "Internal.Batch.Scale" => Some(if self.resources.connections.use_a_server() { "8" } else { "1" }.into()),
             "Internal.Preview" => Some(if self.resources.settings.read_only { "Y" } else { "N" }.into()),
+            Encoding::VARIABLE => self.resources.frame.get(name).or(variables.get(name)).or(Some("UTF-8".into())),
             "Internal.Step.CopyNr" => Some(self.copy.0.to_string()),
             _ => self.resources.frame.get(name).or(variables.get(name)),
         };

@@ -35,9 +35,9 @@ pub struct Target {
     pub create_folders: bool,
     /// What to leave when no row comes.
     pub without_rows: WithoutRows,
-    /// The character encoding, such as `windows-1252`.
+    /// The character encoding, such as `windows-1252`, if it is not the run's.
     #[schemars(extend("format" = "encoding"))]
-    pub encoding: Template,
+    pub encoding: Option<Template>,
     /// How to compress the file. Without it, a name that ends in `.gz` means gzip.
     pub compression: Option<Compression>,
     /// Add the files to the result, for the job that runs this pipeline.
@@ -74,7 +74,7 @@ impl Default for Target {
             first_file_number: "0".into(),
             create_folders: true,
             without_rows: WithoutRows::Header,
-            encoding: "UTF-8".into(),
+            encoding: None,
             compression: None,
             add_to_result: false,
         }
@@ -104,7 +104,7 @@ impl Target {
                 .size("file/splitevery")
                 .filter(|rows| *rows > 0)
                 .map(|rows| Setting::Value(rows.into())),
-            encoding: step.optional("encoding").unwrap_or(Self::default().encoding),
+            encoding: step.optional("encoding"),
             compression: Some(if gzip { Compression::Gzip } else { Compression::None }),
             add_to_result: step.flag("file/add_to_result_filenames"),
             ..Self::default()
@@ -127,7 +127,7 @@ impl Target {
     }
 
     pub fn encoding(&self, planner: &Planner) -> Result<Encoding> {
-        Encoding::named_or_utf8(Some(&planner.text(&self.encoding)?)).map_err(|error| error.with_key("encoding"))
+        Encoding::of_step(planner.host().as_ref(), self.encoding.as_ref())
     }
 
     pub(super) fn names(&self, planner: &Planner) -> Result<Names> {

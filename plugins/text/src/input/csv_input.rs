@@ -3,13 +3,14 @@
 use samovar_plugin_api::inference::{ANY_EXTENSION, Inference, Probe};
 use samovar_plugin_api::kettle::{Element, Wiring};
 use samovar_plugin_api::{Category, Example, MainInput, Plan, Planner, Result, Step};
+use samovar_reading::header::Matching;
+use samovar_reading::{AddedField, Fact, Files, InputField};
 use samovar_toolkit::declared::DeclaredField;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::TextInput;
-use super::added::{AddedField, Fact};
-use super::options::{InputField, Matching, Reading};
+use super::options::Reading;
 use super::plan::Request;
 
 /// Reads a file of separated values, on all cores.
@@ -58,14 +59,15 @@ impl Step for CsvInput {
         let path_field: Option<String> = step.optional("filename_field");
         let path = path_field.clone().filter(|_| step.flag("include_filename"));
         let added = [(path, Fact::GivenPath), (step.optional("rownum_field"), Fact::RowNumberInFile)];
-        let reading = Reading {
+        let files = Files {
             path: step.optional("filename"),
             path_field,
-            lazy: step.flag("lazy_conversion"),
             add: added.into_iter().filter_map(|(name, fact)| Some(AddedField::new(name?, fact))).collect(),
             add_to_result: step.flag("add_filename_result"),
-            ..Reading::from_kettle(step, Matching::NameThenPosition)
+            ..Files::default()
         };
+        let lazy = step.flag("lazy_conversion");
+        let reading = Reading { files, lazy, ..Reading::from_kettle(step, Matching::NameThenPosition) };
         Ok(Self {
             reading,
             bare_line_breaks: step.flag_or("newline_possible", !step.flag("parallel")),

@@ -1,8 +1,6 @@
 //! The steps that read text files. Each is a config that is lowered to the one [`reader`].
 
-mod added;
 mod csv_input;
-mod files;
 mod filter;
 mod inference;
 mod options;

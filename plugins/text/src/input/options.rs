@@ -1,25 +1,20 @@
 //! The options from which the text inputs are made up.
 
+use samovar_plugin_api::Template;
 use samovar_plugin_api::kettle::Element;
-use samovar_plugin_api::{Result, Template};
-use samovar_toolkit::declared::DeclaredField;
+use samovar_reading::header::Matching;
+use samovar_reading::{Files, Taking};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::added::AddedField;
 use super::filter::LineFilter;
 
 /// The options that both steps have.
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "kebab-case")]
 pub struct Reading {
-    /// The file, or `-` for standard input. `*` and `?` in its name match several files, which are read in order of
-    /// name. A gzip file is unpacked.
-    #[schemars(extend("format" = "path"))]
-    pub path: Option<Template>,
-    /// A field of the incoming rows that names the files, in place of `path`.
-    #[schemars(extend("format" = "field"))]
-    pub path_field: Option<String>,
+    #[serde(flatten)]
+    pub files: Files,
     /// The text between values.
     #[schemars(extend("format" = "separator", "x-everyday" = true))]
     pub separator: Template,
@@ -28,7 +23,7 @@ pub struct Reading {
     pub enclosure: Template,
     /// Text that makes a following enclosure or escape data inside an enclosure, and a following separator outside.
     pub escape: Option<Template>,
-    /// The encoding, such as `windows-1252`, if it is not UTF-8. A byte order mark overrides it.
+    /// The encoding, such as `windows-1252`, if it is not the run's. A byte order mark overrides it.
     #[schemars(extend("format" = "encoding", "x-everyday" = true))]
     pub encoding: Option<Template>,
     /// Whether each file starts with a line of column names.
@@ -45,17 +40,14 @@ pub struct Reading {
     pub lazy: bool,
     /// The length of the longest row, in MiB, up to 256. An enclosure that is not closed is reported after this much.
     pub max_row_mib: u32,
-    /// Facts about each row and its file, as further fields.
-    pub add: Vec<AddedField>,
-    /// Add the files to the result, for the job that runs this pipeline.
-    pub add_to_result: bool,
+    /// The most columns that a header may have.
+    pub max_columns: usize,
 }
 
 impl Default for Reading {
     fn default() -> Self {
         Self {
-            path: None,
-            path_field: None,
+            files: Files::default(),
             separator: ",".into(),
             enclosure: "\"".into(),
             escape: None,
@@ -66,8 +58,7 @@ impl Default for Reading {
             drop_extra_values: false,
             lazy: false,
             max_row_mib: 16,
-            add: Vec::new(),
-            add_to_result: false,
+            max_columns: 65_536,
         }
     }
 }
@@ -86,20 +77,6 @@ impl Reading {
             ..Self::default()
         }
     }
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum Matching {
-    /// By name, ignoring letter case and surrounding spaces. A missing column is an error unless its field is optional.
-    #[default]
-    Name,
-    /// In order, whatever the header says.
-    Position,
-    /// By name if the header names every field or holds only names of fields, and otherwise in order.
-    NameOrPosition,
-    /// As `name-or-position`, but any column of exactly a field's name goes to that field, and the rest go in order.
-    NameThenPosition,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -123,43 +100,6 @@ impl SkippedLines {
     }
 }
 
-/// A field that is read from a column.
-#[derive(Clone, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub struct InputField {
-    #[serde(flatten)]
-    pub declared: DeclaredField,
-    /// The header may lack it, and then it is null.
-    #[serde(default)]
-    pub optional: bool,
-    /// Text that stands for null, in any letter case.
-    #[serde(default)]
-    pub null_if: Option<String>,
-    /// The text to read in place of an empty value.
-    #[serde(default)]
-    pub if_empty: Option<String>,
-    /// Put the value of the row before in place of a null.
-    #[serde(default)]
-    pub repeat: bool,
-}
-
-impl From<DeclaredField> for InputField {
-    fn from(declared: DeclaredField) -> Self {
-        Self { declared, optional: false, null_if: None, if_empty: None, repeat: false }
-    }
-}
-
-impl InputField {
-    pub fn from_kettle(field: &Element) -> Result<Self> {
-        Ok(Self {
-            null_if: field.optional("nullif"),
-            if_empty: field.optional("ifnull"),
-            repeat: field.flag("repeat"),
-            ..DeclaredField::from_kettle(field)?.into()
-        })
-    }
-}
-
 /// The options that only `text-input` has: which lines are rows, and how they are read.
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "kebab-case")]
@@ -172,14 +112,38 @@ pub struct Lines {
     pub footer_lines: usize,
     /// Which lines below the header to leave out.
     pub filters: Vec<LineFilter>,
-    /// The most rows to read, from all files together.
-    pub limit: Option<u64>,
+    /// How many further lines each row is wrapped over. They are joined with nothing between them.
+    pub wraps: usize,
+    /// The pages of a printed report, each of which has the header and the footer.
+    pub pages: Option<Pages>,
+    #[serde(flatten)]
+    pub taking: Taking,
     /// Count header lines towards `limit`.
     pub limit_counts_header: bool,
     /// Take a value of only spaces for null, even if it is not trimmed, unless its field has `null-if`.
     pub blank_is_null: bool,
-    /// What becomes of a row with a value that cannot be read.
-    pub bad_values: BadValues,
+    /// Where to list the lines that have bad values, if those do not reject their rows.
+    pub bad_lines: Option<BadLines>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub struct Pages {
+    /// How many rows a page has.
+    pub rows: usize,
+    /// How many lines stand before the first page.
+    #[serde(default)]
+    pub lines_before: usize,
+}
+
+/// For each file with bad lines, a file of their numbers, named after it and the time of the run.
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+pub struct BadLines {
+    /// The folder of those files.
+    #[schemars(extend("format" = "folder-path"))]
+    pub folder: Template,
+    /// Their extension.
+    pub extension: Template,
 }
 
 impl Default for Lines {
@@ -189,10 +153,12 @@ impl Default for Lines {
             header_lines: 1,
             footer_lines: 0,
             filters: Vec::new(),
-            limit: None,
+            wraps: 0,
+            pages: None,
+            taking: Taking::default(),
             limit_counts_header: false,
             blank_is_null: false,
-            bad_values: BadValues::Reject,
+            bad_lines: None,
         }
     }
 }
@@ -215,15 +181,4 @@ impl LineLayout {
     pub fn is_fixed(self) -> bool {
         matches!(self, Self::Fixed | Self::FixedBytes)
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum BadValues {
-    /// It goes to the error output, or fails the run if nothing takes that.
-    Reject,
-    /// It goes on, with null for the value.
-    Null,
-    /// It is left out.
-    Skip,
 }

@@ -1,20 +1,20 @@
 //! The `text-input` step.
 
 use samovar_plugin_api::inference::{Inference, Probe};
-use samovar_plugin_api::kettle::{Element, Wiring, unsupported};
+use samovar_plugin_api::kettle::{Element, Wiring};
 use samovar_plugin_api::{Category, Error, Example, MainInput, Plan, Planner, Result, Step};
+use samovar_reading::header::Matching;
+use samovar_reading::{AddedField, Fact, Files, InputField, Taking};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::added::{AddedField, Fact};
-use super::files::FileChoice;
 use super::filter::LineFilter;
-use super::options::{BadValues, InputField, LineLayout, Lines, Matching, Reading};
+use super::options::{BadLines, LineLayout, Lines, Pages, Reading};
 use super::plan::Request;
 
 /// Reads reports, logs and other text files, delimited or of fixed width.
 ///
-/// It is as fast as `csv-input`, and also takes lists of files, longer headers, footers and line filters.
+/// It is as fast as `csv-input`, and also takes longer headers, footers, line filters, pages and wrapped rows.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "kebab-case")]
 pub struct TextInput {
@@ -22,10 +22,6 @@ pub struct TextInput {
     reading: Reading,
     #[serde(flatten)]
     lines: Lines,
-    /// With `path-field`, put the fields of the incoming row before those of its file.
-    pass_fields: bool,
-    /// Files and folders to read, after `path`.
-    files: Vec<FileChoice>,
     /// The columns to read, and their types. Other columns are dropped. With none, every column is read as text.
     #[schemars(extend("format" = "inferred"))]
     fields: Vec<TextField>,
@@ -74,20 +70,15 @@ impl Step for TextInput {
         refuse_unsupported(step)?;
         let names_come_in = step.flag("accept_filenames");
         let fields = step.each("fields/field", |field| TextField::from_kettle(field, step))?;
-        let reading = Reading {
-            path_field: names_come_in.then(|| step.required("accept_field")).transpose()?,
-            escape: step.optional("escapechar"),
+        let files = Files {
+            pass_fields: names_come_in && step.flag("passing_through_fields"),
             add: added_fields(step),
             add_to_result: step.flag_or("add_to_result_filenames", true),
-            ..Reading::from_kettle(step, Matching::NameOrPosition)
+            ..Files::from_kettle(step, names_come_in.then(|| step.required("accept_field")).transpose()?)
         };
-        Ok(Self {
-            reading,
-            lines: lines(step, fields.len())?,
-            pass_fields: names_come_in && step.flag("passing_through_fields"),
-            files: if names_come_in { Vec::new() } else { FileChoice::from_kettle(step) },
-            fields,
-        })
+        let escape = step.optional("escapechar");
+        let reading = Reading { files, escape, ..Reading::from_kettle(step, Matching::NameOrPosition) };
+        Ok(Self { reading, lines: lines(step, fields.len())?, fields })
     }
 
     fn infer(probe: &Probe, planner: &Planner) -> Result<Inference> {
@@ -101,9 +92,9 @@ impl Step for TextInput {
 
 impl TextInput {
     pub(super) fn request(self) -> Request {
-        let Self { reading, lines, pass_fields, files, fields } = self;
+        let Self { reading, lines, fields } = self;
         let fields = fields.into_iter().map(|field| (field.field, field.position)).collect();
-        Request { reading, lines, pass_fields, files, fields, ..Request::default() }
+        Request { reading, lines, fields, ..Request::default() }
     }
 }
 
@@ -123,20 +114,17 @@ fn is_fixed(step: &Element) -> bool {
 }
 
 fn refuse_unsupported(step: &Element) -> Result<()> {
-    let mut errors = Vec::from_iter(step.refuse(&["line_wrapped", "layout_paged"]).err());
-    errors.extend(step.choice("file/compression", &[("None", ()), ("GZip", ()), ("Zip", ())]).err());
-    if step.flag("error_ignored") {
-        errors.extend(step.refuse(&["skip_bad_files"]).err());
-        let folders =
-            ["bad_line", "error_line", "line_number"].map(|kind| format!("{kind}_files_destination_directory"));
-        errors.extend(folders.iter().filter(|tag| step.text(tag).is_some()).map(|tag| unsupported(tag)));
-    }
-    Error::all(errors).map_or(Ok(()), Err)
+    let compression = step.choice("file/compression", &[("None", ()), ("GZip", ()), ("Zip", ())]);
+    let skipping = if step.flag("error_ignored") { step.refuse(&["skip_bad_files"]) } else { Ok(()) };
+    Error::both(compression, skipping).map(drop)
 }
 
 fn lines(step: &Element, fields: usize) -> Result<Lines> {
     let count = |flag, tag| step.flag(flag).then(|| step.size(tag).unwrap_or(1) as usize);
-    let limit = step.number("limit")?.filter(|limit: &i64| *limit > 0).map(|limit| limit as u64);
+    let taking = Taking::from_kettle(step)?;
+    let lines_before = step.size("nr_lines_doc_header").unwrap_or(0) as usize;
+    let folder = step.optional("line_number_files_destination_directory").filter(|_| step.flag("error_ignored"));
+    let extension = step.optional("line_number_files_extension").unwrap_or_default();
     // Early files have one filter, among the step's own settings.
     let filters = match step.text("filter") {
         Some(_) => vec![LineFilter::from_kettle(step)?],
@@ -152,36 +140,22 @@ fn lines(step: &Element, fields: usize) -> Result<Lines> {
         header_lines: count("header", "nr_headerlines").unwrap_or(1),
         footer_lines: count("footer", "nr_footerlines").unwrap_or(0),
         filters: filters.into_iter().flatten().collect(),
-        limit,
-        limit_counts_header: limit.is_some(),
+        wraps: count("line_wrapped", "nr_wraps").unwrap_or(0),
+        pages: count("layout_paged", "nr_lines_per_page").map(|rows| Pages { rows, lines_before }),
+        taking,
+        limit_counts_header: taking.limit.is_some(),
         blank_is_null: true,
-        bad_values: match (step.flag("error_ignored"), step.flag("error_line_skipped")) {
-            (false, _) => BadValues::Reject,
-            (true, false) => BadValues::Null,
-            (true, true) => BadValues::Skip,
-        },
+        bad_lines: folder.map(|folder| BadLines { folder, extension }),
     })
 }
 
 fn added_fields(step: &Element) -> Vec<AddedField> {
-    let row_number = if step.flag("rownumByFile") { Fact::RowNumberInFile } else { Fact::RowNumber };
-    let columns = [
-        (Some("error_ignored"), "error_count_field", Fact::ErrorCount, None),
-        (Some("error_ignored"), "error_fields_field", Fact::ErrorFields, None),
-        (Some("error_ignored"), "error_text_field", Fact::ErrorText, None),
-        (Some("include"), "include_field", Fact::Path, Some(250)),
-        (Some("rownum"), "rownum_field", row_number, None),
-        (None, "shortFileFieldName", Fact::FileName, Some(100)),
-        (None, "extensionFieldName", Fact::Extension, Some(100)),
-        (None, "pathFieldName", Fact::Folder, Some(100)),
-        (None, "sizeFieldName", Fact::SizeAsText, None),
-        (None, "hiddenFieldName", Fact::Hidden, None),
-        (None, "lastModificationTimeFieldName", Fact::Modified, None),
-        (None, "uriNameFieldName", Fact::Uri, Some(100)),
-        (None, "rootUriNameFieldName", Fact::RootUri, Some(100)),
+    let errors = [
+        ("error_count_field", Fact::ErrorCount, None),
+        ("error_fields_field", Fact::ErrorFields, None),
+        ("error_text_field", Fact::ErrorText, None),
     ];
-    let switched_on = columns.into_iter().filter(|(flag, ..)| flag.is_none_or(|flag| step.flag(flag)));
-    switched_on
-        .filter_map(|(_, tag, value, length)| Some(AddedField { name: step.optional(tag)?, value, length }))
-        .collect()
+    let errors = AddedField::named_in(step, errors.into_iter().filter(|_| step.flag("error_ignored")));
+    let number = if step.flag("rownumByFile") { Fact::RowNumberInFile } else { Fact::RowNumber };
+    [errors, AddedField::path_and_number(step, number), AddedField::file_facts(step, Fact::SizeAsText)].concat()
 }

@@ -32,7 +32,7 @@ const TELLING_LINES: usize = 200;
 pub fn settle(proposal: &mut Proposal) -> Result<Top> {
     let mut start = Vec::new();
     // A file that cannot be read gets its error from the reader.
-    let _ = File::open(&proposal.files[0].readable).and_then(|file| file.take(3).read_to_end(&mut start));
+    let _ = File::open(proposal.files[0].readable()).and_then(|file| file.take(3).read_to_end(&mut start));
     let marked = Encoding::from_bom(&start).map(|(encoding, _)| encoding);
     if marked.is_none() && !proposal.probe.is_set("encoding") {
         let top = proposal.top()?;

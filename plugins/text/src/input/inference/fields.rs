@@ -2,35 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 
-use samovar_plugin_api::inference::{Options, Probe};
+use samovar_reading::header::Matching;
+use samovar_reading::inference::{declared, name_of, named};
 use samovar_toolkit::guessing::{Subject, quoted};
-use serde_json::Value;
 
 use super::Proposal;
-use crate::input::options::Matching;
-
-pub fn named(name: &str) -> Options {
-    Options::from_iter([("name".into(), name.into())])
-}
-
-pub fn name_of(field: &Options) -> &str {
-    field.get("name").and_then(Value::as_str).unwrap_or_default()
-}
-
-/// The entries of `fields` that the user has written.
-pub fn declared(probe: &Probe) -> Vec<Options> {
-    let entries = probe.options.get("fields").and_then(Value::as_array).into_iter().flatten();
-    entries.filter_map(|entry| entry.as_object().cloned().or(entry.as_str().map(named))).collect()
-}
 
 pub fn subjects(proposal: &mut Proposal, names: Vec<String>) -> Vec<Subject> {
     let key = |name: &str| name.trim().to_lowercase();
-    let mut seen = HashSet::new();
-    if let Some(name) = names.iter().find(|name| !seen.insert(key(name))) {
-        let (name, second) = (quoted(name), quoted(&format!("{name}_1")));
-        proposal.inference.remarks.push(format!("several columns are named {name}; the second becomes {second}"));
-    }
-
     let own = declared(proposal.probe);
     let mut free: HashMap<String, Vec<usize>> = HashMap::new();
     names.iter().enumerate().rev().for_each(|(column, name)| free.entry(key(name)).or_default().push(column));

@@ -3,9 +3,9 @@
 use samovar_plugin_api::{Error, Result};
 use samovar_toolkit::guessing::Subject;
 
-use super::fields::{declared, named};
 use super::{Proposal, Top};
 use crate::input::options::LineLayout;
+use samovar_reading::inference::{declared, named};
 
 pub fn subjects(proposal: &mut Proposal, top: &Top) -> Result<Vec<Subject>> {
     let own = declared(proposal.probe);

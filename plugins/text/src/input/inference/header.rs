@@ -146,7 +146,7 @@ pub fn settle(proposal: &mut Proposal, top: &Top, cut: &Cut) -> Result<Vec<Strin
 fn finds_header_at(proposal: &mut Proposal, top: &Top, names: &[String], end: usize) -> Result<bool> {
     let field = |name: &String| (DeclaredField { name: name.clone(), ..DeclaredField::default() }.into(), None);
     proposal.request.fields = names.iter().map(field).collect();
-    let spec = Spec { fields: proposal.request.read_fields()?, ..proposal.spec()? };
+    let spec = proposal.request.with_fields(proposal.spec()?)?;
     Ok(top::header(&spec, &top.text).is_ok_and(|(_, found)| found == end))
 }
 

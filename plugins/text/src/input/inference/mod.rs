@@ -15,9 +15,9 @@ mod tests;
 
 use samovar_plugin_api::inference::{Inference, Probe};
 use samovar_plugin_api::{Error, Planner, Result, Template};
+use samovar_reading::Listed;
 use serde_json::Value;
 
-use super::files::{FileChoice, Listed};
 use super::plan::Request;
 use super::reader::{Spec, top};
 use crate::scan;
@@ -44,32 +44,15 @@ struct Top {
 impl Request {
     /// `longer_headers` is the type of step to turn to if this one has no `header-lines`, and the file needs them.
     pub fn infer(self, probe: &Probe, planner: &Planner, longer_headers: Option<&str>) -> Result<Inference> {
-        let files = self.sample_files(planner)?;
+        let files = self.reading.files.to_sample(planner)?;
         let fill = |template: &Template| planner.text(template);
-        let proposal = Proposal { probe, fill: &fill, request: self, files, inference: Inference::default() };
+        let request = self.under_default_encoding(planner);
+        let proposal = Proposal { probe, fill: &fill, request, files, inference: Inference::default() };
         let mut inference = proposal.complete(&|| planner.host().cancelled())?;
         if inference.options.contains_key("header-lines") {
             inference.better_type = longer_headers.map(str::to_owned);
         }
         Ok(inference)
-    }
-
-    fn sample_files(&self, planner: &Planner) -> Result<Vec<Listed>> {
-        let path = self.reading.path.clone().map(|path| FileChoice { path, ..FileChoice::default() });
-        let mut files = Vec::new();
-        for choice in path.iter().chain(&self.files).filter(|choice| !choice.path.0.is_empty()) {
-            files.extend(choice.plan(planner)?.list(planner.host().as_ref())?);
-        }
-        let is_pipe = |file: &Listed| {
-            file.path.as_os_str() == "-"
-                || file.readable.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir())
-        };
-        let refusal = match files.iter().any(is_pipe) {
-            _ if files.is_empty() => "the step names no file to look at",
-            true => "a pipe can be read only once",
-            false => return Ok(files),
-        };
-        Err(Error::new(refusal).with_key("path").with_help("set `path` to a file like those that it will read"))
     }
 }
 

@@ -24,7 +24,7 @@ impl File {
 
     fn listed(&self) -> Vec<Listed> {
         let path = self.0.path().to_owned();
-        vec![Listed { readable: path.clone(), path, given: String::new(), passed: Vec::new() }]
+        vec![Listed::from(path)]
     }
 
     fn infer(&self, options: &Options, rows: Option<u64>) -> Inference {
@@ -38,9 +38,9 @@ impl File {
 
     fn read(&self, options: Options) -> Vec<Vec<Read>> {
         let request = Probe { options, rows: None }.config::<TextInput>().unwrap().request();
-        let spec = Spec { fields: request.read_fields().unwrap(), ..request.spec(|text| Ok(text.0.clone())).unwrap() };
+        let spec = request.with_fields(request.spec(|text| Ok(text.0.clone())).unwrap()).unwrap();
         let kinds: Vec<_> = spec.fields.iter().map(|read| read.field.kind).collect();
-        let (reader, mut out) = (Reader::new(spec, self.listed(), vec![true; kinds.len()], |_| ()), Output::default());
+        let (reader, mut out) = (Reader::new(spec, self.listed(), vec![true; kinds.len()]), Output::default());
         (0..).map_while(|number| reader.split(number).unwrap()).for_each(|split| reader.read(split, &mut out).unwrap());
         assert!(out.rejects.is_empty(), "{:?}", out.rejects);
         let columns: Vec<_> = out.rows[0].columns.iter().flatten().zip(kinds).collect();
@@ -55,7 +55,7 @@ fn proposed(content: impl AsRef<[u8]>, options: Value) -> String {
     let options = inference.options.iter().map(|(key, value)| format!("{key}={value}"));
     let fields = inference.columns.iter().map(|column| {
         let kind = column.field.get("type").and_then(Value::as_str).unwrap_or("string");
-        format!("{}:{kind}", fields::name_of(&column.field))
+        format!("{}:{kind}", samovar_reading::inference::name_of(&column.field))
     });
     let questions = inference.questions.iter().filter(|question| question.column.is_none());
     options.chain(fields).chain(questions.map(|question| question.text.clone())).collect::<Vec<_>>().join(" ")

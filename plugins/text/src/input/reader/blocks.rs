@@ -4,21 +4,17 @@
 //! order (gzip, UTF-16, pipes) is read when the block is handed out. All that follows is the same for both.
 
 use std::fs::File;
-use std::io::{self, Cursor, Read};
+use std::io::{self, Read};
 use std::ops::{Deref, Range};
-use std::path::Path;
 use std::sync::Arc;
 
-use flate2::read::MultiGzDecoder;
 use samovar_plugin_api::{Error, Result, Split};
+use samovar_reading::{Decoded, Listed, Opened, undecodable};
 use samovar_toolkit::encoding::Encoding;
 
-use super::{OpenFile, Spec, archive};
-use crate::input::files::Listed;
+use super::{OpenFile, Spec};
 use crate::scan;
 
-/// The start of a file that is looked at when it is opened.
-const SAMPLE: usize = 4 << 10;
 /// Blocks hold about [`Split::ROWS`] rows, within these sizes, so that their columns stay in a core's cache.
 const SMALLEST: usize = 64 << 10;
 const LARGEST: usize = 256 << 10;
@@ -48,8 +44,6 @@ enum Bytes {
 
 struct Stream {
     reader: Box<dyn Read + Send>,
-    /// An encoding that cannot be cut just anywhere, and the start of a character that the last block cut off.
-    decoding: Option<(Encoding, Vec<u8>)>,
     /// The end of the last block.
     lead: Vec<u8>,
 }
@@ -78,100 +72,47 @@ pub struct Loaded {
     pub fault: Option<Error>,
 }
 
-pub fn undecodable(encoding: &Encoding) -> Error {
-    Error::new(format!("the line is not valid {}", encoding.name()))
-        .with_help("set `encoding` to the one that the file was saved in, such as `windows-1252`")
-}
-
-pub fn workbook() -> io::Error {
-    io::Error::other("it is a workbook or a document, not text; save it as CSV")
-}
-
-/// Bytes to be read, of which the `start` has been.
-struct Opened {
-    start: Vec<u8>,
-    reader: Box<dyn Read + Send>,
-    /// The file and its length, if it can be read at any offset.
-    ordinary: Option<(Arc<File>, u64)>,
-}
-
-impl Opened {
-    fn path(path: &Path) -> io::Result<Self> {
-        if path == Path::new("-") {
-            return Self::new(Box::new(io::stdin()), None);
-        }
-        let handle = Arc::new(File::open(path)?);
-        let metadata = handle.metadata()?;
-        // Files that the system makes up as they are read claim to be empty.
-        let is_ordinary = metadata.is_file() && metadata.len() > 0;
-        Self::new(Box::new(Arc::clone(&handle)), is_ordinary.then_some((handle, metadata.len())))
-    }
-
-    fn new(mut reader: Box<dyn Read + Send>, ordinary: Option<(Arc<File>, u64)>) -> io::Result<Self> {
-        let mut start = Vec::with_capacity(SAMPLE);
-        reader.by_ref().take(SAMPLE as u64).read_to_end(&mut start)?;
-        Ok(Self { start, reader, ordinary })
-    }
-
-    fn is_zip(&self) -> bool {
-        self.start.starts_with(b"PK\x03\x04") || self.start.starts_with(b"PK\x05\x06")
-    }
-
-    fn text(mut self) -> io::Result<Self> {
-        if self.start.starts_with(&[0x1F, 0x8B]) {
-            self = Self::new(Box::new(MultiGzDecoder::new(Cursor::new(self.start).chain(self.reader))), None)?;
-        }
-        match self.start[..] {
-            [0xD0, 0xCF, 0x11, 0xE0, ..] => Err(workbook()),
-            [0x1F, 0x8B, ..] => Err(io::Error::other("it is packed twice; unpack it first")),
-            _ if self.is_zip() => Err(io::Error::other("a zip archive can be read only from a file of its own")),
-            _ => Ok(self),
-        }
-    }
-}
-
 /// The blocks of a file, or of each of its entries. What cannot be opened gives a block that fails in its turn.
-pub fn of<'a>(
-    spec: impl Deref<Target = Spec> + Send + 'a,
-    listed: Listed,
-) -> Box<dyn Iterator<Item = Block> + Send + 'a> {
+pub fn of<'a>(spec: impl Deref<Target = Spec> + Send + 'a, listed: Listed) -> impl Iterator<Item = Block> + Send + 'a {
     let listed = Arc::new(listed);
-    let (file, opened) = (OpenFile::new(&listed, None), Opened::path(&listed.readable));
-    let zip = opened.as_ref().ok().filter(|opened| opened.is_zip()).and_then(|opened| opened.ordinary.as_ref());
-    match zip.map(|(handle, _)| archive::entries(handle)) {
-        None => of_text(&spec, file, opened),
-        Some(Err(cause)) => of_text(&spec, file, Err(cause)),
-        Some(Ok(entries)) => Box::new(entries.into_iter().flat_map(move |entry| {
-            let file = OpenFile::new(&listed, Some(&entry.name));
-            of_text(&spec, file, entry.open().and_then(|reader| Opened::new(reader, None)))
-        })),
-    }
-}
-
-fn of_text(spec: &Spec, file: Arc<OpenFile>, opened: io::Result<Opened>) -> Box<dyn Iterator<Item = Block> + Send> {
-    match opened.and_then(Opened::text) {
-        Ok(opened) => Box::new(Blocks::new(spec, file, opened)),
-        Err(cause) => {
-            let content = Content::Failed(Error::io("read", Path::new(&file.name), &cause));
-            Box::new(std::iter::once(Block { file, is_first: true, is_last: true, encoding: Encoding::UTF_8, content }))
+    listed.open_texts().flat_map(move |opened| -> Box<dyn Iterator<Item = Block> + Send> {
+        match opened {
+            Ok(opened) => Box::new(Blocks::new(&spec, OpenFile::new(&listed, opened.name.clone()), opened)),
+            Err(error) => {
+                let (file, content) = (OpenFile::new(&listed, listed.name()), Content::Failed(error));
+                Box::new(std::iter::once(Block {
+                    file,
+                    is_first: true,
+                    is_last: true,
+                    encoding: Encoding::UTF_8,
+                    content,
+                }))
+            }
         }
-    }
+    })
 }
 
 impl Blocks {
     fn new(spec: &Spec, file: Arc<OpenFile>, opened: Opened) -> Self {
-        let Opened { mut start, reader, ordinary } = opened;
-        let (mut encoding, mark) = Encoding::from_bom(&start).unwrap_or((spec.encoding.clone(), 0));
-        let row = start.len() / (scan::count_lines(&start) as usize).max(1);
+        let (mut encoding, mark) = Encoding::from_bom(&opened.start).unwrap_or((spec.encoding.clone(), 0));
+        let row = opened.start.len() / (scan::count_lines(&opened.start) as usize).max(1);
         let size = spec.block_size.unwrap_or((row * Split::ROWS as usize).clamp(SMALLEST, LARGEST) * spec.block_scale);
-        let lead = (row * 4).max(SAMPLE / 2).min(size);
-        let bytes = match ordinary.filter(|_| cfg!(unix) && encoding.is_ascii_compatible()) {
+        let lead = (row * 4).max(Opened::START / 2).min(size);
+        let is_cut_anywhere = encoding.is_ascii_compatible() && spec.unfolding.is_none();
+        let bytes = match opened.ordinary.clone().filter(|_| cfg!(unix) && is_cut_anywhere) {
             Some((handle, len)) => Bytes::Anywhere { handle, left: mark as u64..len.max(mark as u64) },
-            None => Bytes::InOrder(Stream {
-                reader: Box::new(Cursor::new(start.split_off(mark)).chain(reader)),
-                decoding: (!encoding.is_ascii_compatible()).then(|| (std::mem::take(&mut encoding), Vec::new())),
-                lead: Vec::new(),
-            }),
+            None => {
+                // An encoding that can be cut anywhere is left to the thread that takes the block.
+                let decoded = Decoded::new(
+                    opened,
+                    &if is_cut_anywhere { Encoding::UTF_8 } else { std::mem::take(&mut encoding) },
+                );
+                let reader: Box<dyn Read + Send> = match &spec.unfolding {
+                    Some(unfolding) => Box::new(unfolding.of(decoded, spec.max_row)),
+                    None => Box::new(decoded),
+                };
+                Bytes::InOrder(Stream { reader, lead: Vec::new() })
+            }
         };
         Self { file, bytes, encoding, size, lead, is_first: true, has_ended: false }
     }
@@ -209,18 +150,9 @@ impl Stream {
         let mut text = Vec::with_capacity(self.lead.len() + size + SPARE);
         text.append(&mut self.lead);
         let lead = text.len();
-        let target = self.decoding.as_mut().map_or(&mut text, |(_, undecoded)| undecoded);
-        let read = self.reader.by_ref().take(size as u64).read_to_end(target);
+        let read = self.reader.by_ref().take(size as u64).read_to_end(&mut text);
         let is_last = read.as_ref().is_ok_and(|read| *read < size);
-        let mut fault = read.err().map(|cause| Error::new(format!("cannot read on: {cause}")));
-        if let Some((encoding, undecoded)) = &mut self.decoding {
-            let mut decoded = String::new();
-            match encoding.decode_part(undecoded, &mut decoded) {
-                Ok(taken) if !is_last || taken == undecoded.len() => drop(undecoded.drain(..taken)),
-                _ => fault = Some(undecodable(encoding)),
-            }
-            text.extend_from_slice(decoded.as_bytes());
-        }
+        let fault = read.err().map(|cause| Decoded::fault(&cause));
         self.lead.extend_from_slice(&text[text.len().saturating_sub(next_lead)..]);
         Loaded { text, lead, is_last, fault }
     }

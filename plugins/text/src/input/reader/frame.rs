@@ -7,10 +7,10 @@
 use std::sync::Arc;
 
 use samovar_plugin_api::{Error, Result};
+use samovar_reading::Baton;
 
 use super::blocks::{Block, Loaded};
 use super::heading::Heading;
-use super::relay::Baton;
 use super::table::Table;
 use super::{OpenFile, Spec};
 use crate::input::filter::Action;
@@ -61,7 +61,7 @@ pub fn unclosed() -> Error {
 }
 
 /// Gives the rows that end in `block`, if there are any and the run still needs them.
-pub fn frame(spec: &Spec, block: Block, baton: Baton<Handover>, warn: impl Fn(&str)) -> Result<Option<Frame>> {
+pub fn frame(spec: &Spec, block: Block, baton: Baton<Handover>) -> Result<Option<Frame>> {
     let file = Arc::clone(&block.file);
     let is_first = block.is_first;
     let guessed = block.load().map(|loaded| {
@@ -100,11 +100,11 @@ pub fn frame(spec: &Spec, block: Block, baton: Baton<Handover>, warn: impl Fn(&s
     let (mut taken, mut is_satisfied) = (before.taken, false);
     if let Some((heading, table, _)) = &mut rows {
         if file.heading.set(Arc::clone(heading)).is_ok() {
-            heading.warnings.iter().for_each(|text| warn(&format!("{}: {text}", file.name)));
+            heading.warnings.iter().for_each(|text| file.listed.warn(&format!("{}: {text}", file.name)));
             taken += if spec.lines.limit_counts_header { spec.lines.header_lines as u64 } else { 0 };
         }
         let least = u64::from(spec.lines.limit_counts_header);
-        if let Some(left) = spec.lines.limit.map(|limit| limit.saturating_sub(taken).max(least)) {
+        if let Some(left) = spec.lines.taking.limit.map(|limit| limit.saturating_sub(taken).max(least)) {
             is_satisfied = table.rows() as u64 >= left;
             table.truncate(left.try_into().unwrap_or(usize::MAX));
         }

@@ -1,19 +1,16 @@
 //! What the top of a file settles: its separator, where its rows start, and which column each field is read from.
 
-use std::collections::HashMap;
 use std::ops::Range;
 
 use samovar_plugin_api::{Error, Result};
+use samovar_reading::header::{Below, Matching, tidy};
+use samovar_reading::undecodable;
 use samovar_toolkit::encoding::Encoding;
 
 use super::Spec;
-use super::blocks::undecodable;
-use crate::input::options::{LineLayout, Matching, SkippedLines};
+use crate::input::options::{LineLayout, SkippedLines};
 use crate::scan::{self, Dialect, machine};
 
-/// How far below a title the header is looked for.
-const TITLE_LINES: usize = 10;
-const MAX_COLUMNS: usize = 65_536;
 const USUAL_SEPARATORS: [u8; 4] = *b",;|\t";
 
 pub struct Heading {
@@ -38,6 +35,7 @@ struct Top<'a> {
     text: &'a [u8],
     at: usize,
     is_last: bool,
+    max_columns: usize,
 }
 
 /// Why a heading could not be read.
@@ -68,7 +66,7 @@ impl Top<'_> {
     fn values(&self, dialect: &Dialect, line: &Range<usize>) -> Vec<String> {
         let line = &self.text[line.clone()];
         trimmed(
-            machine::values(dialect, line, 0, MAX_COLUMNS + 1)
+            machine::values(dialect, line, 0, self.max_columns.saturating_add(1))
                 .map_or_else(|| vec![String::from_utf8_lossy(line).into()], |read| read.0),
         )
     }
@@ -90,7 +88,7 @@ impl Heading {
             surplus_from: Some(spec.fields.len()),
             warnings: Vec::new(),
         };
-        let mut top = Top { text, at: 0, is_last };
+        let mut top = Top { text, at: 0, is_last, max_columns: spec.max_columns };
         match heading.read_lines(spec, &mut top) {
             Err(Halt::NeedsMore) => return Ok(None),
             Err(Halt::Fault(error)) => return Err(error),
@@ -138,10 +136,7 @@ impl Heading {
             self.check_separator(top, &line)?;
         }
         let mut names = top.values(&self.dialect, &line);
-        let names_no_field = by_name(spec, &names).iter().all(Option::is_none);
-        if spec.fields.len() > 1
-            && spec.matching != Matching::Position
-            && names_no_field
+        if spec.matcher.doubts(&names)
             && let Some(header) = self.header_below_title(spec, top, &line)?
         {
             let number = 1 + scan::count_lines(&top.text[..header.start]);
@@ -153,17 +148,16 @@ impl Heading {
             let unclosed =
                 || if top.is_last { top.fault(line.start, super::frame::unclosed()) } else { Halt::NeedsMore };
             let (values, end) =
-                machine::values(&self.dialect, top.text, line.start, MAX_COLUMNS + 1).ok_or_else(unclosed)?;
+                machine::values(&self.dialect, top.text, line.start, spec.max_columns.saturating_add(1))
+                    .ok_or_else(unclosed)?;
             (names, top.at) = (trimmed(values), scan::past_break(top.text, end));
         }
         let width = names.len();
-        if width > MAX_COLUMNS {
-            return Err(top.fault(line.start, Error::new(format!("the header has more than {MAX_COLUMNS} columns"))));
+        if width > spec.max_columns {
+            let error = Error::new(format!("the header has more than {} columns", spec.max_columns));
+            return Err(top.fault(line.start, error.with_help("if that is right, raise `max-columns`")));
         }
-        names.truncate(names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1));
-        for (column, name) in names.iter_mut().enumerate().filter(|(_, name)| name.is_empty()) {
-            *name = format!("column_{}", column + 1);
-        }
+        tidy(&mut names);
         self.names = names;
         self.match_fields(spec, width).map_err(|error| top.fault(line.start, error))
     }
@@ -184,63 +178,31 @@ impl Heading {
     }
 
     fn header_below_title(&self, spec: &Spec, top: &Top, title: &Range<usize>) -> Result<Option<Range<usize>>, Halt> {
-        let has_several = |values: &[String]| values.iter().filter(|value| !value.is_empty()).count() > 1;
-        let mut data_above = has_several(&top.values(&self.dialect, title)).then_some(title.start);
-        let mut below = top.clone();
-        for _ in 0..TITLE_LINES {
-            let Some(line) = below.line(SkippedLines::Blank)? else { break };
-            let values = top.values(&self.dialect, &line);
-            let columns = by_name(spec, &values);
-            if columns.iter().any(Option::is_some) && missing(spec, &columns).next().is_none() {
-                let Some(at) = data_above else { return Ok(Some(line)) };
-                let number = 1 + scan::count_lines(&top.text[..line.start]);
+        let (mut below, mut lines) = (top.clone(), vec![title.clone()]);
+        let values = std::iter::from_fn(|| below.line(SkippedLines::Blank).transpose())
+            .map(|line| line.inspect(|line| lines.push(line.clone())).map(|line| top.values(&self.dialect, &line)));
+        match spec.matcher.below(&top.values(&self.dialect, title), values)? {
+            None => Ok(None),
+            Some(Below::Title(header)) => Ok(Some(lines[header + 1].clone())),
+            Some(Below::Data { header, data }) => {
+                let number = 1 + scan::count_lines(&top.text[..lines[header + 1].start]);
                 let error = Error::new(format!("the header is on line {number}, and this line above it may be data"));
                 let help = "remove the lines above the header, or count them in `header-lines` of a `text-input`";
-                return Err(top.fault(at, error.with_help(help)));
+                Err(top.fault(lines[data].start, error.with_help(help)))
             }
-            data_above = data_above.or(has_several(&values).then_some(line.start));
         }
-        Ok(None)
     }
 
     /// `width` counts the header's empty last names too.
     fn match_fields(&mut self, spec: &Spec, width: usize) -> Result<()> {
-        let named = by_name(spec, &self.names);
-        let found = named.iter().flatten().count();
-        self.surplus_from = Some(self.names.len().max(spec.fields.len()));
-        match spec.matching {
-            Matching::Position => return Ok(()),
-            Matching::Name => {
-                Error::all(missing(spec, &named).map(|name| self.no_column(name))).map_or(Ok(()), Err)?;
-                (self.columns, self.surplus_from) = (named, Some(self.names.len()));
-                return Ok(());
-            }
-            _ if found > 0 && (found == named.len() || found == self.names.len()) => self.columns = named,
-            Matching::NameOrPosition => {}
-            Matching::NameThenPosition => {
-                let mut taken = vec![false; width];
-                self.columns = vec![None; named.len()];
-                assign(spec, &self.names, str::to_owned, &mut self.columns, &mut taken);
-                let mut free = (0..width).filter(|&column| !taken[column]);
-                self.columns.iter_mut().filter(|column| column.is_none()).for_each(|column| *column = free.next());
-            }
-        }
-        let moved = self.columns.iter().enumerate().find(|(position, column)| **column != Some(*position));
-        self.warnings.extend(moved.map(|(position, column)| {
-            let name = &spec.fields[position].field.name;
-            let place = column.map_or("has no column".to_owned(), |column| format!("is in column {}", column + 1));
-            format!("taking columns by name, since `{name}` {place}")
-        }));
-        Ok(())
-    }
-
-    fn no_column(&self, name: &str) -> Error {
-        let error = Error::new("the header has no such column").with_field(name);
         let holds = |other: &&u8| self.names.len() == 1 && self.names[0].as_bytes().contains(other);
-        match USUAL_SEPARATORS.iter().find(holds) {
-            Some(&other) => other_separator(&self.dialect.separator, other),
-            None => error.suggesting(name, "columns", self.names.iter().map(String::as_str)),
-        }
+        let matched = spec.matcher.columns(&self.names, width).map_err(|error| {
+            USUAL_SEPARATORS.iter().find(holds).map_or(error, |&other| other_separator(&self.dialect.separator, other))
+        })?;
+        let least = if spec.matcher.matching == Matching::Name { 0 } else { spec.fields.len() };
+        (self.columns, self.surplus_from) = (matched.columns, Some(self.names.len().max(least)));
+        self.warnings.extend(matched.warning);
+        Ok(())
     }
 }
 
@@ -253,30 +215,4 @@ fn other_separator(separator: &[u8], other: u8) -> Error {
     let (separator, other) = (String::from_utf8_lossy(separator), char::from(other).to_string());
     Error::new(format!("the values are separated by {other:?}, but the step splits at {separator:?}"))
         .with_help(format!("set `separator = {other:?}`"))
-}
-
-/// For each field, the column of its name. The same letter case goes first, and no column is given twice.
-fn by_name(spec: &Spec, names: &[String]) -> Vec<Option<usize>> {
-    let (mut columns, mut taken) = (vec![None; spec.fields.len()], vec![false; names.len()]);
-    assign(spec, names, str::to_owned, &mut columns, &mut taken);
-    if columns.contains(&None) {
-        assign(spec, names, |name| name.trim().to_lowercase(), &mut columns, &mut taken);
-    }
-    columns
-}
-
-fn assign(spec: &Spec, names: &[String], key: fn(&str) -> String, columns: &mut [Option<usize>], taken: &mut [bool]) {
-    let mut free: HashMap<String, Vec<usize>> = HashMap::new();
-    for (column, name) in names.iter().enumerate().rev().filter(|(column, _)| !taken[*column]) {
-        free.entry(key(name)).or_default().push(column);
-    }
-    for (field, column) in spec.fields.iter().zip(columns).filter(|(_, column)| column.is_none()) {
-        *column = free.get_mut(&key(&field.field.name)).and_then(Vec::pop).inspect(|&column| taken[column] = true);
-    }
-}
-
-/// The fields that must have a column and have none.
-fn missing<'a>(spec: &'a Spec, columns: &'a [Option<usize>]) -> impl Iterator<Item = &'a str> {
-    let lacking = spec.fields.iter().zip(columns).filter(|(field, column)| column.is_none() && !field.optional);
-    lacking.map(|(field, _)| field.field.name.as_str())
 }

@@ -2,17 +2,17 @@
 //!
 //! A file is cut into [`blocks`], one for each split. The thread that takes a split finds its rows ([`frame`]), picks
 //! out the text of each field ([`cells`]) and builds the [`columns`]. What a split must know of those before it comes
-//! down a [`relay`], as early as it is known.
+//! down a [`Relay`], as early as it is known.
 
-mod archive;
+mod bad_lines;
 mod blocks;
 mod cells;
 mod columns;
 mod frame;
 mod heading;
-mod relay;
 mod table;
 pub mod top;
+mod unfolding;
 mod utf8;
 mod views;
 
@@ -25,45 +25,46 @@ use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 use samovar_plugin_api::{Error, Field, Output, Result, Source, Split};
+use samovar_reading::header::Matcher;
+use samovar_reading::{BadValues, Counts, Listed, Records, Relay, Shape};
 use samovar_toolkit::encoding::Encoding;
 use samovar_toolkit::values::Parser;
 
-use super::added::Fact;
-use super::files::Listed;
 use super::filter::Filters;
-use super::options::{Lines, Matching, SkippedLines};
+use super::options::{Lines, SkippedLines};
 use crate::scan::{self, Dialect};
+pub use bad_lines::BadLineFiles;
 use blocks::Block;
 pub use cells::Cleaning;
 use heading::Heading;
 pub use heading::announced_separator;
-use relay::Relay;
+pub use unfolding::Unfolding;
 
-/// How a step reads its files. The output has the `passed` fields, the `fields` and the `added` ones, in that order.
+/// How a step reads its files.
 pub struct Spec {
     pub dialect: Dialect,
     pub encoding: Encoding,
     /// Its `header_lines` is 0 if there is no header.
     pub lines: Lines,
     pub filters: Filters,
-    pub matching: Matching,
+    pub unfolding: Option<Arc<Unfolding>>,
+    pub matcher: Matcher,
     pub skip_lines: SkippedLines,
     pub drop_extra_values: bool,
     pub bare_line_breaks: bool,
     /// In bytes.
     pub max_row: usize,
+    pub max_columns: usize,
     /// In place of the size that suits the file.
     pub block_size: Option<usize>,
     /// How many times that size the run wants.
     pub block_scale: usize,
-    pub passed: Vec<Field>,
+    pub shape: Shape,
     pub fields: Vec<ReadField>,
-    pub added: Vec<(Field, Fact)>,
 }
 
 pub struct ReadField {
     pub field: Field,
-    pub optional: bool,
     /// Absent if the column is text.
     pub parser: Option<Parser>,
     pub cleaning: Cleaning,
@@ -81,9 +82,7 @@ struct OpenFile {
 }
 
 impl OpenFile {
-    fn new(listed: &Arc<Listed>, entry: Option<&str>) -> Arc<Self> {
-        let path = listed.path.display();
-        let name = entry.map_or_else(|| path.to_string(), |entry| format!("{path}!{entry}"));
+    fn new(listed: &Arc<Listed>, name: String) -> Arc<Self> {
         Arc::new(Self { listed: Arc::clone(listed), name, heading: OnceLock::new() })
     }
 
@@ -99,7 +98,6 @@ pub struct Reader {
     spec: Arc<Spec>,
     /// By output field.
     wanted: Vec<bool>,
-    warn: Box<dyn Fn(&str) + Send + Sync>,
     /// Opens each file when it is reached.
     blocks: Mutex<Box<dyn Iterator<Item = Block> + Send>>,
     /// The blocks of the splits that are handed out and not yet being read.
@@ -108,25 +106,29 @@ pub struct Reader {
     /// The last value of each field, if any repeats.
     repeats: Option<Relay<Vec<Vec<u8>>>>,
     /// The count of rows so far, if they are numbered.
-    counts: Option<Relay<columns::Counts>>,
+    counts: Option<Relay<Counts>>,
+    bad_lines: Option<Relay<BadLineFiles>>,
 }
 
 impl Reader {
-    pub fn new(spec: Spec, files: Vec<Listed>, wanted: Vec<bool>, warn: impl Fn(&str) + Send + Sync + 'static) -> Self {
+    pub fn new(spec: Spec, files: Vec<Listed>, wanted: Vec<bool>) -> Self {
         let spec = Arc::new(spec);
         let blocks = files.into_iter().zip(std::iter::repeat(Arc::clone(&spec)));
         let repeats = spec.fields.iter().any(|field| field.cleaning.repeat);
-        let is_numbered = spec.added.iter().any(|(_, fact)| matches!(fact, Fact::RowNumber | Fact::RowNumberInFile));
         Self {
             blocks: Mutex::new(Box::new(blocks.flat_map(|(file, spec)| blocks::of(spec, file)))),
             handed_out: Mutex::default(),
             rests: Relay::new(frame::Handover::default()),
             repeats: repeats.then(|| Relay::new(vec![Vec::new(); spec.fields.len()])),
-            counts: is_numbered.then(|| Relay::new(columns::Counts::default())),
+            counts: spec.shape.numbers_rows().then(|| Relay::new(Counts::default())),
+            bad_lines: None,
             spec,
             wanted,
-            warn: Box::new(warn),
         }
+    }
+
+    pub fn listing(self, bad_lines: Option<BadLineFiles>) -> Self {
+        Self { bad_lines: bad_lines.map(Relay::new), ..self }
     }
 }
 
@@ -145,24 +147,22 @@ impl Source for Reader {
         let rests = self.rests.baton(split.number);
         let repeats = self.repeats.as_ref().map(|relay| relay.baton(split.number));
         let counts = self.counts.as_ref().map(|relay| relay.baton(split.number));
+        let bad_lines = self.bad_lines.as_ref().map(|relay| relay.baton(split.number));
         let block = self.handed_out.lock().remove(&split.number);
         let block = block.ok_or_else(|| Error::new("a split was read that was not handed out"))?;
         let (file, is_first) = (Arc::clone(&block.file), block.is_first);
-        let built = match frame::frame(&self.spec, block, rests, &self.warn)? {
-            Some(frame) => columns::Built::new(&self.spec, &self.wanted, file, frame, repeats)?,
-            None => {
-                if let Some(repeats) = repeats {
-                    repeats.update(|_| ());
-                }
-                None
-            }
+        let records = match frame::frame(&self.spec, block, rests)? {
+            Some(frame) => columns::build(&self.spec, &self.wanted, file.clone(), frame, repeats)?,
+            None => repeats.and_then(|repeats| repeats.update(|_| ())).and(None),
         };
-        let rows = built.as_ref().map_or(0, columns::Built::rows);
-        let before = match counts {
-            Some(counts) => counts.update(|counts| counts.advance(is_first, rows)),
-            None => Some(columns::Counts::default()),
-        };
-        built.zip(before).map_or(Ok(()), |(built, before)| built.emit(before, out))
+        let mut records: Records = records.unwrap_or_default();
+        bad_lines.and_then(|baton| baton.update(|files| files.list(&file.listed, &records))).transpose()?;
+        if self.spec.shape.bad_values == BadValues::Skip {
+            records.skip_bad_rows()?;
+        }
+        let before = counts
+            .map_or(Some(Counts::default()), |baton| baton.update(|counts| counts.advance(is_first, records.len)));
+        before.map_or(Ok(()), |before| self.spec.shape.emit(records, &file.listed, before, &self.wanted, out))
     }
 }
 

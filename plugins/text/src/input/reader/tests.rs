@@ -5,13 +5,14 @@ use std::io::Write;
 use proptest::prelude::*;
 use proptest::sample::select;
 use samovar_plugin_api::Type;
+use samovar_reading::header::Matching;
+use samovar_reading::{AddedField, Fact, InputField};
 use samovar_toolkit::declared::DeclaredField;
 use samovar_toolkit::values::Value;
 
 use super::*;
-use crate::input::added::AddedField;
 use crate::input::filter::{Action, LineFilter};
-use crate::input::options::{InputField, LineLayout};
+use crate::input::options::LineLayout;
 use crate::input::plan::Request;
 use crate::scan::tests::{any_text, seeded};
 
@@ -23,18 +24,18 @@ fn read(request: &Request, files: &[&[u8]], block_size: Option<usize>) -> Outcom
     let open = |(index, content): (usize, &&[u8])| {
         let path = folder.path().join(index.to_string());
         std::fs::write(&path, content).unwrap();
-        Listed { readable: path.clone(), path, given: String::new(), passed: Vec::new() }
+        Listed::from(path)
     };
     let spec = request.spec(|template| Ok(template.0.clone())).unwrap();
-    let spec = Spec { block_size, fields: request.read_fields().unwrap(), ..spec };
+    let spec = Spec { block_size, ..request.with_fields(spec).unwrap() };
     let kinds: Vec<_> = spec
         .fields
         .iter()
         .map(|read| &read.field)
-        .chain(spec.added.iter().map(|added| &added.0))
+        .chain(spec.shape.added.iter().map(|added| &added.0))
         .map(|field| field.kind)
         .collect();
-    let reader = Reader::new(spec, files.iter().enumerate().map(open).collect(), vec![true; kinds.len()], |_| ());
+    let reader = Reader::new(spec, files.iter().enumerate().map(open).collect(), vec![true; kinds.len()]);
 
     let (next, outputs) = (Mutex::new(0), Mutex::new(std::collections::BTreeMap::new()));
     let take = || {
@@ -74,7 +75,7 @@ fn request(fields: usize) -> Request {
         |index| InputField::from(DeclaredField { name: format!("f{index}"), kind: Type::String, ..Default::default() });
     let mut request = Request { fields: (0..fields).map(|index| (field(index), None)).collect(), ..Request::default() };
     request.reading.matching = Matching::Position;
-    request.reading.add =
+    request.reading.files.add =
         vec![AddedField::new("n".into(), Fact::RowNumber), AddedField::new("m".into(), Fact::RowNumberInFile)];
     request
 }
@@ -89,7 +90,7 @@ const OPTIONS: [fn(&mut Request); 12] = [
     |request| request.lines.footer_lines = 2,
     |request| request.reading.skip_lines = SkippedLines::None,
     |request| request.lines.layout = LineLayout::Lines,
-    |request| request.lines.limit = Some(7),
+    |request| request.lines.taking.limit = Some(7),
     |request| request.fields[1].0.repeat = true,
     |request| {
         let filter = |text: &str, action| LineFilter { text: text.into(), position: Some(0), action };

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use samovar_plugin_api::Result;
+use samovar_reading::Listed;
 
 use super::heading::Heading;
 use super::{Spec, blocks, frame};
-use crate::input::files::Listed;
 use crate::scan;
 
 /// Calls `take` with the whole lines of each block of the first file or entry, decoded unless `spec` says UTF-8, until

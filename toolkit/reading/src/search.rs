@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use fancy_regex::Regex;
 use samovar_plugin_api::kettle::Element;
@@ -53,12 +54,17 @@ impl FileChoice {
     }
 
     pub fn plan(&self, planner: &Planner) -> Result<Search> {
-        let given = planner.text(&self.path)?;
-        let mut path = planner.host().path(&given)?;
-        let text = |template: &Option<Template>| template.as_ref().map(|text| planner.text(text)).transpose();
+        self.search(planner.host().as_ref(), |template| planner.text(template))
+    }
+
+    /// `fill` fills in variables.
+    pub fn search(&self, host: &dyn Host, fill: impl Fn(&Template) -> Result<String>) -> Result<Search> {
+        let given = fill(&self.path)?;
+        let mut path = host.path(&given)?;
+        let text = |template: &Option<Template>| template.as_ref().map(&fill).transpose();
         let mut pattern = text(&self.pattern)?.filter(|pattern| !pattern.is_empty());
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let sought = pattern.clone().unwrap_or_else(|| name.to_string());
+        let written = pattern.clone().unwrap_or_else(|| name.to_string());
         if pattern.is_none()
             && let Some(wildcard) = paths::wildcard(&path)
         {
@@ -74,7 +80,8 @@ impl FileChoice {
         };
         let (pattern, exclude) =
             (pattern.map(whole_name).transpose()?, text(&self.exclude)?.map(whole_name).transpose()?);
-        Ok(Search { given, path, sought, pattern, exclude, subfolders: self.subfolders, optional: self.optional })
+        let (subfolders, optional) = (self.subfolders, self.optional);
+        Ok(Search { given, path, written, pattern, exclude, subfolders, optional, sought: Sought::Files })
     }
 }
 
@@ -83,28 +90,69 @@ pub struct Search {
     given: String,
     path: PathBuf,
     /// The pattern or the wildcard, as it was written.
-    sought: String,
+    written: String,
     pattern: Option<Regex>,
     exclude: Option<Regex>,
     subfolders: bool,
     optional: bool,
+    pub sought: Sought,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Sought {
+    #[default]
+    Files,
+    Folders,
+    Both,
 }
 
 /// A file to read.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Listed {
     pub path: PathBuf,
-    /// Where its content is: see [`Host::readable`].
-    pub readable: PathBuf,
+    /// Without one, the file is read where it is.
+    pub(crate) host: Option<Arc<dyn Host>>,
+    pub(crate) max_unpacked_mib: Option<u32>,
     /// The text that named it.
     pub given: String,
     /// The values of the incoming row that named it, if they are passed on.
     pub passed: Vec<Value>,
 }
 
+impl From<PathBuf> for Listed {
+    fn from(path: PathBuf) -> Self {
+        Self { path, ..Self::default() }
+    }
+}
+
 impl Listed {
-    pub fn new(host: &dyn Host, path: PathBuf, given: String) -> Self {
-        Self { readable: host.readable(&path), path, given, passed: Vec::new() }
+    pub fn new(host: &Arc<dyn Host>, path: PathBuf, given: String) -> Self {
+        Self { host: Some(host.clone()), given, ..path.into() }
+    }
+
+    /// Another file of the same step.
+    pub fn beside(&self, path: PathBuf) -> Self {
+        Self { path, ..self.clone() }
+    }
+
+    /// For messages.
+    pub fn name(&self) -> String {
+        self.path.display().to_string()
+    }
+
+    /// Where its content is: see [`Host::readable`].
+    pub fn readable(&self) -> PathBuf {
+        self.host.as_ref().map_or_else(|| self.path.clone(), |host| host.readable(&self.path))
+    }
+
+    pub fn is_pipe(&self) -> bool {
+        let is_special = || self.readable().metadata().is_ok_and(|found| !found.is_file() && !found.is_dir());
+        self.path == Path::new("-") || (!paths::is_remote(&self.path) && is_special())
+    }
+
+    pub fn warn(&self, message: &str) {
+        self.host.iter().for_each(|host| host.log(LogLevel::Warning, message));
     }
 }
 
@@ -114,7 +162,7 @@ impl Search {
         (self.pattern.is_none() && !self.optional && self.given != "-").then(|| self.path.clone())
     }
 
-    pub fn list(&self, host: &dyn Host) -> Result<Vec<Listed>> {
+    pub fn list(&self, host: &Arc<dyn Host>) -> Result<Vec<Listed>> {
         let listed = |path, given| Listed::new(host, path, given);
         let Some(pattern) = &self.pattern else {
             if self.optional && self.given != "-" && !host.readable(&self.path).exists() {
@@ -124,11 +172,9 @@ impl Search {
             return Ok(vec![listed(self.path.clone(), self.given.clone())]);
         };
         let folder = if self.path.as_os_str().is_empty() { Path::new(".") } else { &self.path };
-        // The host may keep a preview from listing it.
-        let folder = &host.readable(folder);
-        let mut paths = if self.optional && !folder.exists() { Vec::new() } else { self.matches(folder, pattern)? };
+        let mut paths = self.matches(host.as_ref(), folder, pattern)?;
         if paths.is_empty() {
-            let message = format!("no file in {} matches `{}`", folder.display(), self.sought);
+            let message = format!("no file in {} matches `{}`", folder.display(), self.written);
             if !self.optional {
                 return Err(Error::new(message));
             }
@@ -149,18 +195,23 @@ impl Search {
     }
 
     /// Links to files are followed. Links to folders are not, since they may form a loop.
-    fn matches(&self, folder: &Path, pattern: &Regex) -> Result<Vec<PathBuf>> {
+    fn matches(&self, host: &dyn Host, folder: &Path, pattern: &Regex) -> Result<Vec<PathBuf>> {
         let (mut folders, mut paths) = (vec![folder.to_owned()], Vec::new());
         while let Some(folder) = folders.pop() {
             let unlisted = |cause| Error::io("list", &folder, &cause);
-            for entry in fs::read_dir(&folder).map_err(unlisted)? {
+            let entries = match fs::read_dir(host.readable(&folder.join(""))) {
+                Err(cause) if self.optional && cause.kind() == std::io::ErrorKind::NotFound => continue,
+                entries => entries.map_err(unlisted)?,
+            };
+            for entry in entries {
                 let entry = entry.map_err(unlisted)?;
-                let (kind, path, name) = (entry.file_type().map_err(unlisted)?, entry.path(), entry.file_name());
-                if kind.is_dir() {
-                    folders.extend(self.subfolders.then_some(path));
-                } else if self.takes(&name.to_string_lossy(), pattern)? && (kind.is_file() || !path.is_dir()) {
-                    paths.push(path);
+                let (kind, name) = (entry.file_type().map_err(unlisted)?, entry.file_name());
+                let is_folder = kind.is_dir() || (kind.is_symlink() && entry.path().is_dir());
+                let is_sought = self.sought != if is_folder { Sought::Files } else { Sought::Folders };
+                if is_sought && self.takes(&name.to_string_lossy(), pattern)? {
+                    paths.push(folder.join(&name));
                 }
+                folders.extend((self.subfolders && kind.is_dir()).then(|| folder.join(&name)));
             }
         }
         Ok(paths)

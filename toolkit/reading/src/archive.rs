@@ -8,7 +8,7 @@ use flate2::CrcReader;
 use flate2::read::DeflateDecoder;
 use zip::{CompressionMethod, ZipArchive};
 
-/// Where an entry's bytes are. The `zip` crate's own reader borrows the archive, and so cannot be kept between splits.
+/// Where an entry's bytes are. The `zip` crate's own reader borrows the archive, and so cannot be kept between pieces.
 pub struct Entry {
     pub name: String,
     archive: Arc<File>,
@@ -25,7 +25,7 @@ pub fn entries(archive: &Arc<File>) -> io::Result<Vec<Entry>> {
         let entry = listing.by_index_raw(index)?;
         let name = String::from_utf8_lossy(entry.name_raw()).into_owned();
         if name == "[Content_Types].xml" || name == "mimetype" {
-            return Err(super::blocks::workbook());
+            return Err(crate::workbook());
         }
         let (method, checksum, len) = (entry.compression(), entry.crc32(), entry.compressed_size());
         let is_readable =

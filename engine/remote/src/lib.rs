@@ -1,0 +1,1 @@
+//! Reads and writes files in S3 and on the web.

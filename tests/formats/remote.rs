@@ -1,0 +1,1 @@
+//! Files in S3 and on the web.

@@ -1,0 +1,1 @@
+//! Fixed-width and dBase files, lists of files, whole files and properties.

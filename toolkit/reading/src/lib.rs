@@ -1,0 +1,35 @@
+//! What the steps that read files share.
+//!
+//! Such a step has the options of [`Files`], which say what to read, and is a [`Format`], which says how. A format cuts
+//! each [`Opened`] file into pieces, in order, and turns each piece into [`Records`] on any core. The rest is done here:
+//! finding and unpacking the files, limits, repeated values, added fields, and the guessing of types.
+
+mod added;
+mod archive;
+mod decoded;
+mod documents;
+mod fields;
+mod files;
+mod gathered;
+pub mod header;
+pub mod inference;
+mod opened;
+mod records;
+mod relay;
+mod search;
+mod source;
+
+pub use added::{AddedField, Fact};
+pub use decoded::{Decoded, undecodable};
+pub use documents::Documents;
+pub use fields::{Conversions, InputField, ReadField, UniqueNames};
+pub use files::{Files, Inputs};
+pub use gathered::{Gathered, Gathering, Lines, Spans, count_lines};
+pub use opened::{Opened, workbook};
+pub use records::{BadValues, Counts, Numbered, Records, Shape, Taking};
+pub use relay::{Baton, Relay};
+pub use search::{FileChoice, Listed, Search, Sought};
+pub use source::{Format, Piece, Pieces, piece};
+
+/// The size to which text is cut, so that a piece's columns stay in a core's cache.
+pub const PIECE_BYTES: usize = 256 << 10;
