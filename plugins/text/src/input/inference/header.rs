@@ -7,9 +7,10 @@ use samovar_toolkit::guessing::Look;
 
 use super::dialect::{Cut, Record};
 use super::{Proposal, Top};
-use crate::input::options::{Matching, SkippedLines};
-use crate::input::reader::{Spec, top};
+use crate::input::options::SkippedLines;
+use crate::input::reader::top;
 use crate::scan;
+use samovar_reading::header::Matching;
 
 /// How far down a header is looked for.
 const MOST_TITLES: usize = 40;

@@ -1,6 +1,0 @@
-//! XML files.
-
-mod markup;
-mod output;
-
-pub use output::XmlOutput;
