@@ -93,8 +93,8 @@ impl Step for XmlOutput {
 
     fn from_kettle(step: &Element, _wiring: &mut Wiring) -> Result<Self> {
         let mut target = Target::from_kettle(step)?;
-        if target.rows_per_file.is_some() {
-            target.first_file_number = "00001".into();
+        if target.naming.rows_per_file.is_some() {
+            target.naming.first_file_number = "00001".into();
         }
         if step.flag("file/do_not_open_newfile_init") {
             target.without_rows = WithoutRows::NoFile;

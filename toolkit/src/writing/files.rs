@@ -10,12 +10,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use flate2::Crc;
-use samovar_plugin_api::{Error, Host, Result, Staging};
+use samovar_plugin_api::{Error, Host, Result};
 
 use super::gzip::{self, Piece};
-use super::target::Names;
+use super::naming::Names;
 use super::{Compression, Encoded, WithoutRows};
-use crate::paths;
 
 /// Rows may name any number of files, and a process may hold only so many open.
 const MAX_OPEN: usize = 128;
@@ -23,10 +22,9 @@ const MAX_OPEN: usize = 128;
 /// All that is the same for each file. The texts are in the file's encoding.
 pub struct Frame {
     pub names: Names,
-    pub staging: Staging,
+    pub append: bool,
     pub compression: Option<Compression>,
     pub without_rows: WithoutRows,
-    pub add_to_result: bool,
     pub byte_order_mark: Vec<u8>,
     pub head: Vec<u8>,
     pub foot: Vec<u8>,
@@ -150,11 +148,8 @@ struct Part {
 
 impl Part {
     fn stage(host: &dyn Host, frame: &Frame, target: PathBuf, number: u64) -> Result<Self> {
-        let staged = host.stage_file(&target, frame.staging)?;
-        if frame.add_to_result {
-            paths::add_to_result(host, &target)?;
-        }
-        let blank = !frame.staging.append || fs::metadata(&staged).is_ok_and(|file| file.len() == 0);
+        let staged = frame.names.stage(host, &target, frame.append)?;
+        let blank = !frame.append || fs::metadata(&staged).is_ok_and(|file| file.len() == 0);
         let checksum = frame.compresses(&target).then(Crc::new);
         let mut part = Self { target, staged, number, rows: 0, blank, checksum, file: None };
         if part.checksum.is_some() {
@@ -213,7 +208,7 @@ impl Part {
     }
 
     fn append(&mut self, bytes: &[u8]) -> Result<()> {
-        let file = self.file.take().map_or_else(|| open(&self.staged), Ok);
+        let file = self.file.take().map_or_else(|| open_staged(&self.staged), Ok);
         file.and_then(|file| self.file.insert(file).write_all(bytes)).map_err(|cause| self.failure(&cause))
     }
 
@@ -222,9 +217,11 @@ impl Part {
     }
 }
 
+/// Opens a staged file for appending.
+///
 /// A standard stream is shared, not opened anew: that fails for a socket, and in a file it would have a position of
 /// its own, so that the caller's next output overwrites the rows.
-fn open(staged: &Path) -> io::Result<File> {
+pub fn open_staged(staged: &Path) -> io::Result<File> {
     match staged.to_str() {
         #[cfg(unix)]
         Some("/dev/stdout") => Ok(io::stdout().as_fd().try_clone_to_owned()?.into()),

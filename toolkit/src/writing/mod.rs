@@ -10,12 +10,15 @@ mod byte_set;
 mod cells;
 mod files;
 mod gzip;
+mod naming;
 mod rows;
 mod target;
 mod writer;
 
 pub use byte_set::ByteSet;
 pub use cells::{Cells, Formatting};
+pub use files::open_staged;
+pub use naming::{Naming, Series};
 pub use rows::{Encoded, Slot, encode_rows};
 pub use target::{Compression, Target, WithoutRows};
 pub use writer::{Destination, Document};

@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use samovar_plugin_api::arrow::array::StringViewArray;
 use samovar_plugin_api::{
-    Batch, Error, Host, Layout, Ordered, Output, PerThread, Plan, Planner, Reject, Result, Rows, Staging, substitute,
+    Batch, Error, Host, Layout, Ordered, Output, PerThread, Plan, Planner, Reject, Result, Rows, substitute,
 };
 
 use super::files::{Files, Frame, Parcel};
 use super::gzip::Piece;
+use super::naming::Names;
 use super::rows::cell;
-use super::target::Names;
 use super::{Cells, Encoded, Slot, Target, WithoutRows, encode_rows};
 use crate::encoding::Encoding;
 
@@ -67,15 +67,14 @@ impl Destination {
             encoded(&format!("{}{}{}", slot.open, slot.close, slot.empty))?;
         }
         let turn = match &path {
-            PathFrom::Option(path) => format!("file {}", names.file(&**planner.host(), path, 0)?.display()),
+            PathFrom::Option(path) => names.turn(&**planner.host(), path)?,
             PathFrom::Field(..) => "files that a field names".to_owned(),
         };
         let frame = Arc::new(Frame {
             names,
-            staging: Staging { append, create_folders: target.create_folders },
+            append,
             compression: target.compression,
             without_rows: target.without_rows,
-            add_to_result: target.add_to_result,
             byte_order_mark: encoding.bom().to_vec(),
             head: encoded(&head)?,
             foot: encoded(&foot)?,
@@ -98,13 +97,13 @@ impl Destination {
 
 impl Target {
     pub fn destination(&self, planner: &mut Planner) -> Result<Destination> {
-        let naming = Error::both(self.path_from(planner), self.names(planner));
+        let naming = Error::both(self.path_from(planner), self.naming.names(planner));
         let ((path, names), encoding) = Error::both(naming, self.encoding(planner))?;
         Ok(Destination { target: self.clone(), encoding, names, path })
     }
 
     fn path_from(&self, planner: &mut Planner) -> Result<PathFrom> {
-        match (&self.path, &self.path_field) {
+        match (&self.naming.path, &self.path_field) {
             (Some(path), None) if !path.0.is_empty() => planner.text(path).map(PathFrom::Option),
             (None, Some(field)) => {
                 let column = planner.read(field).map_err(|error| error.with_key("path-field"))?;

@@ -12,11 +12,11 @@ pub fn map(step: &Element) -> Result<TextOutput> {
     let (header, footer) = (step.flag("header"), step.flag("footer"));
     let last_line = step.optional::<String>("endedLine").filter(|line| !line.trim().is_empty());
     let mut target = Target::from_kettle(step)?;
-    target.create_folders = step.flag_or("create_parent_folder", true);
-    target.add_to_result = step.flag_or("file/add_to_result_filenames", true);
+    target.naming.create_folders = step.flag_or("create_parent_folder", true);
+    target.naming.add_to_result = step.flag_or("file/add_to_result_filenames", true);
     let waits_for_rows = step.flag("file/do_not_open_new_file_init") && last_line.is_none();
     target.without_rows = if waits_for_rows { WithoutRows::NoFile } else { WithoutRows::Empty };
-    if let Some(Setting::Value(rows)) = &mut target.rows_per_file {
+    if let Some(Setting::Value(rows)) = &mut target.naming.rows_per_file {
         *rows = match target.path_field {
             // Kettle numbers such files, but never begins a second.
             Some(_) => i64::MAX as u64,
