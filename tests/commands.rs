@@ -131,3 +131,60 @@ fn a_converted_pipeline_still_gives_the_name_of_its_kettle_file() {
     project.samovar(&["convert", "p.ktr"]).succeeded();
     assert_eq!(project.rows("own"), ["file", "p.ktr"]);
 }
+
+#[test]
+fn check_with_data_lists_every_bad_line_and_writes_nothing() {
+    let pipeline = r#"
+        [steps.read]
+        type = "csv-input"
+        path = "in.csv"
+        fields = [{ name = "n", type = "integer" }, "day"]
+
+        [steps.lazy]
+        type = "csv-input"
+        path = "in.csv"
+        lazy = true
+        fields = [{ name = "day", type = "date", mask = "yyyy-MM-dd" }]
+
+        [steps.write]
+        type = "text-output"
+        from = "lazy"
+        path = "out.csv""#;
+    let rows = format!("n,day\nx,2024-01-01\n{}2,soon\ny,\n", "1,2024-01-01\n".repeat(100_000));
+    let project = Project::new().file("p.toml", pipeline).file("in.csv", rows);
+    let checked = project.samovar(&["check", "--data", "p.toml"]).failed_with(&["3 faults"]);
+    let places: Vec<&str> = checked.stdout.lines().filter_map(|line| line.split(": field").next()).collect();
+    assert_eq!(places, ["in.csv:2: read", "in.csv:100004: read", "in.csv:100003: write"]);
+    assert_eq!(project.listing(), ["in.csv", "p.toml"]);
+
+    let project = project.file("in.csv", "n,day\n1,2024-01-01\n");
+    assert_eq!(project.samovar(&["check", "--data", "p.toml"]).succeeded().stdout, "p.toml: ok\n");
+}
+
+#[test]
+fn the_default_encoding_is_for_steps_that_name_none() {
+    let pipeline = r#"
+        [steps.read]
+        type = "csv-input"
+        path = "in.csv"
+
+        [steps.same]
+        type = "text-output"
+        from = "read"
+        path = "same.csv"
+
+        [steps.named]
+        type = "text-output"
+        from = "read"
+        path = "named.csv"
+        encoding = "UTF-8""#;
+    let project = Project::new().file("p.toml", pipeline).file("in.csv", b"tea\nth\x82\n");
+    project.samovar(&["run", "p.toml"]).failed_with(&["not valid UTF-8"]);
+    project.samovar(&["run", "p.toml", "--encoding", "IBM850"]).succeeded();
+    assert_eq!(project.read("named.csv"), "tea\nthé\n");
+    assert_eq!(std::fs::read(project.path("same.csv")).unwrap(), b"tea\nth\x82\n");
+
+    let project = project.file("samovar.toml", "settings = { encoding = \"windows-1252\" }");
+    project.samovar(&["run", "p.toml"]).succeeded();
+    assert_eq!(project.read("named.csv"), "tea\nth‚\n");
+}

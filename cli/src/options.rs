@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use clap::{Args, ValueEnum};
-use samovar_engine::{Log, MAX_THREADS, Project, Report, Settings, memory_size, time_zone};
+use samovar_engine::{Log, MAX_THREADS, Project, Report, Settings, encoding, memory_size, time_zone};
 use samovar_plugin_api::{Error, LogLevel};
 
 use crate::fault::{Fault, say};
@@ -23,6 +23,9 @@ pub struct Params {
     /// Set a parameter or variable
     #[arg(short = 'p', long = "param", value_name = "NAME=VALUE", value_parser = assignment)]
     params: Vec<(String, String)>,
+    /// The encoding of steps that name none, such as windows-1252 [default: UTF-8]
+    #[arg(long, value_name = "NAME", value_parser = encoding)]
+    encoding: Option<String>,
     #[command(flatten)]
     environment: Environment,
 }
@@ -91,9 +94,16 @@ impl Environment {
 impl Params {
     /// The settings of a command that moves no rows.
     pub fn settings(&self, pipeline: &Path) -> Result<Settings, Report> {
-        let Project { environment, .. } = self.environment.project_of(pipeline)?;
+        let environment = self.encoding_in(self.environment.project_of(pipeline)?.environment);
         let log = Some(log(LogLevel::Warning, say));
         Ok(Settings { params: self.params.clone(), environment, log, ..Settings::default() })
+    }
+
+    fn encoding_in(&self, mut environment: Arc<samovar_engine::Environment>) -> Arc<samovar_engine::Environment> {
+        if self.encoding.is_some() {
+            Arc::make_mut(&mut environment).encoding.clone_from(&self.encoding);
+        }
+        environment
     }
 }
 
@@ -118,7 +128,7 @@ impl Resources {
         }
         let settings = Settings {
             params: self.params.params.clone(),
-            environment: project.environment,
+            environment: self.params.encoding_in(project.environment),
             threads: self.threads.and_then(|threads| NonZero::new(threads.into())).or(project.threads),
             memory: self.memory.or(project.memory),
             commit_every: project.commit_every,

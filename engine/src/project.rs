@@ -46,6 +46,8 @@ pub struct Environment {
     pub(crate) connections: IndexMap<String, Connection>,
     /// The pipeline to run when a run fails.
     pub(crate) on_failure: Option<PathBuf>,
+    /// That of the steps that name none.
+    pub encoding: Option<String>,
     /// Variables of the process, like Java's `-D`, which give way to parameters and to the project's variables.
     pub properties: Vec<(String, String)>,
     /// Where the database repository is, for [`Store::new`].
@@ -91,6 +93,7 @@ struct Defaults {
     memory: Option<String>,
     log_level: Option<LogLevel>,
     time_zone: Option<String>,
+    encoding: Option<String>,
     commit_every: Option<i64>,
     repository: Option<String>,
     on_failure: Option<PathBuf>,
@@ -219,6 +222,7 @@ impl File {
                 variables,
                 connections,
                 on_failure: stronger.on_failure.or(weaker.on_failure).filter(|to| *to != *"").map(|to| folder.join(to)),
+                encoding: stronger.encoding.or(weaker.encoding),
                 properties: vec![],
             }),
             threads: threads.or(stronger.threads).or(weaker.threads).and_then(|count| NonZero::new(count as usize)),
@@ -250,6 +254,7 @@ impl Defaults {
         let faults = [
             ("threads", threads.map(|_| Error::new(format!("a run has 1 to {MAX_THREADS} threads")))),
             ("memory", self.memory.as_deref().and_then(|text| memory_size(text).err())),
+            ("encoding", self.encoding.as_deref().and_then(|name| encoding(name).err())),
             ("time-zone", self.time_zone.as_deref().and_then(|name| time_zone(name).err())),
             ("commit-every", rows.map(|_| Error::new("write a count of rows, or 0 to leave it to each pipeline"))),
         ];
@@ -283,4 +288,9 @@ pub fn time_zone(name: &str) -> Result<String> {
 pub(crate) fn zone_rules(name: &str) -> Result<jiff::tz::TimeZone> {
     let known = jiff::tz::TimeZone::get(name).ok().filter(|zone| zone.iana_name().is_some());
     known.ok_or_else(|| Error::new(format!("there is no time zone `{name}`; write one such as Europe/Oslo or UTC")))
+}
+
+/// The name, if it is that of an encoding.
+pub fn encoding(name: &str) -> Result<String> {
+    samovar_toolkit::encoding::Encoding::named(name).map(|_| name.to_owned())
 }

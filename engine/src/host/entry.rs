@@ -116,6 +116,7 @@ impl Resources {
             printing: Arc::default(),
             folder: self.folder.clone(),
             remembered: Default::default(),
+            downloads: Arc::default(),
             temporary: terms.temporary,
             path: self.path.clone(),
             name: self.name.clone(),

@@ -1,4 +1,5 @@
 //! Output files are written under hidden names beside their targets, and renamed only when the run has succeeded.
+//! One for S3 is written in the temporary folder, and its upload is completed then.
 
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, ErrorKind, Seek, SeekFrom};
@@ -7,7 +8,9 @@ use std::path::{Component, Path, PathBuf};
 use indexmap::IndexMap;
 use parking_lot::Mutex;
 use samovar_plugin_api::{Error, Result, Staging};
-use tempfile::TempPath;
+use samovar_remote::{Access, Upload};
+use samovar_toolkit::paths::is_remote;
+use tempfile::{NamedTempFile, TempPath};
 
 use super::Owner;
 
@@ -29,6 +32,9 @@ struct Staged {
     /// If it adds to its target, how many bytes that had.
     appends_to: Option<u64>,
     writers: Vec<Writer>,
+    /// The steps that have read it whole, and so can write it anew without losing any of it.
+    readers: Vec<Owner>,
+    upload: Option<Upload>,
 }
 
 struct Writer {
@@ -38,12 +44,20 @@ struct Writer {
 }
 
 impl StagedFiles {
-    pub fn stage(&self, owner: Owner, step: &str, named: &Path, staging: Staging) -> Result<PathBuf> {
+    pub fn stage(
+        &self,
+        owner: Owner,
+        step: &str,
+        named: &Path,
+        staging: Staging,
+        access: impl FnOnce() -> Access,
+    ) -> Result<PathBuf> {
         if named == Path::new("-") {
             return Ok(STANDARD_OUTPUT.into());
         }
         let failed = |cause| Error::io("write", named, &cause);
         let existing = match fs::metadata(named) {
+            _ if is_remote(named) => None,
             // A name that is too long, say, would otherwise fail only at the rename, when other outputs are final.
             Err(cause) if cause.kind() != ErrorKind::NotFound => return Err(failed(cause)),
             found => found.ok(),
@@ -61,7 +75,8 @@ impl StagedFiles {
         let mut files = self.0.lock();
         if let Some(staged) = files.get_mut(&target) {
             let mut others = staged.writers.iter().filter(|other| other.owner != owner);
-            if let Some(other) = others.find(|other| !(staging.append && other.finished)) {
+            let builds_on = staging.append || staged.readers.contains(&owner);
+            if let Some(other) = others.find(|other| !(builds_on && other.finished)) {
                 let message = format!("the step `{}` also writes {}", other.step, named.display());
                 return Err(
                     Error::new(message).with_help("give each a file of its own, or send both streams to one step")
@@ -70,13 +85,20 @@ impl StagedFiles {
             staged.writers.push(writer);
             return Ok(staged.path.to_path_buf());
         }
-        let folder = target.parent().unwrap_or(&target);
-        if !staging.create_folders && !folder.is_dir() {
+        let (path, upload) = if is_remote(named) {
+            if staging.append {
+                let error = Error::new(format!("cannot append to {}", named.display()));
+                return Err(error.with_help("write a new object each time, such as with `date-suffix`"));
+            }
+            let upload = Upload::begin(access().into(), &named.to_string_lossy())?;
+            (NamedTempFile::with_prefix("samovar-").map_err(failed)?.into_temp_path(), Some(upload))
+        } else if !staging.create_folders && !target.parent().unwrap_or(&target).is_dir() {
             return Err(Error::new(format!("cannot write {}: its folder does not exist", named.display())));
-        }
-        let path = create_beside(&target, existing.as_ref(), staging.append).map_err(failed)?;
-        let appends_to = staging.append.then(|| length(&path));
-        let staged = Staged { path, replaces: existing.is_some(), appends_to, writers: vec![writer] };
+        } else {
+            (create_beside(&target, existing.as_ref(), staging.append).map_err(failed)?, None)
+        };
+        let (replaces, appends_to) = (existing.is_some(), staging.append.then(|| length(&path)));
+        let staged = Staged { path, replaces, appends_to, writers: vec![writer], readers: Vec::new(), upload };
         Ok(files.entry(target).or_insert(staged).path.to_path_buf())
     }
 
@@ -87,11 +109,15 @@ impl StagedFiles {
         writers.filter(|writer| writer.owner == owner).for_each(|writer| writer.finished = true);
     }
 
-    pub fn readable(&self, path: &Path) -> PathBuf {
-        let files = self.0.lock();
-        let is_whole = |staged: &&Staged| staged.writers.iter().all(|writer| writer.finished);
-        let staged = files.values().any(|staged| is_whole(&staged)).then(|| files.get(&resolve(path).ok()?)).flatten();
-        staged.filter(is_whole).map_or(path, |staged| &staged.path).to_owned()
+    pub fn readable(&self, reader: Owner, path: &Path) -> PathBuf {
+        let mut files = self.0.lock();
+        let is_whole = |staged: &Staged| staged.writers.iter().all(|writer| writer.finished);
+        let target = files.values().any(is_whole).then(|| resolve(path).ok()).flatten();
+        let Some(staged) = target.and_then(|target| files.get_mut(&target)).filter(|staged| is_whole(staged)) else {
+            return path.to_owned();
+        };
+        staged.readers.extend((!staged.readers.contains(&reader)).then_some(reader));
+        staged.path.to_path_buf()
     }
 
     /// A step that has staged `path`.
@@ -106,16 +132,24 @@ impl StagedFiles {
         self.0.lock().retain(|_, staged| staged.writers.iter().all(|writer| kept.contains(&writer.owner)));
     }
 
-    /// Puts on the disk each file that will replace another, so that a crash cannot leave neither.
+    /// Puts on the disk each file that will replace another, so that a crash cannot leave neither, and sends the
+    /// content of uploads.
     pub fn sync(&self) -> Result<()> {
-        self.0.lock().iter().filter(|(_, staged)| staged.replaces).try_for_each(|(target, staged)| {
+        let mut files = self.0.lock();
+        files
+            .values_mut()
+            .try_for_each(|staged| staged.upload.as_mut().map_or(Ok(()), |upload| upload.send(&staged.path)))?;
+        files.iter().filter(|(_, staged)| staged.replaces).try_for_each(|(target, staged)| {
             let synced = OpenOptions::new().append(true).open(&staged.path).and_then(|file| file.sync_data());
             synced.map_err(|cause| Error::io("write", target, &cause))
         })
     }
 
     pub fn publish(&self) -> Result<()> {
-        let files = std::mem::take(&mut *self.0.lock());
+        let mut files = std::mem::take(&mut *self.0.lock());
+        // A request is likelier to fail than a rename.
+        files.values_mut().filter_map(|staged| staged.upload.take()).try_for_each(Upload::complete)?;
+        files.retain(|target, _| !is_remote(target));
         for folder in files.keys().filter_map(|target| target.parent()) {
             fs::create_dir_all(folder).map_err(|cause| Error::io("make the folder", folder, &cause))?;
         }
@@ -143,6 +177,9 @@ fn length(path: &Path) -> u64 {
 
 /// The path with its links followed, also where its end does not exist yet.
 pub fn resolve(path: &Path) -> io::Result<PathBuf> {
+    if is_remote(path) {
+        return Ok(path.to_owned());
+    }
     let mut path = std::path::absolute(path)?;
     for _ in 0..MAX_LINKS {
         let Ok(link) = path.read_link() else { break };

@@ -49,6 +49,7 @@ impl Resources {
             handover: self.handover.clone(),
             running: self.running.clone(),
             printing: self.printing.clone(),
+            downloads: Arc::default(),
             temporary: self.temporary.clone(),
             family: self.family.clone(),
             calls: None,

@@ -2,6 +2,7 @@
 
 mod children;
 mod connections;
+mod downloads;
 mod entry;
 mod files;
 mod handover;
@@ -25,11 +26,13 @@ use parking_lot::Mutex;
 use samovar_plugin_api::database::Session;
 use samovar_plugin_api::job::Handed;
 use samovar_plugin_api::{Error, LogLevel, Result};
+use samovar_remote::Access;
 
 pub use self::children::Caller;
 use self::children::Family;
 pub use self::connections::jdbc_habit;
 use self::connections::{Connections, Resolved};
+use self::downloads::Downloads;
 pub use self::entry::{Calls, ChildFailure};
 use self::files::StagedFiles;
 pub use self::handover::{Handover, concatenated, each_once};
@@ -47,7 +50,10 @@ pub use self::variables::{built_in as built_in_variables, literal};
 use crate::events::Events;
 use crate::model::PathsFrom;
 use crate::repository::{Lookup, Repository};
-use crate::{Environment, Heading, Loaded, Registry, Sample};
+use crate::{BadRows, Environment, Heading, Loaded, Registry, Sample};
+
+/// What the names of the variables start with that say how to reach S3.
+const AWS: &str = "AWS_";
 
 /// Takes a run's messages: the level, the step's name and the text.
 pub type Log = Arc<dyn Fn(LogLevel, &str, &str) + Send + Sync>;
@@ -77,6 +83,8 @@ pub struct Settings {
     pub sample: Option<Sample>,
     /// The error of a row gets all values that are at hand of it, and the text of its line.
     pub shows_failing_row: bool,
+    /// Rejected rows are listed here, and fail nothing.
+    pub bad_rows: Option<Arc<BadRows>>,
     /// A folder, with its links followed, outside which no file may be staged.
     pub writes_within: Option<PathBuf>,
     /// Commit a database each time that this many rows were written to it. By default, as the pipeline says.
@@ -116,6 +124,7 @@ pub struct Resources {
     folder: PathBuf,
     remembered: Mutex<HashMap<String, String>>,
     temporary: Arc<Temporary>,
+    downloads: Arc<Downloads>,
     /// The pipeline's file and name.
     path: PathBuf,
     name: String,
@@ -181,6 +190,7 @@ impl Resources {
             folder,
             remembered: Mutex::default(),
             temporary: terms.temporary,
+            downloads: Arc::default(),
             path: file.document.path.clone(),
             name: file.name(),
             frame: Frame::new(file.document.kind, caller.map(|caller| caller.frame.clone())),
@@ -228,6 +238,30 @@ impl Resources {
         reach.map_or(Ok(()), |reach| reach.admit(path))
     }
 
+    /// The copy of a file in S3 or on the web.
+    fn download(&self, address: &Path) -> Result<PathBuf> {
+        match &self.settings.reach {
+            Some(reach) => reach.download(address, || self.access()),
+            None if self.settings.offline => {
+                Err(Error::unanswered(format!("{} is not fetched offline", address.display())))
+            }
+            None => Ok(self.downloads.fetch(address, None, || self.access())?.path),
+        }
+    }
+
+    fn access(&self) -> Access {
+        let mut variables: Vec<_> =
+            self.all_variables().into_iter().filter(|(name, _)| name.starts_with(AWS)).collect();
+        variables.sort();
+        let of_process =
+            std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+        for (name, value) in of_process.filter(|(name, _)| name.starts_with(AWS)).chain(variables.clone()) {
+            crate::keep_if_secret(&name, &value);
+        }
+        let stop = self.stop.clone();
+        Access { variables, is_cancelled: Box::new(move || stop.is_cancelled()) }
+    }
+
     /// A step's turn at the session of the run, or at that of planning.
     fn lend(&self, resolved: &Arc<Resolved>, borrower: &Borrower) -> Result<Box<dyn Session>> {
         // A child is planned on its caller's connection, where it sees the tables that the caller has just made.
@@ -264,6 +298,7 @@ impl Resources {
         self.files.retain(&[]);
         self.inspections.close();
         self.databases.close();
+        self.downloads.clear();
         self.temporary.remove();
     }
 }

@@ -10,6 +10,7 @@ use samovar_plugin_api::database::{Profile, Session};
 use samovar_plugin_api::job::{Child, Handed, Outcome, ResultFile, ResultRows, Scope};
 use samovar_plugin_api::{Batch, Error, Host, LogLevel, Result, Staging};
 use samovar_toolkit::encoding::Encoding;
+use samovar_toolkit::paths;
 
 use super::connections::Resolved;
 use super::files::{STANDARD_OUTPUT, resolve};
@@ -119,7 +120,7 @@ impl StepHost {
 
     /// The file as a result holds it.
     fn stamped(&self, file: &ResultFile) -> Result<ResultFile> {
-        let path = std::path::absolute(&file.path).map_err(|cause| Error::io("find", &file.path, &cause))?;
+        let path = paths::full(&file.path).map_err(|cause| Error::io("find", &file.path, &cause))?;
         let time = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as i64;
         Ok(ResultFile { path, origin: self.step.clone(), parent: self.resources.name.clone(), time, ..file.clone() })
     }
@@ -204,7 +205,12 @@ impl Host for StepHost {
         if text == "-" {
             return Ok(text.into());
         }
-        self.resources.lookup.settle(self.resources.folder.join(samovar_toolkit::paths::local(text)?))
+        // Entries work on the disk itself.
+        if paths::is_remote(text) && self.resources.calls.is_none() {
+            crate::secrets::remember_in_address(text);
+            return Ok(text.into());
+        }
+        self.resources.lookup.settle(self.resources.folder.join(paths::local(text)?))
     }
 
     fn stage_file(&self, target: &Path, staging: Staging) -> Result<PathBuf> {
@@ -220,7 +226,7 @@ impl Host for StepHost {
                 target.display()
             )));
         }
-        let staged = self.resources.files.stage(self.owner, &self.step, target, staging)?;
+        let staged = self.resources.files.stage(self.owner, &self.step, target, staging, || self.resources.access())?;
         for run in self.resources.chain() {
             run.printing.fetch_or(staged == Path::new(STANDARD_OUTPUT), Relaxed);
         }
@@ -228,14 +234,16 @@ impl Host for StepHost {
     }
 
     fn readable(&self, path: &Path) -> PathBuf {
-        let mut copies = self.resources.chain().map(|run| run.files.readable(path));
+        let mut copies = self.resources.chain().map(|run| run.files.readable(self.owner, path));
         if let Some(copy) = copies.find(|copy| copy != path).or_else(|| self.resources.lookup.script(path)) {
             return copy;
         }
-        let Err(refusal) = self.resources.admit(path) else { return path.to_owned() };
-        self.withheld.lock().get_or_insert(refusal);
+        let reached = match paths::is_remote(path) {
+            true => self.resources.download(path),
+            false => self.resources.admit(path).map(|()| path.to_owned()),
+        };
         // No file has the empty path.
-        PathBuf::new()
+        reached.map_err(|refusal| _ = self.withheld.lock().get_or_insert(refusal)).unwrap_or_default()
     }
 
     fn temporary_path(&self) -> Result<PathBuf> {

@@ -7,6 +7,7 @@ use std::path::Path;
 use parking_lot::Mutex;
 use samovar_plugin_api::job::ChildKind;
 use samovar_plugin_api::{Error, Result};
+use samovar_toolkit::encoding::Encoding;
 
 use crate::host::reach::refuse_streams;
 use crate::load::properties;
@@ -37,6 +38,7 @@ impl Variables {
         let kind = if file.document.kind == ChildKind::Job { "Internal.Job." } else { TRANSFORMATION };
         let own = built_in(&file.document.path, &file.name(), repository)?;
         plain.extend(own.into_iter().map(|(name, value)| (name.replace(TRANSFORMATION, kind), value)));
+        plain.extend(environment.encoding.clone().map(|name| (Encoding::VARIABLE.to_owned(), name)));
         plain.extend(environment.properties.iter().cloned());
         let mut values: HashMap<_, _> = plain.into_iter().map(|(name, value)| (name, Ok(value))).collect();
         let reads_streams = settings.reach.is_none();
@@ -54,7 +56,12 @@ impl Variables {
         values.iter().filter_map(|(name, value)| Some((name, value.as_ref().ok()?))).for_each(remember_if_secret);
 
         let declared: Vec<String> = params.keys().chain(environment.variables.keys()).cloned().collect();
-        let unused = given.iter().map(|(name, _)| name).filter(|name| !declared.contains(name)).cloned().collect();
+        let unused = given
+            .iter()
+            .map(|(name, _)| name)
+            .filter(|name| !declared.contains(name) && !name.starts_with(super::AWS))
+            .cloned()
+            .collect();
         Ok(Self { values, unknown: file.header.unknown_variables, declared, reads_streams, unused: Mutex::new(unused) })
     }
 

@@ -27,6 +27,7 @@ use std::sync::Arc;
 
 use samovar_plugin_api::job::ChildKind;
 use samovar_plugin_api::{Equivalent, Error, Fields, Host, LogLevel, Result};
+use samovar_toolkit::paths::is_remote;
 
 use self::draft::{Context, Draft};
 use self::first::Pending;
@@ -50,6 +51,8 @@ pub enum Goal {
         output: String,
         rows: usize,
     },
+    /// Run all steps, with no side effects.
+    Rehearsal,
     /// Find the tables that the steps write. Input files need not exist.
     Tables,
 }
@@ -88,7 +91,10 @@ impl Planned {
 
     fn plan(loaded: &Loaded, registry: &Arc<Registry>, settings: Settings, goal: &Goal) -> Result<Self, Report> {
         let document = loaded.document.clone();
-        let settings = Settings { read_only: settings.read_only || matches!(goal, Goal::Preview { .. }), ..settings };
+        let settings = Settings {
+            read_only: settings.read_only || matches!(goal, Goal::Preview { .. } | Goal::Rehearsal),
+            ..settings
+        };
         let resources = Resources::new(loaded, registry, settings).map_err(|error| document.fault(error))?;
         let (whole, mut problems) = Inlined::new(loaded, registry, &resources, goal);
         let (context, origins) = (Context::new(&whole, registry), Origins::new(&whole, registry));
@@ -256,7 +262,7 @@ fn missing_files<'a>(context: &Context, steps: impl Iterator<Item = &'a PlannedS
             late.insert(step.index);
             continue;
         }
-        for path in step.outline().needs_files.iter().filter(|path| path.as_os_str() != "-") {
+        for path in step.outline().needs_files.iter().filter(|path| path.as_os_str() != "-" && !is_remote(path)) {
             let host = &step.copies[0].1;
             let cause = host.readable(path).metadata().err().filter(|_| host.withheld.lock().take().is_none());
             let missing = cause.map(|cause| Error::io("read", path, &cause).with_key("path"));

@@ -106,7 +106,7 @@ impl Run<'_> {
         self.resources.stop.fail();
     }
 
-    fn rank_of(&self, stage: StageId) -> usize {
+    pub(super) fn rank_of(&self, stage: StageId) -> usize {
         self.graph.stage_order.iter().position(|known| *known == stage).unwrap_or_default()
     }
 

@@ -5,6 +5,7 @@
 //! because morsels are cut without regard to it and pass each ordered node in their order.
 
 mod appetite;
+mod bad_rows;
 mod chunk;
 mod exchange;
 mod failure;
@@ -29,6 +30,7 @@ use samovar_plugin_api::job::LineCounts;
 use samovar_plugin_api::{Batch, Error, Fields, Kind, Result, Work};
 
 use self::appetite::Appetite;
+pub use self::bad_rows::{BadRow, BadRows};
 use self::failure::{Failure, Rank};
 use self::flow::NodeState;
 pub use self::lazy::LazyColumn;

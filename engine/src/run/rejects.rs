@@ -28,6 +28,7 @@ impl Run<'_> {
             self.fail_on_first(morsel, node, input, rejects);
             return Ok(());
         };
+        self.list_bad_rows(morsel, node, input, &rejects, true);
         let rows: Vec<&[Reject]> = rejects.chunk_by(|one, other| one.row == other.row).collect();
         if errors.limited {
             let entry = |row: &&[Reject]| (row[0].row, input.position(row[0].row), row[0].error.clone());
@@ -53,7 +54,9 @@ impl Run<'_> {
 
     /// Fails the run on the first of `rejects`, if there is one.
     pub(super) fn fail_on_first(&self, morsel: &mut Morsel, node: NodeId, input: &Chunk, rejects: Vec<Reject>) {
-        if let Some(Reject { row, error }) = rejects.into_iter().min_by_key(|reject| reject.row) {
+        if !self.list_bad_rows(morsel, node, input, &rejects, false)
+            && let Some(Reject { row, error }) = rejects.into_iter().min_by_key(|reject| reject.row)
+        {
             self.fail(morsel, node, Fault::InRow(input.position(row)), self.with_values(error, node, input, row));
         }
     }

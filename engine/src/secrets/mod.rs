@@ -73,6 +73,17 @@ pub(crate) fn remember_in_url(url: &str) {
     }
 }
 
+/// As [`remember_in_url`], and the signature or the key in a web address too.
+pub(crate) fn remember_in_address(address: &str) {
+    remember_in_url(address);
+    let query = address.split_once('?').map_or("", |(_, query)| query);
+    for (name, value) in query.split('&').filter_map(|pair| pair.split_once('=')) {
+        if ["sig", "signature", "key", "token", "credential"].iter().any(|end| name.to_lowercase().ends_with(end)) {
+            remember(value);
+        }
+    }
+}
+
 fn remember_plain(secret: &str) {
     if !secret.trim().is_empty() {
         let quoted = format!("{secret:?}");

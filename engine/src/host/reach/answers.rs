@@ -9,6 +9,7 @@ use samovar_plugin_api::Result;
 use serde_json::Value;
 
 use super::recording::Recording;
+use crate::host::downloads::Downloads;
 
 const MAX_BYTES: usize = 256 << 20;
 const MAX_ANSWERS: usize = 4096;
@@ -21,6 +22,7 @@ pub struct Answers {
     kept: Mutex<IndexMap<Question, Kept>>,
     /// The files that a fetch has read. They are not kept, but read again as they are then.
     files: Mutex<IndexSet<PathBuf>>,
+    pub(super) downloads: Downloads,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]

@@ -14,6 +14,7 @@ use std::time::{Instant, SystemTime};
 
 use parking_lot::Mutex;
 use samovar_plugin_api::{Error, Result};
+use samovar_remote::Access;
 
 pub use self::answers::Answers;
 pub use self::replay::Replay;
@@ -61,6 +62,18 @@ impl Reach {
         } else {
             Err(Error::unanswered(format!("{} is outside the folders that are read unasked", path.display())))
         }
+    }
+
+    /// The copy of a file in S3 or on the web, which only a fetch brings.
+    pub(super) fn download(&self, address: &Path, access: impl FnOnce() -> Access) -> Result<PathBuf> {
+        let (downloads, unfetched) =
+            (&self.answers.downloads, || format!("{} has not been fetched", address.display()));
+        let copy = match self.fetch {
+            Some(_) => downloads.fetch(address, self.fetch, access)?,
+            None => downloads.kept(address).ok_or_else(|| Error::unanswered(unfetched()))?,
+        };
+        self.note_use(copy.fetched);
+        Ok(copy.path)
     }
 
     fn note_use(&self, fetched: SystemTime) {

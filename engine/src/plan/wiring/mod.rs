@@ -118,8 +118,13 @@ impl Wiring<'_> {
         let copies = std::mem::take(&mut step.copies);
         let count = copies.len();
         for (copy, (mut plan, host)) in copies.into_iter().enumerate() {
-            if self.links.previewed.is_some() && plan.outline.side_effects {
+            let is_rehearsal = *self.goal == Goal::Rehearsal;
+            if (self.links.previewed.is_some() || is_rehearsal) && plan.outline.side_effects {
+                // Lazy values are parsed only for a step that reads them.
+                let reads =
+                    plan.outline.reads.iter().filter(|read| is_rehearsal && read.input == MAIN).copied().collect();
                 plan = preview::without_side_effects(plan)?;
+                plan.outline.reads = reads;
             }
             let mut waits: Vec<StageId> = after.iter().flat_map(|step| &self.ends_in[*step]).copied().collect();
             waits.extend(plan.outline.shares.iter().filter_map(|name| self.shared.get(&(place.file, name.clone()))));
