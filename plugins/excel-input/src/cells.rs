@@ -1,0 +1,216 @@
+//! The cells of a sheet. Only those that hold something are kept, so a far corner costs no more than `A1`.
+
+use std::fmt::{self, Write};
+use std::ops::Range;
+
+use crate::dates;
+
+pub const COLUMNS: u32 = 16_384;
+
+/// The place of a cell, counted from 0. It is written as `C7`.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Address {
+    pub row: u32,
+    pub column: u32,
+}
+
+impl Address {
+    pub fn parse(text: &str) -> Option<Self> {
+        let (letters, digits) = text.split_at(text.find(|it: char| !it.is_ascii_alphabetic())?);
+        let add = |sum: u32, letter: u8| sum.checked_mul(26)?.checked_add(u32::from(letter & 0x1F));
+        let column = letters.bytes().try_fold(0, add)?.checked_sub(1).filter(|column| *column < COLUMNS)?;
+        Some(Self { row: digits.parse::<u32>().ok()?.checked_sub(1)?, column })
+    }
+}
+
+impl fmt::Display for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let rests: Vec<u32> = std::iter::successors(Some(self.column), |rest| (rest / 26).checked_sub(1)).collect();
+        rests.iter().rev().try_for_each(|rest| f.write_char(char::from(b'A' + (rest % 26) as u8)))?;
+        write!(f, "{}", u64::from(self.row) + 1)
+    }
+}
+
+/// What a cell holds. A formula is its stored result.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Content<Text> {
+    Text(Text),
+    Number(f64),
+    Boolean(bool),
+    /// Milliseconds since 1970 on the wall clock.
+    Date(i64),
+    /// A time of day or a duration, in milliseconds.
+    Time(i64),
+    /// Such as `#DIV/0!`.
+    Error(Text),
+    /// A formula whose result was not saved.
+    Uncalculated,
+}
+
+impl<Text> Content<Text> {
+    #[inline]
+    fn map<Other>(self, change: impl FnOnce(Text) -> Other) -> Content<Other> {
+        match self {
+            Self::Text(text) => Content::Text(change(text)),
+            Self::Error(text) => Content::Error(change(text)),
+            Self::Number(number) => Content::Number(number),
+            Self::Boolean(is_true) => Content::Boolean(is_true),
+            Self::Date(local) => Content::Date(local),
+            Self::Time(millis) => Content::Time(millis),
+            Self::Uncalculated => Content::Uncalculated,
+        }
+    }
+
+    pub fn is_text(&self) -> bool {
+        matches!(self, Self::Text(_))
+    }
+
+    /// For messages.
+    pub fn noun(&self) -> &'static str {
+        match self {
+            Self::Text(_) => "text",
+            Self::Number(_) => "a number",
+            Self::Boolean(_) => "a Boolean",
+            Self::Date(_) => "a date",
+            Self::Time(_) => "a time",
+            Self::Error(_) => "an error",
+            Self::Uncalculated => "a formula with no saved result",
+        }
+    }
+}
+
+/// The plain spelling, which loses nothing and does not depend on the cell's format.
+impl fmt::Display for Content<&str> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Text(text) | Self::Error(text) => f.write_str(text),
+            Self::Number(number) if number.fract() == 0.0 && number.abs() < 1e15 => (number as i64).fmt(f),
+            Self::Number(number) if (1e-9..1e21).contains(&number.abs()) => number.fmt(f),
+            Self::Number(number) => write!(f, "{number:E}"),
+            Self::Boolean(is_true) => is_true.fmt(f),
+            Self::Date(local) => dates::write_date(f, local),
+            Self::Time(millis) => dates::write_time(f, millis),
+            Self::Uncalculated => Ok(()),
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct Row {
+    /// From 0.
+    pub index: u32,
+    cells: Range<u32>,
+}
+
+impl Row {
+    pub fn empty(index: u32) -> Self {
+        Self { index, cells: 0..0 }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.cells.is_empty()
+    }
+
+    /// As users count.
+    pub fn number(&self) -> u64 {
+        u64::from(self.index) + 1
+    }
+}
+
+/// Some whole rows of a sheet, in order. A row that the file does not mention is absent.
+#[derive(Default)]
+pub struct Block {
+    pub rows: Vec<Row>,
+    cells: Vec<(u32, Content<[u32; 2]>)>,
+    text: String,
+}
+
+impl Block {
+    /// An empty one with room for a little more than this holds.
+    pub fn successor(&self) -> Self {
+        let room = |len: usize| len + len / 8;
+        Self {
+            rows: Vec::with_capacity(room(self.rows.len())),
+            cells: Vec::with_capacity(room(self.cells.len())),
+            text: String::with_capacity(room(self.text.len())),
+        }
+    }
+
+    pub fn bytes(&self) -> usize {
+        size_of_val(&self.rows[..]) + size_of_val(&self.cells[..]) + self.text.len()
+    }
+
+    pub fn start_row(&mut self, index: u32) {
+        let end = self.cells.len() as u32;
+        self.rows.push(Row { index, cells: end..end });
+    }
+
+    /// Adds a cell to the row that was started last.
+    #[inline]
+    pub fn push(&mut self, column: u32, content: Content<&str>) {
+        let content = content.map(|text| {
+            self.text.push_str(text);
+            [self.text.len() - text.len(), self.text.len()].map(|at| at as u32)
+        });
+        self.cells.push((column, content));
+        if let Some(row) = self.rows.last_mut() {
+            row.cells.end += 1;
+        }
+    }
+
+    /// Each with its column.
+    #[inline]
+    pub fn cells(&self, row: &Row) -> impl Iterator<Item = (u32, Content<&str>)> + use<'_> {
+        let cells = self.cells[row.cells.start as usize..row.cells.end as usize].iter();
+        cells.map(|(column, content)| (*column, content.map(|[start, end]| &self.text[start as usize..end as usize])))
+    }
+
+    /// The spellings of a row's cells from the column `first` on, with empty ones for the gaps.
+    pub fn texts(&self, row: &Row, first: u32) -> Vec<String> {
+        let mut texts = Vec::new();
+        for (column, content) in self.cells(row).filter(|(column, _)| *column >= first) {
+            let at = (column - first) as usize;
+            texts.resize(texts.len().max(at + 1), String::new());
+            texts[at] = content.to_string().trim().to_owned();
+        }
+        texts
+    }
+
+    /// The columns that these rows reach over.
+    pub fn span(&self, rows: &[Row]) -> Range<u32> {
+        let columns = || rows.iter().flat_map(|row| self.cells(row)).map(|(column, _)| column);
+        columns().min().unwrap_or(0)..columns().max().map_or(0, |last| last + 1)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    #[test]
+    fn addresses_are_those_of_a_spreadsheet() {
+        assert_eq!(Address::parse("c7"), Some(Address { row: 6, column: 2 }));
+        assert_eq!(Address { row: 1_048_575, column: COLUMNS - 1 }.to_string(), "XFD1048576");
+        for wrong in ["", "C", "7", "C0", "XFE1", "C7:D9", "ZZZZZZZZZZ1", "É1"] {
+            assert_eq!(Address::parse(wrong), None, "{wrong}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn an_address_is_read_as_it_is_written(row in 0..u32::MAX, column in 0..COLUMNS) {
+            let address = Address { row, column };
+            prop_assert_eq!(Address::parse(&address.to_string()), Some(address));
+        }
+
+        #[test]
+        fn the_spelling_of_a_number_loses_nothing(number in prop_oneof![any::<f64>(), -1e16..1e16]) {
+            prop_assert_eq!(Content::Number(number).to_string().parse(), Ok(number));
+        }
+    }
+}
