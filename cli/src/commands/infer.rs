@@ -7,6 +7,7 @@ use samovar_engine::model::Step;
 use samovar_engine::{AnyFile, Loaded, Registry, Settings, parse_toml, printable, save, spelt_path};
 use samovar_plugin_api::Error;
 use samovar_plugin_api::inference::{Answer, Options, Probe, Question, change};
+use samovar_toolkit::paths::is_remote;
 use serde_json::Value;
 use toml_edit::DocumentMut;
 
@@ -14,7 +15,7 @@ use crate::fault::{Fault, say};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The data: a file, a name with * or ?, or - for standard input
+    /// The data: a file, a name with * or ?, an s3:// or https:// address, or - for standard input
     #[arg(value_name = "DATAFILE")]
     file: PathBuf,
     /// How many rows to look at, or `all` or 0 for the whole file
@@ -48,7 +49,7 @@ fn option(text: &str) -> Result<(String, Value), &'static str> {
 pub fn execute(args: Args, registry: &Arc<Registry>) -> Result<(), Fault> {
     let text = |path: &Path| {
         let unspelt = || Error::new(format!("a pipeline cannot name {}, whose name is not UTF-8", path.display()));
-        path.to_str().map(spelt_path).ok_or_else(unspelt)
+        path.to_str().map(|text| if is_remote(text) { text.into() } else { spelt_path(text) }).ok_or_else(unspelt)
     };
     // The sample is read more than once, which standard input cannot be.
     let copy = (args.file == Path::new("-")).then(tempfile::NamedTempFile::new).transpose();
