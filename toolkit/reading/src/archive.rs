@@ -5,7 +5,6 @@ use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::sync::Arc;
 
 use flate2::CrcReader;
-use flate2::read::DeflateDecoder;
 use zip::{CompressionMethod, ZipArchive};
 
 /// Where an entry's bytes are. The `zip` crate's own reader borrows the archive, and so cannot be kept between pieces.
@@ -49,7 +48,7 @@ impl Entry {
         let unpacked: Box<dyn Read + Send> = if self.method == CompressionMethod::STORE {
             Box::new(packed)
         } else {
-            Box::new(DeflateDecoder::new(packed))
+            Box::new(crate::inflating::bare(packed))
         };
         Ok(Box::new(Checked { bytes: CrcReader::new(unpacked), checksum: self.checksum }))
     }

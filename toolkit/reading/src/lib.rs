@@ -13,6 +13,7 @@ mod files;
 mod gathered;
 pub mod header;
 pub mod inference;
+mod inflating;
 mod opened;
 mod records;
 mod relay;

@@ -6,9 +6,9 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use flate2::read::MultiGzDecoder;
 use samovar_plugin_api::{Error, Result};
 
+use crate::inflating::Gunzipped;
 use crate::{Listed, archive};
 
 const GZIP: &[u8] = &[0x1F, 0x8B];
@@ -75,7 +75,7 @@ impl Opened {
         }
         let name = self.name.clone();
         let packed = Metered { bytes: self.into_reader(), allowance: allowance.clone(), is_packed: true };
-        Self::new(&name, allowance.unpacking(Box::new(MultiGzDecoder::new(packed))), None)
+        Self::new(&name, allowance.unpacking(Box::new(Gunzipped::new(packed))), None)
     }
 
     fn into_text(self) -> io::Result<Self> {
