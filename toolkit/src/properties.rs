@@ -2,16 +2,32 @@
 
 const BLANKS: [char; 3] = [' ', '\t', '\x0c'];
 
-/// The keys and values in the order of the file. A key may come more than once.
+pub struct Entry {
+    /// The line on which it starts, from 1.
+    pub line: u64,
+    pub key: String,
+    pub value: String,
+}
+
+/// The lines of a text, whether LF, CRLF or CR ends them.
+pub fn lines(text: &str) -> impl Iterator<Item = &str> {
+    text.split('\n').flat_map(|line| line.strip_suffix('\r').unwrap_or(line).split('\r'))
+}
+
+/// The keys and values of [`entries`].
 pub fn parse(text: &str) -> Vec<(String, String)> {
-    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-    let mut lines = text.split(['\n', '\r']).map(|line| line.trim_start_matches(BLANKS));
+    entries(text).into_iter().map(|entry| (entry.key, entry.value)).collect()
+}
+
+/// In the order of the file. A key may come more than once.
+pub fn entries(text: &str) -> Vec<Entry> {
+    let mut lines = lines(text.trim_start_matches('\u{feff}')).map(|line| line.trim_start_matches(BLANKS)).zip(1..);
     let mut entries = Vec::new();
-    while let Some(mut line) = lines.find(|line| !line.is_empty() && !line.starts_with(['#', '!'])) {
+    while let Some((mut line, number)) = lines.find(|(line, _)| !line.is_empty() && !line.starts_with(['#', '!'])) {
         let mut entry = String::new();
         while (line.len() - line.trim_end_matches('\\').len()) % 2 == 1 {
             entry.push_str(&line[..line.len() - 1]);
-            line = lines.next().unwrap_or_default();
+            line = lines.next().unwrap_or_default().0;
         }
         entry.push_str(line);
 
@@ -24,7 +40,7 @@ pub fn parse(text: &str) -> Vec<(String, String)> {
         let (key, rest) = entry.split_at(entry.find(ends_key).unwrap_or(entry.len()));
         let rest = rest.trim_start_matches(BLANKS);
         let value = rest.strip_prefix(['=', ':']).unwrap_or(rest).trim_start_matches(BLANKS);
-        entries.push((unescape(key), unescape(value)));
+        entries.push(Entry { line: number, key: unescape(key), value: unescape(value) });
     }
     entries
 }

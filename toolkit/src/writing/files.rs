@@ -9,11 +9,10 @@ use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use flate2::Crc;
 use samovar_plugin_api::{Error, Host, Result};
 
-use super::gzip::{self, Piece};
 use super::naming::Names;
+use super::packing::{Packing, Piece};
 use super::{Compression, Encoded, WithoutRows};
 
 /// Rows may name any number of files, and a process may hold only so many open.
@@ -24,6 +23,7 @@ pub struct Frame {
     pub names: Names,
     pub append: bool,
     pub compression: Option<Compression>,
+    pub entry_extension: Option<String>,
     pub without_rows: WithoutRows,
     pub byte_order_mark: Vec<u8>,
     pub head: Vec<u8>,
@@ -35,9 +35,25 @@ pub struct Frame {
 }
 
 impl Frame {
-    pub fn compresses(&self, file: &Path) -> bool {
-        let by_name = || file.extension().is_some_and(|extension| extension == "gz");
-        self.compression.map_or_else(by_name, |compression| compression == Compression::Gzip)
+    pub fn compression(&self, file: &Path) -> Compression {
+        self.compression.unwrap_or_else(|| match file.extension().and_then(|extension| extension.to_str()) {
+            Some("gz") => Compression::Gzip,
+            Some("zip") => Compression::Zip,
+            _ => Compression::None,
+        })
+    }
+
+    fn packing(&self, file: &Path) -> Option<Packing> {
+        match self.compression(file) {
+            Compression::None => None,
+            Compression::Gzip => Some(Packing::default()),
+            Compression::Zip => {
+                let name = file.file_name().unwrap_or_default().to_string_lossy();
+                let stem = name.strip_suffix(".zip").unwrap_or(&name);
+                let extension = self.entry_extension.as_ref().filter(|extension| !extension.is_empty());
+                Some(Packing::zip(extension.map_or(stem.into(), |extension| format!("{stem}.{extension}"))))
+            }
+        }
     }
 }
 
@@ -141,8 +157,8 @@ struct Part {
     rows: u64,
     /// It holds no text yet, not even from before the run.
     blank: bool,
-    /// Of the text so far, if it is compressed.
-    checksum: Option<Crc>,
+    /// Absent unless it is compressed.
+    packing: Option<Packing>,
     file: Option<File>,
 }
 
@@ -150,10 +166,13 @@ impl Part {
     fn stage(host: &dyn Host, frame: &Frame, target: PathBuf, number: u64) -> Result<Self> {
         let staged = frame.names.stage(host, &target, frame.append)?;
         let blank = !frame.append || fs::metadata(&staged).is_ok_and(|file| file.len() == 0);
-        let checksum = frame.compresses(&target).then(Crc::new);
-        let mut part = Self { target, staged, number, rows: 0, blank, checksum, file: None };
-        if part.checksum.is_some() {
-            part.append(&gzip::HEADER)?;
+        if !blank && frame.compression(&target) == Compression::Zip {
+            return Err(Error::new(format!("cannot append to the zip file {}", target.display()))
+                .with_help("a gzip file can be appended to"));
+        }
+        let mut part = Self { packing: frame.packing(&target), target, staged, number, rows: 0, blank, file: None };
+        if let Some(packing) = &part.packing {
+            part.append(&packing.header())?;
             part.file = None;
         }
         Ok(part)
@@ -162,7 +181,7 @@ impl Part {
     fn write_head(&mut self, frame: &Frame) -> Result<()> {
         if self.blank {
             self.write(frame, &frame.head)
-        } else if self.checksum.is_none() && self.ends_within_line(frame).unwrap_or(false) {
+        } else if self.packing.is_none() && self.ends_within_line(frame).unwrap_or(false) {
             self.write(frame, &frame.line_end)
         } else {
             Ok(())
@@ -185,23 +204,23 @@ impl Part {
             return Ok(());
         }
         self.write_mark(frame)?;
-        match self.checksum {
+        match self.packing {
             Some(_) => self.write_piece(&Piece::of(text).map_err(|cause| self.failure(&cause))?),
             None => self.append(text),
         }
     }
 
     fn write_piece(&mut self, piece: &Piece) -> Result<()> {
-        if let Some(checksum) = &mut self.checksum {
-            checksum.combine(&piece.checksum);
+        if let Some(packing) = &mut self.packing {
+            packing.count(piece);
         }
         self.append(&piece.bytes)
     }
 
     fn close(&mut self, frame: &Frame, last: &[u8]) -> Result<()> {
         self.write(frame, last)?;
-        if let Some(checksum) = self.checksum.take() {
-            self.append(&gzip::trailer(&checksum))?;
+        if let Some(packing) = self.packing.take() {
+            self.append(&packing.trailer())?;
         }
         self.file = None;
         Ok(())

@@ -23,6 +23,8 @@ pub struct Naming {
     pub date_suffix: Option<String>,
     /// Add `_` and the number of the step's copy to the name.
     pub copy_suffix: bool,
+    /// Text to add to the name after those suffixes.
+    pub suffix: Option<Template>,
     /// Begin a new file after this many rows, and add `_` and the file's number to each name.
     pub rows_per_file: Option<Setting<u64>>,
     /// The number of the first such file. Leading zeros give the width of all numbers.
@@ -40,6 +42,7 @@ impl Default for Naming {
             extension: None,
             date_suffix: None,
             copy_suffix: false,
+            suffix: None,
             rows_per_file: None,
             first_file_number: "0".into(),
             create_folders: true,
@@ -52,24 +55,23 @@ impl Naming {
     /// Reads the tags under `<file>` that Kettle's file outputs have in common. Steps differ in where they keep
     /// `create_parent_folder` and `add_to_result_filenames`, so the caller may have to set those.
     pub fn from_kettle(step: &Element) -> Result<Self> {
-        Ok(Self { path: Some(step.required("file/name")?), ..Self::suffixes_from_kettle(step)? }.simplified())
+        Ok(Self { path: Some(step.required("file/name")?), ..Self::suffixes_from_kettle(step) }.simplified())
     }
 
     /// All but the path.
-    pub(super) fn suffixes_from_kettle(step: &Element) -> Result<Self> {
-        step.refuse(&["file/haspartno"])?;
+    pub(super) fn suffixes_from_kettle(step: &Element) -> Self {
         let masks = [("file/add_date", "_yyyyMMdd"), ("file/add_time", "_HHmmss")];
         let masks: String = masks.into_iter().filter(|(flag, _)| step.flag(flag)).map(|(_, mask)| mask).collect();
         let own_mask = step.optional("file/date_time_format").filter(|_| step.flag("file/SpecifyFormat"));
         let rows_per_file = step.size("file/splitevery").filter(|rows| *rows > 0);
-        Ok(Self {
+        Self {
             extension: Some(step.optional("file/extention").unwrap_or_default()),
             date_suffix: own_mask.or(Some(masks)).filter(|mask| !mask.is_empty()),
             copy_suffix: step.flag("file/split"),
             rows_per_file: rows_per_file.map(|rows| Setting::Value(rows.into())),
             add_to_result: step.flag("file/add_to_result_filenames"),
             ..Self::default()
-        })
+        }
     }
 
     /// Says the same with `path` alone where it can, which reads better.
@@ -99,6 +101,7 @@ impl Naming {
         if self.copy_suffix {
             suffix += &format!("_{}", planner.host().copy().0);
         }
+        suffix += &self.suffix.as_ref().map_or(Ok(String::new()), |text| planner.text(text))?;
         let rows_per_file = self.rows_per_file.as_ref().map(|rows| planner.value("rows-per-file", rows)).transpose()?;
         if rows_per_file == Some(0) {
             return Err(Error::new("a file must hold at least one row").with_key("rows-per-file"));
@@ -199,11 +202,11 @@ impl Names {
     }
 }
 
-/// Takes `csv.gz` for one extension.
+/// Takes `csv.gz` and `csv.zip` for one extension.
 fn split_extension(path: &str) -> (&str, &str) {
     let start = path.rfind(['/', '\\']).map_or(0, |slash| slash + 1);
     let last_dot = |path: &str| path[start..].rfind('.').map(|dot| start + dot);
-    let dot = path.strip_suffix(".gz").and_then(last_dot).or_else(|| last_dot(path));
+    let dot = path.strip_suffix(".gz").or(path.strip_suffix(".zip")).and_then(last_dot).or_else(|| last_dot(path));
     dot.filter(|dot| dot + 1 < path.len()).map_or((path, ""), |dot| (&path[..dot], &path[dot + 1..]))
 }
 

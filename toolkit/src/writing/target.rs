@@ -22,8 +22,10 @@ pub struct Target {
     /// The character encoding, such as `windows-1252`, if it is not the run's.
     #[schemars(extend("format" = "encoding"))]
     pub encoding: Option<Template>,
-    /// How to compress the file. Without it, a name that ends in `.gz` means gzip.
+    /// How to compress the file. Without it, a name that ends in `.gz` or `.zip` tells.
     pub compression: Option<Compression>,
+    /// The entry of a zip file is named as the file, less `.zip`. This is an extension to add to that.
+    pub entry_extension: Option<Template>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -43,31 +45,36 @@ pub enum WithoutRows {
 pub enum Compression {
     None,
     Gzip,
+    /// An archive of one entry.
+    Zip,
 }
 
 impl Target {
     /// Reads the settings that Kettle's outputs of text have in common.
     pub fn from_kettle(step: &Element) -> Result<Self> {
         step.refuse(&["file/is_command", "file/servlet_output"])?;
-        if step.text("compression").is_none() {
-            step.refuse(&["file/zipped"])?;
-        }
-        let gzip = step.choice("compression", &[("None", false), ("GZip", true)])?.unwrap_or(false);
-        let extension: Vec<&str> = step.text("file/extention").into_iter().chain(gzip.then_some("gz")).collect();
+        let codes = [("None", Compression::None), ("GZip", Compression::Gzip), ("Zip", Compression::Zip)];
+        let early = if step.flag("file/zipped") { Compression::Zip } else { Compression::None };
+        let (compression, own) = (step.choice("compression", &codes)?.unwrap_or(early), step.text("file/extention"));
+        let extension: Vec<&str> = match compression {
+            Compression::None => own.into_iter().collect(),
+            Compression::Gzip => own.into_iter().chain(["gz"]).collect(),
+            Compression::Zip => vec!["zip"],
+        };
         let by_field = step.flag("fileNameInField");
         let naming = Naming {
             path: if by_field { None } else { Some(step.required("file/name")?) },
             extension: Some(extension.join(".").into()),
-            ..Naming::suffixes_from_kettle(step)?
+            ..Naming::suffixes_from_kettle(step)
         };
         let naming = naming.simplified();
-        let compression = if gzip { Compression::Gzip } else { Compression::None };
         Ok(Self {
             path_field: if by_field { Some(step.required("fileNameField")?) } else { None },
             without_rows: WithoutRows::Header,
             encoding: step.optional("encoding"),
             // A name that was simplified does not suggest compression.
             compression: naming.extension.is_some().then_some(compression),
+            entry_extension: own.filter(|_| compression == Compression::Zip).map(Template::from),
             naming,
         })
     }

@@ -9,10 +9,10 @@ use samovar_plugin_api::{
 };
 
 use super::files::{Files, Frame, Parcel};
-use super::gzip::Piece;
 use super::naming::Names;
+use super::packing::Piece;
 use super::rows::cell;
-use super::{Cells, Encoded, Slot, Target, WithoutRows, encode_rows};
+use super::{Cells, Compression, Encoded, Slot, Target, WithoutRows, encode_rows};
 use crate::encoding::Encoding;
 
 /// How many buffers a thread keeps for later batches.
@@ -74,6 +74,7 @@ impl Destination {
             names,
             append,
             compression: target.compression,
+            entry_extension: target.entry_extension.as_ref().map(|text| planner.text(text)).transpose()?,
             without_rows: target.without_rows,
             byte_order_mark: encoding.bom().to_vec(),
             head: encoded(&head)?,
@@ -207,7 +208,7 @@ impl Writer {
     fn compress(&self, parcel: &mut Parcel, encoded: &Encoded) -> Result<()> {
         let file = self.frame.names.file(&*self.host, &parcel.path, 0)?;
         // Where a split file ends is known only in order.
-        if self.frame.compresses(&file) && self.frame.names.rows_per_file.is_none() {
+        if self.frame.compression(&file) != Compression::None && self.frame.names.rows_per_file.is_none() {
             let piece = Piece::of(&encoded.bytes[encoded.span(parcel.rows.clone())]);
             parcel.compressed = Some(piece.map_err(|cause| Error::io("compress", &file, &cause))?);
         }

@@ -3,6 +3,7 @@
 mod csv_input;
 mod filter;
 mod inference;
+pub mod measuring;
 mod options;
 mod plan;
 mod reader;

@@ -123,7 +123,11 @@ pub struct Lines {
     /// Take a value of only spaces for null, even if it is not trimmed, unless its field has `null-if`.
     pub blank_is_null: bool,
     /// Where to list the lines that have bad values, if those do not reject their rows.
-    pub bad_lines: Option<BadLines>,
+    pub bad_lines: Option<Notes>,
+    /// Where to leave a note for each of `files` that is optional and not there.
+    pub missing_files: Option<Notes>,
+    /// Pass over a file that cannot be opened, with a warning. A fault further into a file still fails the step.
+    pub skip_bad_files: bool,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
@@ -136,13 +140,14 @@ pub struct Pages {
     pub lines_before: usize,
 }
 
-/// For each file with bad lines, a file of their numbers, named after it and the time of the run.
+/// Files that tell of other files, each named after its own and the time of the run.
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
-pub struct BadLines {
+pub struct Notes {
     /// The folder of those files.
     #[schemars(extend("format" = "folder-path"))]
     pub folder: Template,
     /// Their extension.
+    #[serde(default)]
     pub extension: Template,
 }
 
@@ -159,6 +164,8 @@ impl Default for Lines {
             limit_counts_header: false,
             blank_is_null: false,
             bad_lines: None,
+            missing_files: None,
+            skip_bad_files: false,
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The `text-input` step.
 
 use samovar_plugin_api::inference::{Inference, Probe};
-use samovar_plugin_api::kettle::{Element, Wiring};
+use samovar_plugin_api::kettle::{Element, Wiring, unsupported};
 use samovar_plugin_api::{Category, Error, Example, MainInput, Plan, Planner, Result, Step};
 use samovar_reading::header::Matching;
 use samovar_reading::{AddedField, Fact, Files, InputField, Taking};
@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::filter::LineFilter;
-use super::options::{BadLines, LineLayout, Lines, Pages, Reading};
+use super::options::{LineLayout, Lines, Notes, Pages, Reading};
 use super::plan::Request;
 
 /// Reads reports, logs and other text files, delimited or of fixed width.
@@ -70,12 +70,13 @@ impl Step for TextInput {
         refuse_unsupported(step)?;
         let names_come_in = step.flag("accept_filenames");
         let fields = step.each("fields/field", |field| TextField::from_kettle(field, step))?;
-        let files = Files {
+        let mut files = Files {
             pass_fields: names_come_in && step.flag("passing_through_fields"),
             add: added_fields(step),
             add_to_result: step.flag_or("add_to_result_filenames", true),
             ..Files::from_kettle(step, names_come_in.then(|| step.required("accept_field")).transpose()?)
         };
+        files.files.iter_mut().for_each(|choice| choice.optional |= step.flag("error_ignored"));
         let escape = step.optional("escapechar");
         let reading = Reading { files, escape, ..Reading::from_kettle(step, Matching::NameOrPosition) };
         Ok(Self { reading, lines: lines(step, fields.len())?, fields })
@@ -115,16 +116,25 @@ fn is_fixed(step: &Element) -> bool {
 
 fn refuse_unsupported(step: &Element) -> Result<()> {
     let compression = step.choice("file/compression", &[("None", ()), ("GZip", ()), ("Zip", ())]);
-    let skipping = if step.flag("error_ignored") { step.refuse(&["skip_bad_files"]) } else { Ok(()) };
+    // These name the fields of a row about a bad file, which Kettle sends down the error hop.
+    let named = ["file_error_field", "file_error_message_field"].into_iter().filter(|tag| step.text(tag).is_some());
+    let skipping = Error::all(named.filter(|_| skips_bad_files(step)).map(unsupported)).map_or(Ok(()), Err);
     Error::both(compression, skipping).map(drop)
+}
+
+fn skips_bad_files(step: &Element) -> bool {
+    step.flag("error_ignored") && step.flag("skip_bad_files")
+}
+
+fn notes(step: &Element, prefix: &str) -> Option<Notes> {
+    let folder = step.optional(&format!("{prefix}_destination_directory")).filter(|_| step.flag("error_ignored"))?;
+    Some(Notes { folder, extension: step.optional(&format!("{prefix}_extension")).unwrap_or_default() })
 }
 
 fn lines(step: &Element, fields: usize) -> Result<Lines> {
     let count = |flag, tag| step.flag(flag).then(|| step.size(tag).unwrap_or(1) as usize);
     let taking = Taking::from_kettle(step)?;
-    let lines_before = step.size("nr_lines_doc_header").unwrap_or(0) as usize;
-    let folder = step.optional("line_number_files_destination_directory").filter(|_| step.flag("error_ignored"));
-    let extension = step.optional("line_number_files_extension").unwrap_or_default();
+    let lines_before = step.size("nr_lines_doc_header").unwrap_or(1) as usize;
     // Early files have one filter, among the step's own settings.
     let filters = match step.text("filter") {
         Some(_) => vec![LineFilter::from_kettle(step)?],
@@ -145,7 +155,9 @@ fn lines(step: &Element, fields: usize) -> Result<Lines> {
         taking,
         limit_counts_header: taking.limit.is_some(),
         blank_is_null: true,
-        bad_lines: folder.map(|folder| BadLines { folder, extension }),
+        bad_lines: notes(step, "line_number_files"),
+        missing_files: notes(step, "error_line_files"),
+        skip_bad_files: skips_bad_files(step),
     })
 }
 

@@ -14,6 +14,8 @@ pub fn map(step: &Element) -> Result<TextOutput> {
     let mut target = Target::from_kettle(step)?;
     target.naming.create_folders = step.flag_or("create_parent_folder", true);
     target.naming.add_to_result = step.flag_or("file/add_to_result_filenames", true);
+    // Partitioning is refused, and Kettle spells the number of no partition so.
+    target.naming.suffix = step.flag("file/haspartno").then(|| "_null".into());
     let waits_for_rows = step.flag("file/do_not_open_new_file_init") && last_line.is_none();
     target.without_rows = if waits_for_rows { WithoutRows::NoFile } else { WithoutRows::Empty };
     if let Some(Setting::Value(rows)) = &mut target.naming.rows_per_file {

@@ -11,6 +11,8 @@ mod vector;
 #[cfg(test)]
 pub mod tests;
 
+use std::io::{self, BufRead};
+
 /// How a text is cut into cells. LF, CRLF and CR all end a line, and none of the marks may hold one.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Dialect {
@@ -144,4 +146,23 @@ pub fn guess_last_record(dialect: &Dialect, text: &[u8]) -> Option<usize> {
         unseen = start;
     }
     (start > 0).then_some(start)
+}
+
+/// Appends at most `most` bytes of a line. It gives the whole length, and whether a line end followed.
+pub fn take_line(from: &mut impl BufRead, most: usize, out: &mut Vec<u8>) -> io::Result<(usize, bool)> {
+    let mut len = 0;
+    loop {
+        let buffer = from.fill_buf()?;
+        let end = memchr::memchr2(b'\n', b'\r', buffer);
+        let (part, line_end) = (end.unwrap_or(buffer.len()), end.map(|end| buffer[end]));
+        out.extend_from_slice(&buffer[..part.min(most.saturating_sub(len))]);
+        len += part;
+        from.consume(part + usize::from(end.is_some()));
+        if line_end == Some(b'\r') && from.fill_buf()?.starts_with(b"\n") {
+            from.consume(1);
+        }
+        if line_end.is_some() || part == 0 {
+            return Ok((len, line_end.is_some()));
+        }
+    }
 }

@@ -78,6 +78,10 @@ pub fn of<'a>(spec: impl Deref<Target = Spec> + Send + 'a, listed: Listed) -> im
     listed.open_texts().flat_map(move |opened| -> Box<dyn Iterator<Item = Block> + Send> {
         match opened {
             Ok(opened) => Box::new(Blocks::new(&spec, OpenFile::new(&listed, opened.name.clone()), opened)),
+            Err(error) if spec.lines.skip_bad_files => {
+                listed.warn(&format!("{}; passing over it", error.message));
+                Box::new(std::iter::empty())
+            }
             Err(error) => {
                 let (file, content) = (OpenFile::new(&listed, listed.name()), Content::Failed(error));
                 Box::new(std::iter::once(Block {

@@ -4,12 +4,12 @@
 //! out the text of each field ([`cells`]) and builds the [`columns`]. What a split must know of those before it comes
 //! down a [`Relay`], as early as it is known.
 
-mod bad_lines;
 mod blocks;
 mod cells;
 mod columns;
 mod frame;
 mod heading;
+mod notes;
 mod table;
 pub mod top;
 mod unfolding;
@@ -33,11 +33,11 @@ use samovar_toolkit::values::Parser;
 use super::filter::Filters;
 use super::options::{Lines, SkippedLines};
 use crate::scan::{self, Dialect};
-pub use bad_lines::BadLineFiles;
 use blocks::Block;
 pub use cells::Cleaning;
 use heading::Heading;
 pub use heading::announced_separator;
+pub use notes::NoteFiles;
 pub use unfolding::Unfolding;
 
 /// How a step reads its files.
@@ -107,7 +107,7 @@ pub struct Reader {
     repeats: Option<Relay<Vec<Vec<u8>>>>,
     /// The count of rows so far, if they are numbered.
     counts: Option<Relay<Counts>>,
-    bad_lines: Option<Relay<BadLineFiles>>,
+    bad_lines: Option<Relay<NoteFiles>>,
 }
 
 impl Reader {
@@ -127,7 +127,7 @@ impl Reader {
         }
     }
 
-    pub fn listing(self, bad_lines: Option<BadLineFiles>) -> Self {
+    pub fn listing(self, bad_lines: Option<NoteFiles>) -> Self {
         Self { bad_lines: bad_lines.map(Relay::new), ..self }
     }
 }

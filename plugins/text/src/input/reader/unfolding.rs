@@ -3,6 +3,7 @@
 //! A line that is taken out leaves an empty one if those are skipped, so that the others keep their numbers.
 
 use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::iter::repeat_n;
 use std::sync::Arc;
 
 use samovar_reading::Decoded;
@@ -10,6 +11,7 @@ use samovar_reading::Decoded;
 use super::frame::too_long;
 use crate::input::filter::{Action, Filters};
 use crate::input::options::{Lines, Pages, SkippedLines};
+use crate::scan::take_line;
 
 pub struct Unfolding {
     header_lines: usize,
@@ -55,53 +57,65 @@ impl Unfolded {
         let start = out.len();
         for dropped in 0.. {
             out.truncate(start);
-            if self.has_stopped || self.text.by_ref().take(self.max_row as u64 + 2).read_until(b'\n', out)? == 0 {
+            let (len, is_ended) =
+                if self.has_stopped { (0, false) } else { take_line(&mut self.text, self.max_row, out)? };
+            if len == 0 && !is_ended {
                 break;
             }
-            if out.len() - start > self.max_row + 1 {
+            if start + len > self.max_row {
                 return Err(io::Error::other(too_long(self.max_row)));
             }
             // A form feed starts a page, and is no part of the line.
-            let line: Vec<u8> = out.drain(start..).filter(|byte| !b"\r\n\x0c".contains(byte)).collect();
-            match if is_filtered { self.rules.filters.judge(&line) } else { Action::Keep } {
+            let feeds = out[start..].iter().take_while(|&&byte| byte == 0x0C).count();
+            out.drain(start..start + feeds);
+            let line = &out[start..];
+            match if is_filtered { self.rules.filters.judge(line) } else { Action::Keep } {
                 _ if self.lines_before > 0 => self.lines_before -= 1,
                 Action::Stop => self.has_stopped = true,
-                Action::Keep if !self.rules.skipped.include(&line) => {
-                    out.extend(line);
-                    return Ok(Some(dropped));
-                }
+                Action::Keep if !self.rules.skipped.include(line) => return Ok(Some(dropped)),
                 _ => {}
             }
         }
         Ok(None)
     }
 
-    /// The next row, or line of a header or footer, with its line ends.
-    fn unit(&mut self) -> io::Result<Option<Vec<u8>>> {
+    /// Fills the empty `text` with the next row, or line of a header or footer, and its line ends.
+    fn unit(&mut self, text: &mut Vec<u8>) -> io::Result<bool> {
         let Unfolding { header_lines, footer_lines, wraps, pages, skipped, .. } = *self.rules;
         let rows = pages.map_or(usize::MAX, |pages| pages.rows);
         let on_page = self.counted % rows.saturating_add(header_lines + footer_lines);
         let is_row = on_page >= header_lines && on_page - header_lines < rows;
-        let (mut text, is_first_header) = (Vec::new(), self.counted < header_lines);
-        let Some(before) = self.line(&mut text, !is_first_header)? else { return Ok(None) };
+        let is_first_header = self.counted < header_lines;
+        let Some(before) = self.line(text, !is_first_header)? else { return Ok(false) };
         let mut after = 0;
         for _ in (0..wraps).filter(|_| is_row) {
-            let Some(dropped) = self.line(&mut text, true)? else { break };
+            let Some(dropped) = self.line(text, true)? else { break };
             after += dropped + 1;
         }
         self.counted += 1;
         let is_kept = is_row || is_first_header;
-        let kept = if is_kept { [text, vec![b'\n']].concat() } else { Vec::new() };
-        let empty_lines = |count: usize| vec![b'\n'; if skipped == SkippedLines::None { 0 } else { count }];
-        Ok(Some([empty_lines(before), kept, empty_lines(after + usize::from(!is_kept))].concat()))
+        if is_kept {
+            text.push(b'\n')
+        } else {
+            text.clear()
+        }
+        if skipped != SkippedLines::None {
+            text.splice(..0, repeat_n(b'\n', before));
+            text.extend(repeat_n(b'\n', after + usize::from(!is_kept)));
+        }
+        Ok(true)
     }
 }
 
 impl Read for Unfolded {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         while self.ready.fill_buf()?.is_empty() {
-            let Some(unit) = self.unit()? else { break };
-            self.ready = Cursor::new(unit);
+            let mut text = std::mem::take(&mut self.ready).into_inner();
+            text.clear();
+            if !self.unit(&mut text)? {
+                break;
+            }
+            self.ready = Cursor::new(text);
         }
         self.ready.read(buffer)
     }
