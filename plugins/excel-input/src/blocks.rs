@@ -8,7 +8,7 @@ use calamine::{Data, DataRef, Reader, Sheets};
 use samovar_reading::PIECE_BYTES;
 use samovar_reading::header::TITLE_LINES;
 
-use crate::cells::{Address, Block, COLUMNS, Content};
+use crate::cells::{Address, Block, COLUMNS, Content, ROWS};
 use crate::dates;
 use crate::workbook::{Limits, Trouble, damaged, guarded};
 
@@ -91,7 +91,7 @@ impl Blocks<'_> {
     #[inline]
     fn add(&mut self, (row, column): (u32, u32), content: Option<Content<&str>>) -> Result<ControlFlow<()>, Trouble> {
         let last = self.block.rows.last();
-        if column >= COLUMNS || last.is_some_and(|last| last.index > row) {
+        if column >= COLUMNS || row >= ROWS || last.is_some_and(|last| last.index > row) {
             return Err(damaged(format!("the cell {} is out of place", Address { row, column })));
         }
         if row < self.first {

@@ -1,11 +1,14 @@
 //! The cells of a sheet. Only those that hold something are kept, so a far corner costs no more than `A1`.
 
+use std::collections::BTreeSet;
 use std::fmt::{self, Write};
 use std::ops::Range;
 
 use crate::dates;
 
 pub const COLUMNS: u32 = 16_384;
+/// As in LibreOffice's largest sheets. Excel's have a sixteenth as many.
+pub const ROWS: u32 = 1 << 24;
 
 /// The place of a cell, counted from 0. It is written as `C7`.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -74,7 +77,7 @@ impl<Text> Content<Text> {
             Self::Date(_) => "a date",
             Self::Time(_) => "a time",
             Self::Error(_) => "an error",
-            Self::Uncalculated => "a formula with no saved result",
+            Self::Uncalculated => "a formula",
         }
     }
 }
@@ -176,10 +179,19 @@ impl Block {
         texts
     }
 
-    /// The columns that these rows reach over.
+    /// The rows that hold something.
+    pub fn filled(&self) -> impl Iterator<Item = &Row> {
+        self.rows.iter().filter(|row| !row.is_empty())
+    }
+
+    /// The columns that a table with these rows reaches over. A cell far to the right of its first row is a stray one.
     pub fn span(&self, rows: &[Row]) -> Range<u32> {
-        let columns = || rows.iter().flat_map(|row| self.cells(row)).map(|(column, _)| column);
-        columns().min().unwrap_or(0)..columns().max().map_or(0, |last| last + 1)
+        const STRAY: u32 = 16;
+        let columns = |row| self.cells(row).map(|(column, _)| column);
+        let used: BTreeSet<u32> = rows.iter().flat_map(columns).collect();
+        let own = rows.iter().take(1).flat_map(columns).max().map_or(0, |last| last + 1);
+        let end = used.range(own..).fold(own, |end, &column| if column < end + STRAY { column + 1 } else { end });
+        used.first().map_or(0, |first| *first)..end
     }
 }
 

@@ -29,7 +29,7 @@ pub fn infer(probe: &Probe, planner: &Planner) -> Result<Inference> {
         choose_sheet(&book, &sheet, &mut inference);
     }
 
-    let rows: Vec<Row> = top.rows.iter().filter(|row| !row.is_empty()).cloned().collect();
+    let rows: Vec<Row> = top.filled().cloned().collect();
     let first = if bounds.start.is_some() { 0 } else { first_of_table(&top, &rows) };
     let mut layout = tables.layout.clone();
     if !probe.is_set("header") && looks_like_data(&top, &rows[first..]) {
@@ -167,7 +167,7 @@ fn survey(book: &mut Workbook, sheet: &str, heading: &Heading, rows: Option<u64>
     let (mut kinds, mut left) =
         (vec![Kinds::None; heading.columns.len()], rows.map_or(usize::MAX, |rows| rows as usize));
     book.read(sheet, heading.data, &mut |block| {
-        for row in block.rows.iter().filter(|row| !row.is_empty()).take(left) {
+        for row in block.filled().take(left) {
             left -= 1;
             for (column, cell) in block.cells(row).filter(|(column, _)| heading.columns.contains(column)) {
                 let kinds = &mut kinds[(column - heading.columns.start) as usize];

@@ -109,14 +109,11 @@ impl Tables {
                     table = self.table(&file, &name, &block, bounds, wanted)?;
                 }
                 let Some((sheet, walk)) = &mut table else { return Ok(None) };
-                let ((rows, end), block) = (walk.rows(&block), Arc::new(block));
-                for rows in rows.chunks((PIECE_VALUES / self.fields.len().max(1)).max(1)) {
-                    let rows = Arc::new(Rows { sheet: sheet.clone(), block: block.clone(), rows: rows.to_vec() });
-                    if !send(piece(move || Ok(rows.records()))) {
-                        return Ok(Some(End::OfStep));
-                    }
-                }
-                Ok(end)
+                let block = Arc::new(block);
+                Ok(walk.through(&block, PIECE_VALUES / self.fields.len().max(1), |rows| {
+                    let rows = Arc::new(Rows { sheet: sheet.clone(), block: block.clone(), rows });
+                    send(piece(move || Ok(rows.records())))
+                }))
             };
             book.read(&name, bounds.start.unwrap_or_default().row, &mut |block| {
                 ending = take(block);
@@ -165,7 +162,7 @@ impl Tables {
         let known = bounds.start.map_or(heading.columns.start, |_| 0)..heading.columns.end;
         let sheet =
             Sheet { tables: self.clone(), wanted: wanted.clone(), file: file.into(), name: name.into(), fields, known };
-        Ok(Some((Arc::new(sheet), Walk { layout: &self.layout, last_row: bounds.last_row, next: data.into() })))
+        Ok(Some((Arc::new(sheet), Walk { layout: &self.layout, last_row: bounds.last_row, next: data })))
     }
 
     fn warn(&self, message: &str) {
@@ -180,7 +177,7 @@ impl Tables {
                 top = block;
                 ControlFlow::Break(())
             })?;
-            if !top.rows.iter().all(Row::is_empty) {
+            if top.filled().next().is_some() {
                 return Ok((name, bounds, top));
             }
         }

@@ -42,7 +42,7 @@ pub struct Heading {
 impl Layout {
     /// `top` is the first block of a sheet. It gives `None` if there is no table to read.
     pub fn heading(&self, top: &Block, start: Option<Address>) -> Result<Option<Heading>> {
-        let filled: Vec<Row> = top.rows.iter().filter(|row| !row.is_empty()).cloned().collect();
+        let filled: Vec<Row> = top.filled().filter(|row| row.index >= start.unwrap_or_default().row).cloned().collect();
         let Some(first) = filled.first() else { return Ok(None) };
         let index = start.map_or(first.index, |start| start.row);
         let (expected, below) =
@@ -135,28 +135,32 @@ pub struct Walk<'a> {
     pub layout: &'a Layout,
     pub last_row: Option<u64>,
     /// The index of the row that comes next.
-    pub next: u64,
+    pub next: u32,
 }
 
 impl Walk<'_> {
-    /// The rows of the next block, with the empty ones between them if those are read.
-    pub fn rows(&mut self, block: &Block) -> (Vec<Row>, Option<End>) {
-        let (layout, mut rows) = (self.layout, Vec::with_capacity(block.rows.len()));
+    /// Gives `take` the rows of the next block, with the empty ones between them if those are read, in runs of at most
+    /// `most`. It says whether it wants more.
+    pub fn through(&mut self, block: &Block, most: usize, take: impl Fn(Vec<Row>) -> bool) -> Option<End> {
+        let (layout, mut rows, mut end) = (self.layout, Vec::new(), None);
         let sees_gaps = !layout.skips_empty_rows || layout.stops_at_empty_row || self.last_row.is_some();
-        for mentioned in &block.rows[block.rows.partition_point(|row| u64::from(row.index) < self.next)..] {
-            let gap = (self.next as u32..mentioned.index).take_while(|_| sees_gaps).map(Row::empty);
+        'rows: for mentioned in &block.rows[block.rows.partition_point(|row| row.index < self.next)..] {
+            let gap = (self.next..mentioned.index).take_while(|_| sees_gaps).map(Row::empty);
             for row in gap.chain([mentioned.clone()]) {
-                self.next = row.number();
-                let end = match () {
+                self.next = row.index + 1;
+                end = match () {
                     _ if row.is_empty() && layout.stops_at_empty_row => Some(End::OfSheet),
                     _ => self.last_row.filter(|last| row.number() >= *last).map(|_| End::OfStep),
                 };
                 rows.extend(Some(row).filter(|row| !(row.is_empty() && layout.skips_empty_rows)));
                 if end.is_some() {
-                    return (rows, end);
+                    break 'rows;
+                }
+                if rows.len() >= most && !take(std::mem::take(&mut rows)) {
+                    return Some(End::OfStep);
                 }
             }
         }
-        (rows, None)
+        if rows.is_empty() || take(rows) { end } else { Some(End::OfStep) }
     }
 }

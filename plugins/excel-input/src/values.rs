@@ -62,7 +62,8 @@ impl Converter {
         let Field { name, kind, format, .. } = &self.read.field;
         let mut value = |row: usize, cell: Cell| {
             self.value(cell).unwrap_or_else(|error| {
-                reject(row, error.with_field(name).with_value(cell));
+                let error = if cell == Uncalculated { error } else { error.with_value(cell) };
+                reject(row, error.with_field(name));
                 Value::Null
             })
         };
@@ -107,9 +108,8 @@ impl Converter {
                 text => self.read.parser.value(text).or_else(|error| self.without_fraction(text).ok_or(error)),
             },
             Content::Error(_) | Uncalculated if self.manner.errors_as_null => Ok(Value::Null),
-            Uncalculated => {
-                Err(self.mismatch(cell).with_help("open the workbook in a spreadsheet program, and save it"))
-            }
+            Uncalculated => Err(Error::new("it holds a formula with no saved result")
+                .with_help("open the workbook in a spreadsheet program and save it, or set `errors-as-null`")),
             _ if self.read.cleans() && self.read.cleaned(&cell.to_string()).is_empty() => Ok(Value::Null),
             Content::Error(_) => Err(Error::new("it holds an error")
                 .with_help("to read it as null, set the field's `null-if`, or `errors-as-null`")),
