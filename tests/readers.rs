@@ -156,3 +156,58 @@ fn a_boolean_in_a_file_must_mean_true_or_false() {
     reading("", "paid\nT\nmaybe\n").run().failed_with(&["line 3", "`paid`", "maybe"]);
     assert_eq!(reading(", lenient-booleans = true", "paid\nT\nmaybe\nY\n").rows("read"), ["paid", "N", "N", "Y"]);
 }
+
+#[test]
+fn each_page_of_a_report_has_its_header_and_footer() {
+    let report = "STOCK\ntown,rain\nOslo,1\n# checked\nRome,2\npage 1\n\x0ctown,rain\nBern,x\n";
+    let options = format!(
+        "{TOWN_AND_RAIN}\npages = {{ rows = 2, lines-before = 1 }}\nfooter-lines = 1\nfilters = [{{ text = '#', position = 0 }}]"
+    );
+    assert_eq!(text(report.replace('x', "3"), &options).rows("read"), ["town|rain", "Oslo|1", "Rome|2", "Bern|3"]);
+    text(report, &options).run().failed_with(&["in.csv, line 8"]);
+}
+
+#[test]
+fn wrapped_rows_are_joined_whatever_ends_their_lines() {
+    for line_end in ["\n", "\r\n", "\r"] {
+        let data = "town,rain\nOs\nlo,1\nRome\n,2\nTotal,3\n\x1a".replace('\n', line_end);
+        assert_eq!(text(data, "wraps = 1\nfooter-lines = 1").rows("read"), ["town|rain", "Oslo|1", "Rome|2"]);
+    }
+}
+
+#[test]
+fn bad_lines_and_missing_files_are_noted_and_bad_files_passed_over() {
+    let options = format!(
+        "{TOWN_AND_RAIN}\nbad-values = 'skip'\nskip-bad-files = true\n\
+         files = [{{ path = 'gone.csv', optional = true }}, {{ path = 'broken.zip' }}]\n\
+         bad-lines = {{ folder = 'notes', extension = 'line' }}\nmissing-files = {{ folder = 'notes' }}"
+    );
+    let data = format!("town,rain\nOslo,x\n{}Bern,y\n", "Rome,2\n".repeat(50_000));
+    let project = text(data, &options).file("broken.zip", "PK\x03\x04");
+    assert_eq!(project.rows("read").len(), 50_001);
+    assert!(!project.path("notes").exists(), "a preview writes nothing");
+    assert!(project.run().succeeded().stderr.contains("broken.zip"));
+    let notes = std::fs::read_dir(project.path("notes")).unwrap();
+    let mut notes: Vec<_> = notes.map(|note| std::fs::read_to_string(note.unwrap().path()).unwrap()).collect();
+    notes.sort();
+    assert_eq!(notes, ["2\n50003\n", "The file is missing.\n"]);
+}
+
+#[test]
+fn a_packed_file_may_unpack_only_so_far() {
+    for name in ["out.csv.gz", "out.csv.zip"] {
+        let writing = format!("[steps.write]\ntype = 'text-output'\nfrom = 'read'\npath = '{name}'");
+        let project = csv(format!("town\n{}", "Bodø\n".repeat(400_000)), &writing);
+        project.run().succeeded();
+        let packed = std::fs::read(project.path(name)).unwrap();
+        assert_eq!(csv(&packed, "").rows("read").len(), 400_001);
+        csv(&packed, "max-unpacked-mib = 1").run().failed_with(&["more than 1 MiB", "max-unpacked-mib"]);
+    }
+}
+
+#[test]
+fn dos_code_pages_are_read() {
+    for (encoding, town) in [("IBM437", "¢ü"), ("Cp850", "øü"), ("IBM866", "ЫБ")] {
+        assert_eq!(csv(b"town\r\n\x9b\x81\r\n\x1a", &format!("encoding = '{encoding}'")).rows("read"), ["town", town]);
+    }
+}

@@ -216,3 +216,16 @@ fn appended_rows_start_on_a_line_of_their_own() {
         assert_eq!(project.read("out.csv"), after);
     }
 }
+
+#[test]
+fn kettle_names_a_zip_file_and_its_entry_and_cannot_append_to_it() {
+    let file = "<transformation><order><hop><from>read</from><to>write</to><enabled>Y</enabled></hop></order>
+        <step><name>read</name><type>CsvInput</type><filename>in.csv</filename><fields><field><name>a</name></field></fields></step>
+        <step><name>write</name><type>TextFileOutput</type><compression>Zip</compression>
+          <file><name>out</name><extention>txt</extention><haspartno>Y</haspartno><append>Y</append></file></step>
+        </transformation>";
+    let project = Project::new().file("x.ktr", file).file("in.csv", "tea\n");
+    project.samovar(&["run", "x.ktr"]).succeeded();
+    assert_eq!(&fs::read(project.path("out_null.zip")).unwrap()[30..42], b"out_null.txt");
+    project.samovar(&["run", "x.ktr"]).failed_with(&["cannot append to the zip file"]);
+}

@@ -20,11 +20,9 @@ use serde::{Deserialize, Serialize};
 use super::taken::{Beside, Bytes, Taken, buffered};
 use super::{Batch, Form};
 use crate::input::measuring;
-use crate::scan::{is_break, take_line};
+use crate::scan::{DOS_END, is_break, take_line, whole_lines};
 
 const MAX_RECORD: usize = 16 << 20;
-/// What old programs end a file with.
-const DOS_END: u8 = 0x1A;
 
 /// Reads records whose fields have fixed widths in bytes, with or without line ends.
 ///
@@ -188,6 +186,7 @@ impl Format for Fixed {
         // Kettle needs no line ends where it allows them. A start of several records with none shows such a file.
         let is_packed = first_break.is_none() && opened.start.len() >= 2 * self.len;
         let mut cursor = Cursor {
+            counted_end: if self.line_ends { counted_line_end(&opened.start, self.len) } else { Vec::new() },
             bytes: buffered(opened.into_reader()),
             has_lines: self.line_ends && !is_packed,
             is_at_header: self.header,
@@ -210,7 +209,16 @@ impl Format for Fixed {
     }
 }
 
+/// The bytes of a line end that the last field's width takes in, if it does so in all the lines at the start of a file.
+fn counted_line_end(start: &[u8], len: usize) -> Vec<u8> {
+    let line_len = start.iter().copied().position(is_break).unwrap_or(len);
+    let end = start.get(line_len..len).filter(|end| [&b"\n"[..], b"\r", b"\r\n"].contains(end)).unwrap_or_default();
+    let mut lines = start[..whole_lines(start)].split(|&byte| is_break(byte));
+    if lines.all(|line| [0, line_len].contains(&line.len())) { end.into() } else { Vec::new() }
+}
+
 struct Cursor {
+    counted_end: Vec<u8>,
     bytes: Bytes,
     has_lines: bool,
     is_at_header: bool,
@@ -230,7 +238,9 @@ impl Cursor {
         if (is_filler && (len == 0 || !goes_on)) || std::mem::take(&mut self.is_at_header) {
             return Ok(goes_on);
         }
-        if len != form.len {
+        if len + self.counted_end.len() == form.len {
+            taken.bytes.extend_from_slice(&self.counted_end);
+        } else if len != form.len {
             let error = Error::new(format!("the record has {len} bytes, but its fields have {}", form.len))
                 .with_value(String::from_utf8_lossy(record))
                 .with_help("check each `width` and the `encoding`; `text-input` reads lines that vary in length");

@@ -13,6 +13,9 @@ pub mod tests;
 
 use std::io::{self, BufRead};
 
+/// Old programs end a file with this.
+pub const DOS_END: u8 = 0x1A;
+
 /// How a text is cut into cells. LF, CRLF and CR all end a line, and none of the marks may hold one.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Dialect {

@@ -13,14 +13,12 @@ use samovar_reading::{Decoded, Listed, Opened, undecodable};
 use samovar_toolkit::encoding::Encoding;
 
 use super::{OpenFile, Spec};
-use crate::scan;
+use crate::scan::{self, DOS_END};
 
 /// Blocks hold about [`Split::ROWS`] rows, within these sizes, so that their columns stay in a core's cache.
 const SMALLEST: usize = 64 << 10;
 const LARGEST: usize = 256 << 10;
 
-/// Old programs end a file with this.
-const DOS_END: u8 = 0x1A;
 /// Room for what is appended to most blocks, so that they need not move.
 const SPARE: usize = 64;
 

@@ -11,7 +11,7 @@ use samovar_reading::Decoded;
 use super::frame::too_long;
 use crate::input::filter::{Action, Filters};
 use crate::input::options::{Lines, Pages, SkippedLines};
-use crate::scan::take_line;
+use crate::scan::{DOS_END, take_line};
 
 pub struct Unfolding {
     header_lines: usize,
@@ -59,7 +59,8 @@ impl Unfolded {
             out.truncate(start);
             let (len, is_ended) =
                 if self.has_stopped { (0, false) } else { take_line(&mut self.text, self.max_row, out)? };
-            if len == 0 && !is_ended {
+            if !is_ended && (len == 0 || out[start..] == [DOS_END]) {
+                out.truncate(start);
                 break;
             }
             if start + len > self.max_row {

@@ -12,9 +12,9 @@ use super::header::{Encodings, Table};
 use super::memos::Memos;
 use crate::records::taken::{Beside, Taken};
 use crate::records::{Batch, Form};
+use crate::scan::DOS_END;
 
 const DELETED: u8 = b'*';
-const FILE_END: u8 = 0x1A;
 
 pub struct Dbase {
     pub fields: Vec<ReadField>,
@@ -58,8 +58,10 @@ impl Format for Dbase {
             let start = taken.bytes.len();
             let len = form.take(&mut bytes, &mut taken.bytes)?;
             let record = &taken.bytes[start..];
-            let has_ended = len < form.len || record[0] == FILE_END;
-            if has_ended != (number == count) && (has_ended || b" *".contains(&record[0])) {
+            let has_ended = len < form.len || record[0] == DOS_END;
+            let is_record = || b" *".contains(&record[0]) && !record.trim_ascii().is_empty();
+            let is_miscounted = if has_ended { number < count } else { number == count && is_record() };
+            if is_miscounted {
                 let found = if has_ended { format!("ends after {number}") } else { "has more".into() };
                 return Err(Error::new(format!(
                     "the header of {} counts {count} records, but the file {found}",
