@@ -112,6 +112,13 @@ impl Inputs {
         (layout, Shape { passed, added, bad_values })
     }
 
+    /// Leaves the field that names the files out of those that are passed on.
+    pub fn keep_back_path(&mut self) {
+        if let Names::Rows { path, passed } = &mut self.names {
+            passed.retain(|column| column.index != path.index);
+        }
+    }
+
     /// The files that must exist when the step starts.
     pub fn needed(&self) -> Vec<PathBuf> {
         match &self.names {
