@@ -27,6 +27,8 @@ pub struct Frame {
     pub without_rows: WithoutRows,
     pub byte_order_mark: Vec<u8>,
     pub head: Vec<u8>,
+    /// How many of the bytes at the start of each row are left out for the first of a file.
+    pub separator_len: usize,
     pub foot: Vec<u8>,
     pub ending: Vec<u8>,
     /// What to append first to a file that ends in none of `line_breaks`.
@@ -112,9 +114,10 @@ impl Files {
             }
             let count = (rows.len() as u64).min(most - part.rows);
             let end = rows.start + count as usize;
-            match &compressed {
+            let skipped = if part.rows == 0 { frame.separator_len } else { 0 };
+            match compressed.as_ref().filter(|_| skipped == 0) {
                 Some(piece) => part.write_mark(frame).and_then(|()| part.write_piece(piece))?,
-                None => part.write(frame, &from.bytes[from.span(rows.start..end)])?,
+                None => part.write(frame, &from.bytes[from.span(rows.start..end)][skipped..])?,
             }
             part.rows += count;
             rows.start = end;

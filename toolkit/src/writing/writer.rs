@@ -48,16 +48,23 @@ pub struct Destination {
     encoding: Encoding,
     names: Names,
     path: PathFrom,
+    separator: &'static str,
 }
 
 impl Destination {
+    /// Puts `separator` between the rows of each file.
+    pub fn separated_by(self, separator: &'static str) -> Self {
+        Self { separator, ..self }
+    }
+
     /// The plan of a step that writes `document` here, and passes its rows on as `layout`.
     pub fn plan(self, planner: &Planner, layout: Layout, document: Document) -> Result<Plan> {
-        let Self { target, encoding, names, path } = self;
-        let Document { head, cells, slots, foot, ending, append, line_end } = document;
+        let Self { target, encoding, names, path, separator } = self;
+        let Document { head, cells, mut slots, foot, ending, append, line_end } = document;
         if cells.is_empty() {
             return Err(Error::new("the incoming rows have no fields to write"));
         }
+        slots.iter_mut().take(1).for_each(|first| first.start_with(separator));
         let encoded = |text: &str| {
             let mut bytes = Vec::new();
             let encoded = encoding.encode(text, &mut bytes).map(|()| bytes);
@@ -78,6 +85,7 @@ impl Destination {
             without_rows: target.without_rows,
             byte_order_mark: encoding.bom().to_vec(),
             head: encoded(&head)?,
+            separator_len: encoded(separator)?.len(),
             foot: encoded(&foot)?,
             ending: encoded(&ending)?,
             line_end: encoded(line_end)?,
@@ -100,7 +108,7 @@ impl Target {
     pub fn destination(&self, planner: &mut Planner) -> Result<Destination> {
         let naming = Error::both(self.path_from(planner), self.naming.names(planner));
         let ((path, names), encoding) = Error::both(naming, self.encoding(planner))?;
-        Ok(Destination { target: self.clone(), encoding, names, path })
+        Ok(Destination { target: self.clone(), encoding, names, path, separator: "" })
     }
 
     fn path_from(&self, planner: &mut Planner) -> Result<PathFrom> {
