@@ -4,6 +4,8 @@ use samovar_plugin_api::{Error, Result};
 use samovar_toolkit::encoding::Encoding;
 use samovar_toolkit::writing::ByteSet;
 use samovar_toolkit::xml::is_name;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 /// Fails unless `name` can name an element or attribute.
 pub fn check_name(name: &str) -> Result<()> {
@@ -12,6 +14,36 @@ pub fn check_name(name: &str) -> Result<()> {
     }
     let help = "a name starts with a letter or `_`, and goes on with those, digits, `-` and `.`";
     Err(Error::new(format!("`{name}` is no XML name")).with_help(help))
+}
+
+/// How a step writes the XML that it puts in a field. It flattens this into its config.
+#[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "kebab-case")]
+pub struct Spelling {
+    /// Start with an XML declaration.
+    pub declaration: bool,
+    /// The encoding in which the text will be saved, if it is not UTF-8. A character that it lacks is written by its number.
+    #[schemars(extend("format" = "encoding"))]
+    pub encoding: Option<String>,
+}
+
+impl Spelling {
+    /// The encoding, and the text with which each document starts.
+    pub fn plan(&self) -> Result<(Encoding, String)> {
+        let encoding = Encoding::named_or_utf8(self.encoding.as_deref()).map_err(|error| error.with_key("encoding"))?;
+        let start = if self.declaration { declaration(&encoding)? } else { String::new() };
+        Ok((encoding, start))
+    }
+}
+
+pub fn declaration(encoding: &Encoding) -> Result<String> {
+    let name = Escaper { in_attribute: true, encoding: Encoding::UTF_8 }.escaped(encoding.name())?;
+    Ok(format!("<?xml version=\"1.0\" encoding=\"{name}\"?>"))
+}
+
+/// Appends texts that need no escaping.
+pub fn put<const N: usize>(out: &mut Vec<u8>, texts: [&str; N]) {
+    texts.iter().for_each(|text| out.extend_from_slice(text.as_bytes()));
 }
 
 /// Escapes text so that a parser gives it back as it was, white space too.

@@ -7,7 +7,7 @@ use samovar_toolkit::writing::{Cells, Document, Formatting, Slot, Target, Withou
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::markup::{Escaper, check_name};
+use super::markup::{Escaper, check_name, declaration};
 
 /// Writes rows to an XML file, one element each, and passes them on.
 ///
@@ -150,7 +150,7 @@ impl Step for XmlOutput {
         let escaper = Escaper { in_attribute: true, encoding };
         let namespace = self.namespace.as_deref().map(|name| escaper.escaped(name)).transpose()?;
         let namespace = namespace.map(|name| format!(" xmlns=\"{name}\"")).unwrap_or_default();
-        let declaration = format!("<?xml version=\"1.0\" encoding=\"{}\"?>", escaper.escaped(escaper.encoding.name())?);
+        let declaration = declaration(&escaper.encoding)?;
         let (head, foot) = (format!("{declaration}\n<{}{namespace}>\n", self.root), format!("</{}>\n", self.root));
         let layout = planner.carried();
         destination.plan(planner, layout, Document { head, cells, slots, foot, ..Document::default() })

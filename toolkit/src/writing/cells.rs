@@ -143,7 +143,8 @@ impl Cells {
         Self { index: self.index, to_text: Box::new(to_text) }
     }
 
-    pub(super) fn text(&self, batch: &Batch, rejects: &mut Vec<Reject>) -> Result<StringViewArray> {
+    /// A value that cannot be written is added to `rejects`.
+    pub fn text(&self, batch: &Batch, rejects: &mut Vec<Reject>) -> Result<StringViewArray> {
         Ok((self.to_text)(batch.column(self.index)?, rejects).as_string_view().clone())
     }
 }
