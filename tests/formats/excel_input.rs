@@ -121,6 +121,11 @@ fn empty_rows_are_skipped_kept_or_end_the_sheet() {
 }
 
 #[test]
+fn a_column_with_no_name_is_read_under_a_title() {
+    assert_eq!(sheet("Stock\n|item|count\n0|tea|3", "").rows("read"), ["column_1|item|count", "0|tea|3"]);
+}
+
+#[test]
 fn rows_above_the_header_that_may_be_data_need_a_start() {
     let lines = "Stock\nCounted|Monday\n\nitem|count|shelf\ntea|3|A";
     sheet(lines, "fields = ['count', 'item']").run().failed_with(&["line 2", "start = \"A4\""]);
@@ -156,17 +161,21 @@ fn limits_name_the_option_that_raises_them() {
 
 #[test]
 fn what_cannot_be_read_says_what_it_is() {
-    let mut changed = xlsx(&rows("a\n1234567"));
-    let digits = changed.windows(7).position(|bytes| bytes == b"1234567").unwrap();
-    changed[digits] = b'9';
-    let files: [(&[u8], &str); 8] = [
+    let changed = |more_rows: usize| {
+        let mut workbook = xlsx(&rows(&format!("a\n1234567{}", "\n1".repeat(more_rows))));
+        let digits = workbook.windows(7).position(|bytes| bytes == b"1234567").unwrap();
+        workbook[digits] = b'9';
+        workbook
+    };
+    let files: [(&[u8], &str); 9] = [
         (include_bytes!("workbooks/encrypted.xlsx"), "encrypted"),
         (b"<HTML><table><tr><td>1", "an HTML page"),
         (b"a,b\n1,2\n", "`csv-input`"),
         (b"", "the file is empty"),
         (&ORDERS[0][..4000], "damaged"),
         (&ORDERS[1][..4000], "damaged"),
-        (&changed, "damaged"),
+        (&changed(0), "damaged"),
+        (&changed(50_000), "damaged"),
         (&xlsx(r#"<row><c r="A2"/></row><row><c r="A1"/></row>"#), "A1 is out of place"),
     ];
     for (bytes, cause) in files {
@@ -191,5 +200,7 @@ fn infer_writes_a_step_that_reads_the_workbook() {
     let (read, step) = inferred(&xlsx(&rows("Stock\nCounted|Monday\n\n|item|due\n0|tea|31/01/2024\n1|rye|01/02/2024")));
     assert_eq!(read[..2], ["column_1|item|due", "0|tea|31/01/2024"]);
     assert!(step.contains("dd/MM/yyyy"), "{step}");
+    let (_, step) = inferred(&xlsx(&rows("item|count\ntea|3\nTotal|3")));
+    assert!(step.contains("3 may hold totals"), "{step}");
     assert_eq!(inferred(&xlsx(&rows("|tea|3\n|rye|4"))).0, ["column_1|column_2", "tea|3", "rye|4"]);
 }

@@ -1,7 +1,5 @@
 //! Turns what calamine reads from a sheet into blocks of cells. An `.xlsx` or `.xlsb` sheet is never held whole.
 
-use std::fs::File;
-use std::io::BufReader;
 use std::ops::ControlFlow;
 
 use calamine::{Data, DataRef, Reader, Sheets};
@@ -10,17 +8,12 @@ use samovar_reading::header::TITLE_LINES;
 
 use crate::cells::{Address, Block, COLUMNS, Content, ROWS};
 use crate::dates;
+use crate::shared_file::Bytes;
 use crate::workbook::{Limits, Trouble, damaged, guarded};
 
 pub type Take<'a> = &'a mut dyn FnMut(Block) -> ControlFlow<()>;
 
-pub fn read(
-    content: &mut Sheets<BufReader<File>>,
-    sheet: &str,
-    first: u32,
-    limits: Limits,
-    take: Take,
-) -> Result<(), Trouble> {
+pub fn read(content: &mut Sheets<Bytes>, sheet: &str, first: u32, limits: Limits, take: Take) -> Result<(), Trouble> {
     let mut blocks = Blocks { block: Block::default(), row_start: 0, filled: 0, first, limits, take };
     let ending = match guarded(|| blocks.fill(content, sheet)) {
         Ok(ControlFlow::Break(())) => return Ok(()),
@@ -47,7 +40,7 @@ struct Blocks<'a> {
 }
 
 impl Blocks<'_> {
-    fn fill(&mut self, content: &mut Sheets<BufReader<File>>, sheet: &str) -> Result<ControlFlow<()>, Trouble> {
+    fn fill(&mut self, content: &mut Sheets<Bytes>, sheet: &str) -> Result<ControlFlow<()>, Trouble> {
         macro_rules! add {
             ($place:expr, $content:expr) => {
                 if self.add($place, $content)?.is_break() {

@@ -46,7 +46,12 @@ pub fn infer(probe: &Probe, planner: &Planner) -> Result<Inference> {
     if let Some(heading) = layout.heading(&top, bounds.start.or(needs_start.then_some(corner)))? {
         let header = heading.header.as_ref().map_or("none".into(), |row| format!("row {}", row.number()));
         inference.findings.push(("Header".into(), header));
-        let kinds = survey(&mut book, &sheet, &heading, probe.rows)?;
+        let (kinds, totals) = survey(&mut book, &sheet, &heading, probe.rows)?;
+        inference.remarks.extend(totals.map(|row| {
+            format!(
+                "row {row} may hold totals, and is read as data; `last-row` or `stop-at-empty-row` can leave it out"
+            )
+        }));
         found.extend(heading.all_names().iter().zip(kinds).map(|(name, kinds)| kinds.subject(name)));
     }
     drop(book);
@@ -162,13 +167,17 @@ impl Kinds {
     }
 }
 
-/// The kinds in each column of a table, in at most `rows` rows.
-fn survey(book: &mut Workbook, sheet: &str, heading: &Heading, rows: Option<u64>) -> Result<Vec<Kinds>> {
+/// The kinds in each column of a table, in at most `rows` rows, and the number of the last of those if it says `Total`.
+fn survey(book: &mut Workbook, sheet: &str, heading: &Heading, rows: Option<u64>) -> Result<(Vec<Kinds>, Option<u64>)> {
+    let mut totals = None;
     let (mut kinds, mut left) =
         (vec![Kinds::None; heading.columns.len()], rows.map_or(usize::MAX, |rows| rows as usize));
     book.read(sheet, heading.data, &mut |block| {
         for row in block.filled().take(left) {
             left -= 1;
+            let says_total = |text: &str| text.split([' ', ':']).any(|word| word.eq_ignore_ascii_case("total"));
+            let first = block.cells(row).next();
+            totals = matches!(first, Some((_, Content::Text(text))) if says_total(text)).then(|| row.number());
             for (column, cell) in block.cells(row).filter(|(column, _)| heading.columns.contains(column)) {
                 let kinds = &mut kinds[(column - heading.columns.start) as usize];
                 *kinds = kinds.with(cell);
@@ -176,5 +185,5 @@ fn survey(book: &mut Workbook, sheet: &str, heading: &Heading, rows: Option<u64>
         }
         if left == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     })?;
-    Ok(kinds)
+    Ok((kinds, totals))
 }

@@ -10,6 +10,8 @@ mod excel_input;
 mod inference;
 mod package;
 mod reader;
+mod rows;
+mod shared_file;
 mod table;
 mod values;
 mod workbook;

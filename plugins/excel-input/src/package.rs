@@ -1,9 +1,8 @@
-//! What is checked in a zipped workbook before calamine opens it.
+//! What is checked in a zipped workbook, beside what calamine checks.
 //!
 //! calamine holds any one text whole, lays an `.ods` sheet out as a full rectangle, and stops reading a part before its
 //! checksum. So the sizes are measured and the checksums compared here, in constant memory.
 
-use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 
 use quick_xml::events::{BytesStart, Event};
@@ -11,9 +10,12 @@ use samovar_plugin_api::{Error, Result};
 use samovar_reading::Listed;
 use zip::ZipArchive;
 
+use crate::shared_file::{Bytes, SharedFile};
 use crate::workbook::{Limits, Trouble, damaged, encrypted, unreadable};
 
 const CHUNK: usize = 64 << 10;
+/// The sheets of real workbooks shrink about tenfold.
+const USUAL_RATIO: u64 = 16;
 /// Folders whose parts are never read.
 const UNREAD: [&str; 5] = ["/media/", "/embeddings/", "/pivotCache/", "Pictures/", "Thumbnails/"];
 
@@ -23,19 +25,33 @@ pub enum Kind {
     Ods,
 }
 
-pub fn inspect(file: &File, listed: &Listed, limits: Limits) -> Result<Kind> {
+/// The large parts that shrank no more than is usual. None can hold a text out of proportion to the file, so they are
+/// checked while they are read, and the reading need not wait.
+pub struct Unchecked {
+    file: String,
+    zip: Zip,
+    parts: Vec<Part>,
+    limits: Limits,
+}
+
+impl Unchecked {
+    pub fn check(mut self) -> Result<()> {
+        let checked = self.parts.iter().try_for_each(|part| part.check(&mut self.zip, self.limits));
+        checked.map_err(|trouble| unreadable(&self.file, trouble))
+    }
+}
+
+pub fn inspect(file: &SharedFile, listed: &Listed, limits: Limits) -> Result<(Kind, Unchecked)> {
     let fail = |trouble| unreadable(&listed.name(), trouble);
-    let mut zip = ZipArchive::new(BufReader::with_capacity(CHUNK, file)).map_err(damaged).map_err(fail)?;
-    let packed = file.metadata().map_err(damaged).map_err(fail)?.len();
+    let (mut zip, packed) = (ZipArchive::new(file.bytes()).map_err(damaged).map_err(fail)?, file.len);
     let parts = parts(&mut zip).map_err(fail)?;
     let unpacked = parts.iter().fold(0, |sum: u64, part| sum.saturating_add(part.size));
     // The `zip` crate fails as soon as a part runs past the size that it declares.
     listed.check_unpacked(packed, unpacked)?;
     let kind = kind(&mut zip, &parts).map_err(fail)?;
-    for part in &parts {
-        let bytes = zip.by_index(part.index).map_err(damaged);
-        bytes.and_then(|bytes| check(bytes, !part.name.ends_with(".bin"), limits)).map_err(fail)?;
-    }
+    let can_wait = |part: &Part| part.size > 1 << 20 && part.size / USUAL_RATIO <= part.packed.min(packed);
+    let (parts, urgent): (Vec<Part>, Vec<Part>) = parts.into_iter().partition(can_wait);
+    urgent.iter().try_for_each(|part| part.check(&mut zip, limits)).map_err(fail)?;
     if let Kind::Ods = kind {
         let extent = zip.by_name("content.xml").map_err(damaged).and_then(Extent::of).map_err(fail)?;
         listed.check_unpacked(packed, extent.bytes)?;
@@ -44,15 +60,16 @@ pub fn inspect(file: &File, listed: &Listed, limits: Limits) -> Result<Kind> {
             return Err(fail(Limits::too_many_cells(most)));
         }
     }
-    Ok(kind)
+    Ok((kind, Unchecked { file: listed.name(), zip, parts, limits }))
 }
 
-type Zip<'a> = ZipArchive<BufReader<&'a File>>;
+type Zip = ZipArchive<Bytes>;
 
 struct Part {
     index: usize,
     name: String,
     size: u64,
+    packed: u64,
 }
 
 fn parts(zip: &mut Zip) -> Result<Vec<Part>, Trouble> {
@@ -61,7 +78,12 @@ fn parts(zip: &mut Zip) -> Result<Vec<Part>, Trouble> {
         let entry = zip.by_index_raw(index).map_err(damaged)?;
         let name = String::from_utf8_lossy(entry.name_raw()).into_owned();
         if !UNREAD.iter().any(|folder| name.contains(folder)) {
-            parts.push(Part { index, name: name.to_ascii_lowercase(), size: entry.size() });
+            parts.push(Part {
+                index,
+                name: name.to_ascii_lowercase(),
+                size: entry.size(),
+                packed: entry.compressed_size(),
+            });
         }
     }
     Ok(parts)
@@ -85,18 +107,21 @@ fn kind(zip: &mut Zip, parts: &[Part]) -> Result<Kind, Trouble> {
     }
 }
 
-/// Reads a part to its end, where its checksum is compared.
-fn check(bytes: impl Read, is_xml: bool, limits: Limits) -> Result<(), Trouble> {
-    let (mut bytes, mut since_tag) = (BufReader::with_capacity(CHUNK, bytes), 0);
-    loop {
-        let chunk = bytes.fill_buf().map_err(damaged)?;
-        let len = chunk.len();
-        since_tag = if is_xml && !chunk.contains(&b'<') { since_tag + len } else { 0 };
-        limits.check_row(since_tag)?;
-        if len == 0 {
-            return Ok(());
+impl Part {
+    /// Reads it to its end, where its checksum is compared.
+    fn check(&self, zip: &mut Zip, limits: Limits) -> Result<(), Trouble> {
+        let mut bytes = BufReader::with_capacity(CHUNK, zip.by_index(self.index).map_err(damaged)?);
+        let (is_xml, mut since_tag) = (!self.name.ends_with(".bin"), 0);
+        loop {
+            let chunk = bytes.fill_buf().map_err(damaged)?;
+            let len = chunk.len();
+            since_tag = if is_xml && !chunk.contains(&b'<') { since_tag + len } else { 0 };
+            limits.check_row(since_tag)?;
+            if len == 0 {
+                return Ok(());
+            }
+            bytes.consume(len);
         }
-        bytes.consume(len);
     }
 }
 

@@ -1,12 +1,14 @@
 //! Reads the chosen sheets of each file, and hands their rows out in pieces.
 
-use std::ops::{ControlFlow, Range};
+use std::ops::ControlFlow;
+use std::panic::resume_unwind;
 use std::sync::{Arc, mpsc};
 
-use samovar_plugin_api::{Error, Host, Locate, LogLevel, Place, Reject, Result};
+use samovar_plugin_api::{Error, Host, LogLevel, Result};
 use samovar_reading::{Format, Listed, Piece, Pieces, ReadField, Records, piece};
 
-use crate::cells::{Address, Block, Row};
+use crate::cells::Block;
+use crate::rows::{Rows, Sheet};
 use crate::table::{Bounds, End, Heading, Layout, Walk};
 use crate::values::Converter;
 use crate::workbook::{Limits, Workbook};
@@ -14,7 +16,7 @@ use crate::workbook::{Limits, Workbook};
 /// The most values in a piece, empty ones included.
 const PIECE_VALUES: usize = 1 << 16;
 /// How many pieces the reading may be ahead of the run.
-const AHEAD: usize = 8;
+const AHEAD: usize = 16;
 
 #[derive(Clone)]
 pub enum Choice {
@@ -98,7 +100,25 @@ impl Tables {
     /// `send` says whether more pieces are wanted.
     fn read(self: &Arc<Self>, file: &Listed, wanted: &Arc<[bool]>, send: &dyn Fn(Piece) -> bool) -> Result<()> {
         let mut book = Workbook::open(file, self.limits)?;
-        let sheets = self.choice.among(&book)?;
+        std::thread::scope(|scope| {
+            let checking = book.unchecked.take().map(|parts| scope.spawn(|| parts.check()));
+            let read = self.read_sheets(&mut book, wanted, send);
+            // Damage is the cause of whatever else went wrong.
+            checking.map_or(Ok(()), |thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic)))?;
+            if read? == End::OfStep {
+                send(piece(|| Ok(Records { is_final: true, ..Records::default() })));
+            }
+            Ok(())
+        })
+    }
+
+    fn read_sheets(
+        self: &Arc<Self>,
+        book: &mut Workbook,
+        wanted: &Arc<[bool]>,
+        send: &dyn Fn(Piece) -> bool,
+    ) -> Result<End> {
+        let sheets = self.choice.among(book)?;
         if let (Choice::Named { sheets: named, .. }, true) = (&self.choice, sheets.is_empty()) {
             self.warn(&format!("{} has no sheet `{}`, and gives no rows", book.name, named[0].0));
         }
@@ -120,14 +140,13 @@ impl Tables {
                 if matches!(ending, Ok(None)) { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
             })?;
             if ending? == Some(End::OfStep) {
-                send(piece(|| Ok(Records { is_final: true, ..Records::default() })));
-                break;
+                return Ok(End::OfStep);
             }
             if table.is_some() && matches!(self.choice, Choice::First(_)) {
                 break;
             }
         }
-        Ok(())
+        Ok(End::OfSheet)
     }
 
     /// The table that starts in `top`, unless the sheet is empty.
@@ -182,75 +201,5 @@ impl Tables {
             }
         }
         Err(Error::new(format!("{} has no cells to take fields from", book.name)).with_key("path"))
-    }
-}
-
-/// A sheet that is being read.
-struct Sheet {
-    tables: Arc<Tables>,
-    wanted: Arc<[bool]>,
-    file: String,
-    name: Arc<str>,
-    /// For each column, its field.
-    fields: Vec<Option<usize>>,
-    /// The columns that are read, or left out on purpose.
-    known: Range<u32>,
-}
-
-/// The rows of one piece.
-struct Rows {
-    sheet: Arc<Sheet>,
-    block: Arc<Block>,
-    rows: Vec<Row>,
-}
-
-impl Rows {
-    fn records(self: Arc<Self>) -> Records {
-        let (sheet, len, mut rejects) = (&self.sheet, self.rows.len(), Vec::new());
-        let mut reject = |row: usize, column: usize, mut error: Error| {
-            let address = Address { row: self.rows[row].index, column: column as u32 };
-            error.message = format!("cell {address} of sheet `{}`: {}", sheet.name, error.message);
-            rejects.push(Reject { row, error });
-        };
-        // Field by field, each with a place for every row.
-        let mut grid = vec![None; sheet.tables.fields.len() * len];
-        for (at, row) in self.rows.iter().enumerate() {
-            for (column, content) in self.block.cells(row) {
-                if let Some(Some(field)) = sheet.fields.get(column as usize) {
-                    grid[field * len + at] = Some(content);
-                } else if sheet.tables.reads_all && !sheet.known.contains(&column) {
-                    let error = Error::new("the value is outside the table's columns").with_value(content);
-                    reject(
-                        at,
-                        column as usize,
-                        error.with_help("give its column a name, or list the `fields` to read"),
-                    );
-                }
-            }
-        }
-        let convert = |(field, cells): (usize, &[_])| {
-            let column = || sheet.fields.iter().position(|it| *it == Some(field)).unwrap_or(0);
-            let mut reject = |row, error| reject(row, column(), error);
-            sheet.tables.converters[field].column(cells, sheet.wanted[field], &mut reject)
-        };
-        let columns = grid.chunks(len).enumerate().map(convert).collect();
-        Records {
-            len,
-            columns,
-            rejects,
-            part: Some(sheet.name.clone()),
-            places: Some(self.clone()),
-            ..Records::default()
-        }
-    }
-}
-
-impl Locate for Rows {
-    fn locate(&self, rows: &[u32]) -> Vec<Place> {
-        let place = |row: &Row| {
-            let texts: Vec<String> = self.block.cells(row).map(|(_, content)| content.to_string()).collect();
-            Place { file: self.sheet.file.clone(), line: row.number(), text: texts.join("\t") }
-        };
-        rows.iter().map(|&row| place(&self.rows[row as usize])).collect()
     }
 }

@@ -84,7 +84,10 @@ impl Layout {
         if !self.matcher.doubts(&names) {
             return Ok(None);
         }
-        match self.matcher.below(&names, below.iter().map(|row| Ok::<_, Error>(texts(row))))? {
+        // A column with no name has one only once the header is known.
+        let mut matcher = self.matcher.clone();
+        matcher.fields.iter_mut().for_each(|(name, is_optional)| *is_optional |= name.starts_with("column_"));
+        match matcher.below(&names, below.iter().map(|row| Ok::<_, Error>(texts(row))))? {
             None => Ok(None),
             Some(Below::Title(header)) => Ok(Some(&below[header])),
             Some(Below::Data { header, data }) => {

@@ -1,8 +1,6 @@
 //! Opens a workbook by what it holds, whatever its name, and reads the cells of its sheets.
 
 use std::fmt::Display;
-use std::fs::File;
-use std::io::{BufReader, Seek};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use calamine::{Ods, Reader, SheetType, SheetVisible, Sheets};
@@ -13,7 +11,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::blocks::{self, Take};
-use crate::package::{self, Kind};
+use crate::package::{self, Kind, Unchecked};
+use crate::shared_file::{Bytes, SharedFile};
 
 /// An error that does not yet name its file.
 pub type Trouble = Error;
@@ -78,7 +77,9 @@ pub struct Workbook {
     pub name: String,
     /// Those that have cells, unlike charts.
     pub sheets: Vec<SheetName>,
-    content: Sheets<BufReader<File>>,
+    /// Whoever reads rows for good must take and check these.
+    pub unchecked: Option<Unchecked>,
+    content: Sheets<Bytes>,
     limits: Limits,
 }
 
@@ -89,13 +90,13 @@ impl Workbook {
         if !is_zip && !opened.is_compound() {
             return Err(unreadable(&name, impostor(&opened.start)));
         }
-        let file = opened.into_file()?;
-        let kind = is_zip.then(|| package::inspect(&file, listed, limits)).transpose()?;
+        let file = SharedFile::new(opened.into_file()?).map_err(|cause| unreadable(&name, Error::new(cause)))?;
+        let (kind, unchecked) = is_zip.then(|| package::inspect(&file, listed, limits)).transpose()?.unzip();
         let content = guarded(|| load(&file, kind, limits)).map_err(|trouble| unreadable(&name, trouble))?;
         let sheets = content.sheets_metadata().iter().filter(|sheet| sheet.typ == SheetType::WorkSheet);
         let sheets =
             sheets.map(|it| SheetName { name: it.name.clone(), is_visible: it.visible == SheetVisible::Visible });
-        Ok(Self { name, sheets: sheets.collect(), content, limits })
+        Ok(Self { name, sheets: sheets.collect(), unchecked, content, limits })
     }
 
     /// Gives `take` the rows of a sheet from the index `first` on, until it has had enough. The first block starts at the
@@ -131,24 +132,20 @@ pub fn guarded<T>(work: impl FnOnce() -> Result<T, Trouble>) -> Result<T, Troubl
 }
 
 /// Without a `kind` it is a compound file.
-fn load(file: &File, kind: Option<Kind>, limits: Limits) -> Result<Sheets<BufReader<File>>, Trouble> {
-    let bytes = || {
-        let copy = file.try_clone().and_then(|mut copy| copy.rewind().map(|()| copy));
-        copy.map(BufReader::new).map_err(Error::new)
-    };
+fn load(file: &SharedFile, kind: Option<Kind>, limits: Limits) -> Result<Sheets<Bytes>, Trouble> {
     match kind {
-        Some(Kind::Xlsx) => Xlsx::new(bytes()?).map(Sheets::Xlsx).map_err(damaged),
-        Some(Kind::Xlsb) => Xlsb::new(bytes()?).map(Sheets::Xlsb).map_err(damaged),
-        Some(Kind::Ods) => Ods::new(bytes()?).map(Sheets::Ods).map_err(damaged),
+        Some(Kind::Xlsx) => Xlsx::new(file.bytes()).map(Sheets::Xlsx).map_err(damaged),
+        Some(Kind::Xlsb) => Xlsb::new(file.bytes()).map(Sheets::Xlsb).map_err(damaged),
+        Some(Kind::Ods) => Ods::new(file.bytes()).map(Sheets::Ods).map_err(damaged),
         None => {
-            let (most, mut options) = (limits.cells(file.metadata().map_err(Error::new)?.len()), XlsOptions::default());
+            let (most, mut options) = (limits.cells(file.len), XlsOptions::default());
             options.max_cells = usize::try_from(most).unwrap_or(usize::MAX);
-            match Xls::new_with_options(bytes()?, options) {
+            match Xls::new_with_options(file.bytes(), options) {
                 Ok(content) => Ok(Sheets::Xls(content)),
                 Err(XlsError::Password) => Err(encrypted()),
                 Err(XlsError::CellLimitExceeded { .. }) => Err(Limits::too_many_cells(most)),
                 // An encrypted `.xlsx` is wrapped in a compound file.
-                Err(_) if matches!(Xlsx::new(bytes()?), Err(XlsxError::Password)) => Err(encrypted()),
+                Err(_) if matches!(Xlsx::new(file.bytes()), Err(XlsxError::Password)) => Err(encrypted()),
                 Err(cause) => Err(damaged(cause)),
             }
         }
