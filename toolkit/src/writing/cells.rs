@@ -129,12 +129,21 @@ impl Cells {
 
     /// Rewrites each cell that is not empty.
     pub fn map(self, rewrite: impl Fn(&str, &mut Appender) + Send + Sync + 'static) -> Self {
+        self.map_values(move |cell, out| {
+            if !cell.is_empty() {
+                rewrite(cell, out);
+            }
+        })
+    }
+
+    /// Rewrites each cell that is not null.
+    pub fn map_values(self, rewrite: impl Fn(&str, &mut Appender) + Send + Sync + 'static) -> Self {
         let to_text = move |column: &ArrayRef, rejects: &mut Vec<Reject>| {
             let column = (self.to_text)(column, rejects);
             let mut texts = TextBuilder::with_capacity(column.len());
             for cell in column.as_string_view() {
                 match cell {
-                    None | Some("") => texts.push(""),
+                    None => texts.push(""),
                     Some(cell) => texts.push_with(|out| rewrite(cell, out)),
                 }
             }
