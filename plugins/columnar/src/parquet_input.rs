@@ -13,7 +13,7 @@ use crate::reading::parquet::Parquet;
 pub struct ParquetInput {
     #[serde(flatten)]
     reading: Reading,
-    /// The most that one page of a column may unpack to, in MiB.
+    /// The most that one page of a column, or the footer, may unpack to, in MiB.
     max_page_mib: u32,
 }
 

@@ -8,6 +8,7 @@ mod pages;
 pub mod parquet;
 mod stored;
 mod text;
+mod thrift;
 
 use std::collections::HashSet;
 use std::sync::Arc;

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, BufReader, Read};
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
@@ -11,14 +12,18 @@ use parquet::arrow::arrow_reader::RowGroups;
 use parquet::basic::Compression;
 use parquet::column::page::{Page, PageIterator, PageMetadata, PageReader};
 use parquet::errors::{ParquetError, Result as ParquetResult};
+use parquet::file::metadata::{ColumnChunkMetaData, ParquetStatisticsPolicy, RowGroupMetaData};
 use parquet::file::metadata::{ParquetMetaData, ParquetMetaDataOptions, ParquetMetaDataReader};
-use parquet::file::metadata::{ParquetStatisticsPolicy, RowGroupMetaData};
 use parquet::file::reader::{ChunkReader, Length};
 use parquet::file::serialized_reader::SerializedPageReader;
 use samovar_plugin_api::{Error, Result};
 use samovar_reading::Listed;
 
 use super::damage::{damaged, decoding, unreadable};
+use super::thrift::{page_sizes, schema_depth};
+
+/// Decoders call themselves for each level of a schema. A list or a map takes two.
+const MAX_DEPTH: usize = 100;
 
 pub struct ParquetFile {
     pub name: String,
@@ -41,14 +46,12 @@ impl ParquetFile {
             _ if opened.start.is_empty() => return Err(unreadable(&name, "it is empty")),
             _ => return Err(unreadable(&name, "it is not a Parquet file")),
         }
-        let (file, mut end) = (opened.into_file()?, [0; 4]);
+        let (file, mut end) = (opened.into_file()?, [[0; 4]; 2]);
         let len = file.metadata().map_err(|cause| unreadable(&name, cause))?.len();
-        if len < 12 || file.read_exact_at(&mut end, len - 4).is_err() || end != *b"PAR1" {
+        if len < 12 || file.read_exact_at(end.as_flattened_mut(), len - 8).is_err() || end[1] != *b"PAR1" {
             return Err(unreadable(&name, "it has no footer, so it is cut off or still being written"));
         }
-        let options = ParquetMetaDataOptions::new().with_column_stats_policy(ParquetStatisticsPolicy::SkipAll);
-        let reader = ParquetMetaDataReader::new().with_metadata_options(Some(options));
-        let footer = decoding(&name, || reader.parse_and_finish(&file))?;
+        let footer = footer_of(&name, &file, len - 8, u32::from_le_bytes(end[0]).into(), max_page_mib)?;
         Ok(Self { name, footer, file: file.into(), len, max_page_mib })
     }
 
@@ -57,11 +60,31 @@ impl ParquetFile {
         let group = self.footer.row_group(group);
         let rows = usize::try_from(group.num_rows()).ok();
         let rows = rows.filter(|_| group.columns().iter().all(|chunk| chunk.num_values() >= group.num_rows()));
-        let is_flat = |chunk: &&parquet::file::metadata::ColumnChunkMetaData| chunk.column_descr().max_rep_level() == 0;
+        let is_flat = |chunk: &&ColumnChunkMetaData| chunk.column_descr().max_rep_level() == 0;
         let rows =
             rows.filter(|_| group.columns().iter().filter(is_flat).all(|it| it.num_values() == group.num_rows()));
         rows.ok_or_else(|| damaged(&self.name, "its footer gives the columns different counts of rows"))
     }
+}
+
+fn footer_of(name: &str, file: &File, end: u64, len: u64, max_mib: u32) -> Result<ParquetMetaData> {
+    let start = end.checked_sub(len).ok_or_else(|| damaged(name, "its footer is longer than the file"))?;
+    check_size(name, "footer", len, max_mib)?;
+    let mut footer = vec![0; len as usize];
+    file.read_exact_at(&mut footer, start).map_err(|cause| unreadable(name, cause))?;
+    if schema_depth(&footer).ok_or_else(|| damaged(name, "its footer has no schema"))? > MAX_DEPTH {
+        return Err(unreadable(name, format_args!("its columns nest more than {MAX_DEPTH} levels deep")));
+    }
+    let options = ParquetMetaDataOptions::new().with_column_stats_policy(ParquetStatisticsPolicy::SkipAll);
+    decoding(name, || ParquetMetaDataReader::decode_metadata_with_options(&footer, Some(&options)))
+}
+
+fn check_size(name: &str, part: &str, bytes: u64, max_mib: u32) -> Result<()> {
+    if bytes <= u64::from(max_mib) << 20 {
+        return Ok(());
+    }
+    let error = unreadable(name, format_args!("it has a {part} of more than {max_mib} MiB"));
+    Err(error.with_help("if that is right, raise `max-page-mib`"))
 }
 
 /// The chunks of one top-level column in one row group.
@@ -96,7 +119,8 @@ impl RowGroups for Chunks {
 
     fn column_chunks(&self, leaf: usize) -> ParquetResult<Box<dyn PageIterator>> {
         let chunk = self.file.footer.row_group(self.group).column(self.leaves.start + leaf);
-        let source = Source { file: self.file.clone(), codec: chunk.compression(), refusal: self.refusal.clone() };
+        let (file, refusal) = (self.file.clone(), self.refusal.clone());
+        let source = Source { file, codec: chunk.compression(), refusal, claimed: Arc::default() };
         let pages = match source.codec {
             Compression::BROTLI(_) => {
                 Err(source.refuse(unreadable(self.name(), "Brotli compression is not supported")))
@@ -105,9 +129,13 @@ impl RowGroups for Chunks {
             _ if chunk.file_path().is_some_and(|path| !path.is_empty()) => {
                 Err(source.refuse(unreadable(self.name(), "it only describes other files; read those")))
             }
-            _ => SerializedPageReader::new(source.into(), chunk, self.num_rows(), None),
+            Compression::GZIP(_) => {
+                let as_it_is = chunk.clone().into_builder().set_compression(Compression::UNCOMPRESSED).build()?;
+                SerializedPageReader::new(source.clone().into(), &as_it_is, self.num_rows(), None)
+            }
+            _ => SerializedPageReader::new(source.clone().into(), chunk, self.num_rows(), None),
         };
-        Ok(Box::new(OneChunk(Some(pages.map(|pages| Box::new(Pages(pages)) as _)))))
+        Ok(Box::new(OneChunk(Some(pages.map(|pages| Box::new(Pages(pages, source)) as _)))))
     }
 
     fn row_groups(&self) -> Box<dyn Iterator<Item = &RowGroupMetaData> + '_> {
@@ -131,7 +159,7 @@ impl Iterator for OneChunk {
 
 impl PageIterator for OneChunk {}
 
-struct Pages(SerializedPageReader<Source>);
+struct Pages(SerializedPageReader<Source>, Source);
 
 impl Iterator for Pages {
     type Item = ParquetResult<Page>;
@@ -143,7 +171,11 @@ impl Iterator for Pages {
 
 impl PageReader for Pages {
     fn get_next_page(&mut self) -> ParquetResult<Option<Page>> {
-        match self.0.get_next_page()? {
+        let mut page = self.0.get_next_page()?;
+        if let (Some(page), Compression::GZIP(_)) = (&mut page, self.1.codec) {
+            gunzip(page, self.1.claimed.load(Relaxed))?;
+        }
+        match page {
             Some(Page::DictionaryPage { buf, num_values, .. }) if num_values as usize > buf.len() => {
                 Err(ParquetError::General("a dictionary claims more values than it has bytes".into()))
             }
@@ -164,12 +196,35 @@ impl PageReader for Pages {
     }
 }
 
+/// The library would unpack a page to its end, however far past the size that it has `claimed`.
+fn gunzip(page: &mut Page, claimed: u64) -> io::Result<()> {
+    let (bytes, levels) = match page {
+        Page::DataPageV2 { is_compressed: false, .. } => return Ok(()),
+        Page::DataPageV2 { buf, def_levels_byte_len, rep_levels_byte_len, .. } => {
+            (buf, *def_levels_byte_len + *rep_levels_byte_len)
+        }
+        Page::DataPage { buf, .. } | Page::DictionaryPage { buf, .. } => (buf, 0),
+    };
+    let (levels, packed) = bytes.split_at_checked(levels as usize).ok_or(io::ErrorKind::UnexpectedEof)?;
+    let mut unpacked = levels.to_vec();
+    if claimed > levels.len() as u64 {
+        flate2::bufread::MultiGzDecoder::new(packed).take(claimed + 1).read_to_end(&mut unpacked)?;
+    }
+    if unpacked.len() as u64 != claimed {
+        return Err(io::Error::other("a page unpacks to another size than it claims"));
+    }
+    *bytes = unpacked.into();
+    Ok(())
+}
+
 /// Reads at offsets, since the threads share the file.
 #[derive(Clone)]
 struct Source {
     file: Arc<ParquetFile>,
     codec: Compression,
     refusal: Arc<OnceLock<Error>>,
+    /// The size unpacked in the last header.
+    claimed: Arc<AtomicU64>,
 }
 
 impl Source {
@@ -180,6 +235,7 @@ impl Source {
     fn check_page(&self, header: &[u8]) -> Result<()> {
         let ParquetFile { name, max_page_mib, .. } = &*self.file;
         let (unpacked, packed) = page_sizes(header).ok_or_else(|| damaged(name, "a page has no header"))?;
+        self.claimed.store(unpacked, Relaxed);
         let best_ratio = match self.codec {
             Compression::SNAPPY => 32,
             Compression::ZSTD(_) => 1 << 16,
@@ -188,31 +244,8 @@ impl Source {
         if packed > self.file.len || unpacked / best_ratio > packed {
             return Err(damaged(name, format_args!("a page of {packed} bytes claims to hold {unpacked}")));
         }
-        if unpacked.max(packed) > u64::from(*max_page_mib) << 20 {
-            let error = unreadable(name, format_args!("it has a page of more than {max_page_mib} MiB"));
-            return Err(error.with_help("if that is right, raise `max-page-mib`"));
-        }
-        Ok(())
+        check_size(name, "page", unpacked.max(packed), *max_page_mib)
     }
-}
-
-/// A page's header is a Thrift struct that starts with three integers: its kind, its size unpacked, and packed.
-fn page_sizes(header: &[u8]) -> Option<(u64, u64)> {
-    const NEXT_FIELD_IS_I32: u8 = 0x15;
-    let mut bytes = header.iter().copied();
-    let mut integer = || {
-        bytes.next().filter(|field| *field == NEXT_FIELD_IS_I32)?;
-        let mut zigzag = 0;
-        for (shift, byte) in (0..35).step_by(7).zip(&mut bytes) {
-            zigzag |= u64::from(byte & 127) << shift;
-            if byte < 128 {
-                return (zigzag & 1 == 0).then_some(zigzag >> 1);
-            }
-        }
-        None
-    };
-    integer()?;
-    Some((integer()?, integer()?))
 }
 
 impl Length for Source {

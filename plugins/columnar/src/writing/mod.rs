@@ -25,7 +25,7 @@ use serde::{Deserialize, Serialize};
 use self::columns::{OutputColumn, Storing};
 
 /// What the rows that wait come to before they are encoded.
-const WAITING_BYTES: usize = 8 << 20;
+const WAITING_BYTES: usize = 4 << 20;
 
 /// What to write, and where. A step flattens it into its config.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
@@ -186,10 +186,15 @@ impl<C: Container> Ordered for Writer<C> {
 
 /// Roughly. It leaves out the rest of the buffers that the values point into, and what the slots of nulls hold.
 fn size_of_values(column: &ArrayRef) -> usize {
-    let texts = match column.data_type() {
-        DataType::Utf8View => column.as_string_view().iter().flatten().map(str::len).sum(),
-        DataType::BinaryView => column.as_binary_view().iter().flatten().map(<[u8]>::len).sum(),
-        _ => 0,
+    let views = match column.data_type() {
+        DataType::Utf8View => &column.as_string_view().views()[..],
+        DataType::BinaryView => &column.as_binary_view().views()[..],
+        _ => &[],
+    };
+    let len = |view: &u128| *view as u32 as usize;
+    let texts: usize = match column.nulls().filter(|_| !views.is_empty()) {
+        Some(nulls) => nulls.valid_indices().map(|row| len(&views[row])).sum(),
+        None => views.iter().map(len).sum(),
     };
     texts + 8 * column.len()
 }

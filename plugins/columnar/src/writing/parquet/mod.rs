@@ -1,20 +1,25 @@
 //! Writes Parquet, with the columns of a row group encoded side by side.
 
+mod bounds;
+mod chunk;
+mod dictionary;
+mod packing;
+
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use parquet::arrow::ArrowSchemaConverter;
-use parquet::arrow::arrow_writer::{ArrowColumnWriter, ArrowRowGroupWriterFactory, compute_leaves};
 use parquet::basic::Compression;
 use parquet::errors::ParquetError;
 use parquet::file::metadata::KeyValue;
-use parquet::file::properties::{EnabledStatistics, WriterProperties};
+use parquet::file::properties::WriterProperties;
 use parquet::file::writer::SerializedFileWriter;
 use samovar_plugin_api::Host;
 use samovar_plugin_api::arrow::array::RecordBatch;
 use samovar_plugin_api::arrow::schema::SchemaRef;
 
+use self::chunk::Chunk;
 use super::{Container, Encoder, on_all_cores};
 
 /// A row group is held in memory, encoded, until it ends.
@@ -27,11 +32,10 @@ pub struct Parquet {
 
 pub struct ParquetEncoder {
     file: SerializedFileWriter<BufWriter<File>>,
-    factory: ArrowRowGroupWriterFactory,
-    schema: SchemaRef,
+    codec: Compression,
     rows_per_group: usize,
     /// Those of the open row group, if there is one.
-    columns: Vec<ArrowColumnWriter>,
+    columns: Vec<Chunk>,
     rows: usize,
 }
 
@@ -42,19 +46,14 @@ impl Container for Parquet {
         let pairs: Vec<_> =
             schema.metadata().iter().map(|(key, value)| KeyValue::new(key.clone(), value.clone())).collect();
         let properties = WriterProperties::builder()
-            .set_compression(self.codec)
-            .set_statistics_enabled(EnabledStatistics::Chunk)
-            .set_offset_index_disabled(true)
-            .set_write_batch_size(8192)
+            .set_created_by(concat!("samovar version ", env!("CARGO_PKG_VERSION")).into())
             .set_key_value_metadata((!pairs.is_empty()).then_some(pairs));
         // No Arrow schema goes with it: Parquet's own types say it all, and older readers know no views.
         let root = ArrowSchemaConverter::new().schema_root("schema").convert(schema)?.root_schema_ptr();
         let file = SerializedFileWriter::new(file, root, properties.build().into())?;
-        let factory = ArrowRowGroupWriterFactory::try_new(&file, schema.clone())?;
         Ok(ParquetEncoder {
             file,
-            factory,
-            schema: schema.clone(),
+            codec: self.codec,
             rows_per_group: self.rows_per_group,
             columns: Vec::new(),
             rows: 0,
@@ -66,14 +65,11 @@ impl ParquetEncoder {
     /// `batches` fit into the open row group.
     fn encode(&mut self, batches: &[RecordBatch], host: &dyn Host) -> io::Result<()> {
         if self.columns.is_empty() {
-            self.columns = self.factory.create_column_writers(self.file.flushed_row_groups().len())?;
+            self.columns =
+                self.file.schema_descr().columns().iter().map(|it| Chunk::new(it.clone(), self.codec)).collect();
         }
         let sizes = on_all_cores(host, self.columns.iter_mut().enumerate(), |(index, column)| {
-            for batch in batches {
-                compute_leaves(self.schema.field(index), batch.column(index))?
-                    .iter()
-                    .try_for_each(|leaf| column.write(leaf))?;
-            }
+            batches.iter().try_for_each(|batch| column.write(batch.column(index)))?;
             Ok(column.memory_size())
         })?;
         if self.rows == self.rows_per_group || sizes.into_iter().sum::<usize>() >= GROUP_BYTES {
@@ -83,9 +79,9 @@ impl ParquetEncoder {
     }
 
     fn end_group(&mut self, host: &dyn Host) -> io::Result<()> {
-        let chunks = on_all_cores(host, self.columns.drain(..), |column| Ok(column.close()?))?;
+        let chunks = on_all_cores(host, self.columns.drain(..), Chunk::close)?;
         let mut group = self.file.next_row_group().map_err(plain)?;
-        chunks.into_iter().try_for_each(|chunk| chunk.append_to_row_group(&mut group)).map_err(plain)?;
+        chunks.into_iter().try_for_each(|(pages, chunk)| group.append_column(&pages, chunk)).map_err(plain)?;
         self.rows = 0;
         group.close().map(drop).map_err(plain)
     }
