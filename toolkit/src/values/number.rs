@@ -184,8 +184,28 @@ impl NumberMask {
 
     /// `value` is the decimal text that a BigNumber column holds.
     pub fn format_big_number(&self, value: &str, out: &mut Vec<u8>) {
+        if self.keeps(value.as_bytes()) {
+            return out.extend_from_slice(value.as_bytes());
+        }
         let digits = Digits::of(value.trim_start_matches('-')).shifted(self.pattern.shift);
         self.write(value.starts_with('-') && !digits.is_zero(), digits, None, out);
+    }
+
+    /// Whether a BigNumber is written just as its column holds it, as the decimals of a table or a typed file mostly are.
+    #[inline]
+    fn keeps(&self, value: &[u8]) -> bool {
+        let Pattern { min_whole, min_fraction, max_fraction, group, always_point, min_exponent, shift, .. } =
+            self.pattern;
+        let is_plain = self.bare_point == Some(b'.') && min_whole <= 1 && !always_point;
+        let decimals = value.iter().rev().position(|byte| *byte == b'.').unwrap_or(0);
+        let starts_right = match value {
+            [b'1'..=b'9', ..] | [b'-', b'1'..=b'9', ..] => true,
+            [b'0'] | [b'0', b'.', ..] => min_whole == 1,
+            _ => false,
+        };
+        let ends_right =
+            decimals == min_fraction || (decimals > min_fraction && decimals <= max_fraction && !value.ends_with(b"0"));
+        is_plain && (group, min_exponent, shift) == (0, 0, 0) && starts_right && ends_right
     }
 }
 

@@ -114,6 +114,17 @@ proptest! {
     }
 
     #[test]
+    fn a_big_number_is_kept_only_as_the_general_path_writes_it(
+        text in "#?0{0,2}(\\.0{0,2}#{0,2})?(%|E0)?",
+        value in "-?[015]{1,2}(\\.[05]{1,3})?",
+    ) {
+        if let Ok(mask) = NumberMask::new(&text, &Format::default()) {
+            let general = written(|out| without_kernels(&mask).format_big_number(&value, out));
+            prop_assert_eq!(written(|out| mask.format_big_number(&value, out)), general);
+        }
+    }
+
+    #[test]
     fn any_mask_is_refused_or_works(text in "[#0,.;E%'¤a-]{0,9}", number in any_number()) {
         if let Ok(mask) = NumberMask::new(&text, &Format::default()) {
             let text = written(|out| mask.format_number(number, out));
