@@ -23,6 +23,7 @@ pub fn read(step: &Element) -> Result<ExcelOutput> {
         placement: Placement {
             sheet: step.optional("file/sheetname"),
             template: step.flag("template/enabled").then(|| step.required("template/filename")).transpose()?,
+            forget_results: step.flag("forceFormulaRecalculation"),
             ..Placement::default()
         },
         header: step.flag("header"),

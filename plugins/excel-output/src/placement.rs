@@ -43,6 +43,8 @@ pub struct Placement {
     pub take_sheet: Option<End>,
     /// Make it the sheet that shows when the workbook is opened.
     pub activate: bool,
+    /// When a sheet of an `.xlsx` is changed, remove the stored results of all formulas, which may be out of date.
+    pub forget_results: bool,
     /// The largest existing workbook to open, and the largest part of it to unpack, in MiB.
     pub max_workbook_mib: u32,
 }
@@ -63,6 +65,7 @@ impl Default for Placement {
             hide_template_sheet: false,
             take_sheet: None,
             activate: false,
+            forget_results: true,
             max_workbook_mib: 1024,
         }
     }
@@ -198,6 +201,10 @@ impl Place {
             book.reset_sheet(sheet, None)?;
             Origin::Blank
         };
+        // No formula refers to a sheet that is new and empty.
+        if self.options.forget_results && (found.is_some() || origin == Origin::Template) {
+            book.forget_results()?;
+        }
         if activate || names.is_empty() {
             book.activate_sheet(sheet)?;
         }

@@ -124,7 +124,7 @@ impl Sheet {
                 let TableColumn { dresses, reader, .. } = &table.columns[index];
                 let look = &dresses[role as usize].look;
                 let style = if let Some(kept) = present.filter(|_| table.keep_styles) {
-                    let fallback = look.format_over(0).filter(|_| reader.kind().is_instant()).map(str::to_owned);
+                    let fallback = look.format_over(true).filter(|_| reader.kind().is_instant()).map(str::to_owned);
                     self.open.derive_style(kept, &Look { fallback, ..Look::default() })?
                 } else {
                     let base = styles.like.or(present).unwrap_or_else(|| self.open.column_style(column));
@@ -176,7 +176,7 @@ impl Written {
     fn width(&self, column: &TableColumn) -> f64 {
         const USUAL: usize = 8;
         const WIDEST: usize = 80;
-        let format = column.dresses[Role::Value as usize].look.format_over(0).unwrap_or("0.00");
+        let format = column.dresses[Role::Value as usize].look.format_over(true).unwrap_or("0.00");
         let format = format.split(';').next().unwrap_or(format);
         let number = self.largest_number.map_or(0, |largest| {
             if column.reader.kind().is_instant() {

@@ -111,7 +111,7 @@ impl Step for ExcelOutput {
             path = "teas.xlsx"
             sheet = "Prices"
             header-style = { bold = true, background = "#DDEBF7" }
-            fields = ["tea", { name = "price", title = "Price", format = "#,##0.00" }]
+            fields = [{ name = "tea" }, { name = "price", title = "Price", format = "#,##0.00" }]
         "##;
         let log = r#"
             path = "orders.xlsx"

@@ -28,10 +28,9 @@ pub struct Style {
     pub rotation: Option<i32>,
 }
 
-/// The numbers are those of `.xls`.
+// The numbers of these two are those of `.xls`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-#[schemars(description = "")]
 pub enum Underline {
     Single = 1,
     Double = 2,
@@ -107,9 +106,9 @@ pub struct Look {
 }
 
 impl Look {
-    /// The format to give a cell that has the format with this number, of which 0 is `General`.
-    pub fn format_over(&self, present: u32) -> Option<&str> {
-        self.format.as_deref().or(self.fallback.as_deref().filter(|_| present == 0))
+    /// The format to give a cell that has the format `General`, or another.
+    pub fn format_over(&self, is_general: bool) -> Option<&str> {
+        self.format.as_deref().or(self.fallback.as_deref().filter(|_| is_general))
     }
 }
 

@@ -83,6 +83,11 @@ pub trait Workbook {
 
     fn activate_sheet(&mut self, sheet: usize) -> Result<()>;
 
+    /// Removes the stored results of formulas, where the format lets a formula have none.
+    fn forget_results(&mut self) -> Result<()> {
+        Ok(())
+    }
+
     /// The style of a cell, if the sheet stores one there.
     fn style_at(&mut self, sheet: usize, address: Address) -> Result<Option<StyleId>>;
 

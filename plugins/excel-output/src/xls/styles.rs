@@ -33,7 +33,10 @@ pub fn blank() -> Vec<Record> {
 
 pub fn derive(globals: &mut Vec<Record>, base: StyleId, look: &Look) -> Result<StyleId> {
     let mut entry = entry(globals, XF, base as usize)?;
-    let (style, format) = (&look.style, look.format_over(entry.word(2).into()));
+    // LibreOffice defines `General` anew, under a number of its own.
+    let defined = of_kind(globals, FORMAT).find(|format| format.word(0) == entry.word(2));
+    let is_general = defined.map_or(Some(entry.word(2)), |format| built_in_format(&format.text(2, 2))) == Some(0);
+    let (style, format) = (&look.style, look.format_over(is_general));
     if format.is_none() && *style == Style::default() {
         return Ok(base);
     }

@@ -77,6 +77,13 @@ impl Node {
         self
     }
 
+    /// Whether `rest` could hold an element of this name. It saves parsing what does not.
+    pub fn may_hold(&self, name: char) -> bool {
+        let rest = &self.source[self.rest.clone()];
+        let is_tag = |at: usize| rest[..at].ends_with(['<', ':']) && !rest[at + 1..].starts_with(char::is_alphabetic);
+        !self.children.is_empty() || rest.match_indices(name).any(|(at, _)| is_tag(at))
+    }
+
     /// Parses the next element of `rest`, and takes it out.
     pub fn take_child(&mut self) -> Result<Option<Node>> {
         let start = self.rest.start;
@@ -151,6 +158,16 @@ impl Node {
         self.children.iter().for_each(|child| child.write(out));
         push(out, &[&self.source[self.rest.clone()]]);
         self.write_end(out);
+    }
+
+    /// The same element, with all of its content in `rest`.
+    pub fn unparsed(&self) -> Result<Self> {
+        let mut content = Vec::new();
+        self.children.iter().for_each(|child| child.write(&mut content));
+        push(&mut content, &[&self.source[self.rest.clone()]]);
+        let source = Arc::new(String::from_utf8(content).map_err(damaged)?);
+        let (name, attributes) = (self.name.clone(), self.attributes.clone());
+        Ok(Self { name, attributes, children: Vec::new(), rest: 0..source.len(), source })
     }
 
     pub fn bytes(&self) -> Vec<u8> {

@@ -211,6 +211,18 @@ impl Workbook for Book {
         Ok(())
     }
 
+    fn forget_results(&mut self) -> Result<()> {
+        let links = self.package.links(&self.part)?.into_iter();
+        for part in links.filter(|link| link.kind() == "worksheet").filter_map(|link| link.part) {
+            let mut root = self.package.read(&part)?;
+            if let Some(data) = root.find("sheetData")?.filter(|data| data.may_hold('f')) {
+                rows::forget_results(data)?;
+                self.package.put(&part, root);
+            }
+        }
+        Ok(())
+    }
+
     fn style_at(&mut self, sheet: usize, address: Address) -> Result<Option<StyleId>> {
         let part = self.worksheet_part(sheet)?;
         let mut rows = Rows::of(self.package.edit(&part)?.ensure("sheetData", worksheet::ORDER)?.clone())?;

@@ -65,3 +65,17 @@ pub fn cells(row: u32, node: &mut Node) -> Result<VecDeque<(u32, Node)>> {
     }
     Ok(cells)
 }
+
+/// Removes the stored results of the formulas in `sheetData`.
+pub fn forget_results(data: &mut Node) -> Result<()> {
+    for row in data.children()?.iter_mut().filter(|row| row.may_hold('f')) {
+        for cell in row.children()? {
+            if cell.find("f")?.is_some() {
+                cell.unset("t").unset("vm").children()?.retain(|child| child.name() != "v");
+            }
+        }
+    }
+    // Rows are later taken one at a time from the unparsed text.
+    *data = data.unparsed()?;
+    Ok(())
+}

@@ -20,7 +20,8 @@ const FONT_ORDER: &[&str] =
 
 pub fn derive(styles: &mut Node, base: StyleId, look: &Look) -> Result<StyleId> {
     let mut entry = entry(styles, "cellXfs", base)?;
-    let (style, format) = (&look.style, look.format_over(entry.number("numFmtId").unwrap_or(0)));
+    let is_general = is_general(styles, entry.number("numFmtId").unwrap_or(0))?;
+    let (style, format) = (&look.style, look.format_over(is_general));
     if format.is_none() && *style == Style::default() {
         return Ok(base);
     }
@@ -43,6 +44,13 @@ pub fn derive(styles: &mut Node, base: StyleId, look: &Look) -> Result<StyleId> 
         entry.set("applyAlignment", 1).ensure("alignment", &[])?.set("textRotation", rotation);
     }
     add(styles, "cellXfs", entry)
+}
+
+/// LibreOffice defines `General` anew, under a number of its own.
+fn is_general(styles: &mut Node, id: u32) -> Result<bool> {
+    let Some(formats) = styles.find("numFmts")? else { return Ok(id == 0) };
+    let defined = formats.children()?.iter().find(|entry| entry.number("numFmtId") == Some(id));
+    Ok(defined.and_then(|entry| entry.get("formatCode")).map_or(id == 0, |code| built_in_format(&code) == Some(0)))
 }
 
 fn entry(styles: &mut Node, list: &str, index: u32) -> Result<Node> {
