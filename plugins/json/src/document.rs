@@ -42,7 +42,7 @@ impl<'a> Document<'a> {
     }
 
     /// What stands between the quotes of a string.
-    #[inline]
+    #[inline(always)]
     pub fn quoted(self, node: Node) -> &'a str {
         let span = self.span(node);
         &self.text[span.start + 1..span.end - 1]
@@ -57,15 +57,32 @@ impl<'a> Document<'a> {
     }
 
     /// A key that stands for no text is taken as it is written.
-    #[inline]
     pub fn key(self, node: Node) -> Cow<'a, str> {
         match self.kind(node) {
             Kind::Plain => self.quoted(node).into(),
+            Kind::Bare => self.source(node).into(),
             _ => self.string(node).unwrap_or(self.quoted(node).into()),
         }
     }
 
+    #[inline(always)]
+    pub fn is_key(self, node: Node, name: &str) -> bool {
+        if self.kind(node) != Kind::Plain {
+            return self.key(node) == name;
+        }
+        let span = self.span(node);
+        let (key, name) = (&self.text.as_bytes()[span.start + 1..span.end - 1], name.as_bytes());
+        // Two words that overlap cover most keys, and cost less than a call.
+        key.len() == name.len()
+            && match key.len() {
+                4..8 => key.first_chunk::<4>() == name.first_chunk() && key.last_chunk::<4>() == name.last_chunk(),
+                8..=16 => key.first_chunk::<8>() == name.first_chunk() && key.last_chunk::<8>() == name.last_chunk(),
+                _ => key == name,
+            }
+    }
+
     /// The value and all that it holds, in the order of the text.
+    #[inline]
     pub fn within(self, node: Node) -> Range<Node> {
         node..self.tokens[node as usize].next
     }
@@ -90,7 +107,7 @@ impl<'a> Document<'a> {
 
     /// Of a key that is repeated, the last counts.
     pub fn member(self, node: Node, name: &str) -> Option<Node> {
-        self.members(node).filter(|(key, _)| self.key(*key) == name).last().map(|(_, value)| value)
+        self.members(node).filter(|(key, _)| self.is_key(*key, name)).last().map(|(_, value)| value)
     }
 
     /// The count of an array's items or an object's keys.
@@ -110,13 +127,22 @@ impl<'a> Document<'a> {
 
     /// Appends the value with no white space. `scalar` appends each key, string, number and word.
     pub fn compact(self, node: Node, out: &mut String, mut scalar: impl FnMut(Node, &mut String)) {
-        let marks = |between: Range<usize>| self.text[between].chars().filter(|mark| !mark.is_ascii_whitespace());
-        let mut rest = self.span(node);
-        for inner in self.within(node).filter(|inner| !self.is_container(*inner)) {
-            out.extend(marks(rest.start..self.span(inner).start));
-            scalar(inner, out);
-            rest.start = self.span(inner).end;
+        let (mut open, end) = (Vec::<(Node, usize)>::new(), self.within(node).end);
+        for inner in node..end {
+            if let Some((around, count)) = open.last_mut() {
+                let follows_key = self.kind(*around) == Kind::Object && *count % 2 == 1;
+                out.extend((*count > 0).then_some(if follows_key { ':' } else { ',' }));
+                *count += 1;
+            }
+            if self.is_container(inner) {
+                out.push_str(&self.source(inner)[..1]);
+                open.push((inner, 0));
+            } else {
+                scalar(inner, out);
+            }
+            while let Some((ended, _)) = open.pop_if(|(around, _)| self.within(*around).end == inner + 1) {
+                out.push(if self.kind(ended) == Kind::Object { '}' } else { ']' });
+            }
         }
-        out.extend(marks(rest));
     }
 }

@@ -2,6 +2,7 @@
 
 mod document;
 mod input;
+mod output;
 mod path;
 mod strings;
 mod tape;
@@ -9,7 +10,7 @@ mod tape;
 use samovar_plugin_api::Plugin;
 
 pub fn plugin() -> Plugin {
-    Plugin::new("json").step::<input::JsonInput>()
+    Plugin::new("json").step::<input::JsonInput>().step::<output::JsonOutput>()
 }
 
 /// Whether a file's name says that it holds JSON Lines.

@@ -13,6 +13,8 @@ pub enum Kind {
     /// A string with no backslash.
     Plain,
     Escaped,
+    /// A key with no quotes.
+    Bare,
     Array,
     Object,
 }
@@ -61,14 +63,27 @@ fn expected<T>(at: usize, what: &'static str) -> Result<T, Fault> {
     Err(Fault { at, cause: Cause::Expected(what) })
 }
 
+#[derive(Clone, Copy)]
+pub struct Grammar {
+    pub max_depth: usize,
+    /// It allows surplus commas, none before an item that is no number or word, single quotes, and keys with no quotes.
+    pub is_lenient: bool,
+}
+
+impl Grammar {
+    pub const STRICT: Self = Self { max_depth: usize::MAX, is_lenient: false };
+}
+
 const NONE: u32 = u32::MAX;
+/// A 1 in each byte.
+const ONES: u64 = u64::MAX / 255;
 
 /// Puts the tokens of `text`, which is shorter than 4 GiB, in place of `tokens`. After a fault they are those of the
 /// text before it, as if all that was open had ended there.
-pub fn tokenize(text: &str, max_depth: usize, tokens: &mut Vec<Token>) -> Result<(), Fault> {
+pub fn tokenize(text: &str, grammar: Grammar, tokens: &mut Vec<Token>) -> Result<(), Fault> {
     tokens.clear();
     let mut open = NONE;
-    scan(text.as_bytes(), max_depth, tokens, &mut open).inspect_err(|fault| {
+    scan(text.as_bytes(), grammar, tokens, &mut open).inspect_err(|fault| {
         while open != NONE {
             open = close(tokens, open, fault.at);
         }
@@ -90,14 +105,22 @@ fn push(tokens: &mut Vec<Token>, start: usize, (end, kind): (usize, Kind)) -> us
 }
 
 #[inline]
-fn scan(bytes: &[u8], max_depth: usize, tokens: &mut Vec<Token>, open: &mut u32) -> Result<(), Fault> {
+fn scan(bytes: &[u8], grammar: Grammar, tokens: &mut Vec<Token>, open: &mut u32) -> Result<(), Fault> {
     let (mut at, mut depth, mut in_object) = (0, 0, false);
+    let closes = |at: &mut usize, in_object: bool| {
+        while grammar.is_lenient && peek(bytes, at) == b',' {
+            *at += 1;
+        }
+        peek(bytes, at) == if in_object { b'}' } else { b']' }
+    };
     loop {
         if in_object {
-            if peek(bytes, &mut at) != b'"' {
-                return expected(at, "a key in double quotes");
-            }
-            at = push(tokens, at, string(bytes, at)?);
+            let key = match peek(bytes, &mut at) {
+                b'"' => string(bytes, at)?,
+                _ if grammar.is_lenient => loose_string(bytes, at)?,
+                _ => return expected(at, "a key in double quotes"),
+            };
+            at = push(tokens, at, key);
             if peek(bytes, &mut at) != b':' {
                 return expected(at, "`:`");
             }
@@ -105,9 +128,10 @@ fn scan(bytes: &[u8], max_depth: usize, tokens: &mut Vec<Token>, open: &mut u32)
         }
         match peek(bytes, &mut at) {
             b'"' => at = push(tokens, at, string(bytes, at)?),
+            b'\'' if grammar.is_lenient => at = push(tokens, at, loose_string(bytes, at)?),
             b'-' | b'0'..=b'9' => at = push(tokens, at, (number(bytes, at)?, Kind::Number)),
             bracket @ (b'{' | b'[') => {
-                if depth == max_depth {
+                if depth == grammar.max_depth {
                     return Err(Fault { at, cause: Cause::TooDeep });
                 }
                 (depth, in_object) = (depth + 1, bracket == b'{');
@@ -115,7 +139,7 @@ fn scan(bytes: &[u8], max_depth: usize, tokens: &mut Vec<Token>, open: &mut u32)
                 *open = tokens.len() as u32;
                 tokens.push(Token { start: at as u32, end: 0, next, kind });
                 at += 1;
-                if peek(bytes, &mut at) != if in_object { b'}' } else { b']' } {
+                if !closes(&mut at, in_object) {
                     continue;
                 }
             }
@@ -126,7 +150,13 @@ fn scan(bytes: &[u8], max_depth: usize, tokens: &mut Vec<Token>, open: &mut u32)
                 _ if depth == 0 && at == bytes.len() => return Ok(()),
                 (b'{' | b'[', _) if depth == 0 => return Err(Fault { at, cause: Cause::SecondValue }),
                 _ if depth == 0 => return expected(at, "its end"),
-                (b',', _) => break,
+                (b',', _) => {
+                    at += 1;
+                    if !(grammar.is_lenient && closes(&mut at, in_object)) {
+                        break;
+                    }
+                }
+                (b'{' | b'[' | b'"', false) if grammar.is_lenient => break,
                 (b'}', true) | (b']', false) => {
                     (at, depth) = (at + 1, depth - 1);
                     *open = close(tokens, *open, at);
@@ -136,7 +166,6 @@ fn scan(bytes: &[u8], max_depth: usize, tokens: &mut Vec<Token>, open: &mut u32)
                 (_, false) => return expected(at, "`,` or `]`"),
             }
         }
-        at += 1;
     }
 }
 
@@ -155,14 +184,17 @@ fn peek(bytes: &[u8], at: &mut usize) -> u8 {
 /// The first quote or backslash from `at`, or else the end.
 #[inline(always)]
 fn stop_in_string(bytes: &[u8], mut at: usize) -> usize {
-    const ONES: u64 = u64::MAX / 255;
-    while let Some(word) = bytes[at..].first_chunk().copied().map(u64::from_le_bytes) {
-        let zeros = |word: u64| word.wrapping_sub(ONES) & !word;
-        let found = (zeros(word ^ (ONES * b'"' as u64)) | zeros(word ^ (ONES * b'\\' as u64))) & (ONES << 7);
+    let stops = |word: &[u8; 8]| {
+        let (word, zeros) = (u64::from_le_bytes(*word), |word: u64| word.wrapping_sub(ONES) & !word);
+        (zeros(word ^ (ONES * b'"' as u64)) | zeros(word ^ (ONES * b'\\' as u64))) & (ONES << 7)
+    };
+    // Most strings end within two words, so the branch is well predicted.
+    while let ([low, high, ..], _) = bytes[at..].as_chunks() {
+        let found = u128::from(stops(low)) | u128::from(stops(high)) << 64;
         if found != 0 {
             return at + found.trailing_zeros() as usize / 8;
         }
-        at += 8;
+        at += 16;
     }
     at + bytes[at..].iter().take_while(|byte| !matches!(byte, b'"' | b'\\')).count()
 }
@@ -186,9 +218,36 @@ fn escaped_string(bytes: &[u8], mut at: usize) -> Result<(usize, Kind), Fault> {
     }
 }
 
+/// One in single quotes, or a key with none.
+#[cold]
+fn loose_string(bytes: &[u8], start: usize) -> Result<(usize, Kind), Fault> {
+    if bytes.get(start) != Some(&b'\'') {
+        let belongs = |byte: &&u8| byte.is_ascii_alphanumeric() || !byte.is_ascii() || b"_-.$".contains(byte);
+        let len = bytes[start..].iter().take_while(belongs).count();
+        return if len == 0 { expected(start, "a key") } else { Ok((start + len, Kind::Bare)) };
+    }
+    let mut at = start + 1;
+    loop {
+        match bytes.get(at) {
+            None => return expected(bytes.len(), "a closing quote"),
+            Some(b'\'') => return Ok((at + 1, Kind::Escaped)),
+            Some(byte) => at += 1 + usize::from(*byte == b'\\'),
+        }
+    }
+}
+
+#[inline(always)]
+fn leading_digits(bytes: &[u8]) -> usize {
+    let word = bytes.first_chunk().map(|word| u64::from_le_bytes(*word) ^ (ONES * b'0' as u64));
+    match word.map_or(0, |word| (word.wrapping_add(ONES * (0x80 - 10)) | word) & (ONES << 7)) {
+        0 => bytes.iter().take_while(|byte| byte.is_ascii_digit()).count(),
+        others => others.trailing_zeros() as usize / 8,
+    }
+}
+
 #[inline(always)]
 fn number(bytes: &[u8], start: usize) -> Result<usize, Fault> {
-    let digits = |from: usize| match bytes[from..].iter().take_while(|byte| byte.is_ascii_digit()).count() {
+    let digits = |from: usize| match leading_digits(&bytes[from..]) {
         0 => expected(from, "a digit"),
         count => Ok(from + count),
     };
@@ -259,9 +318,9 @@ pub mod tests {
         #![proptest_config(seeded())]
 
         #[test]
-        fn the_tokens_hold_what_serde_json_wrote(value in values(), is_pretty: bool) {
+        fn the_tokens_hold_what_serde_json_wrote(value in values(), is_pretty: bool, is_lenient: bool) {
             let (text, mut tokens) = (if is_pretty { format!("{value:#}") } else { value.to_string() }, Vec::new());
-            tokenize(&text, 9, &mut tokens).unwrap();
+            tokenize(&text, Grammar { is_lenient, ..Grammar::STRICT }, &mut tokens).unwrap();
             let (document, mut compact) = (Document { text: &text, tokens: &tokens }, String::new());
             document.compact(ROOT, &mut compact, |node, out| out.push_str(document.source(node)));
             prop_assert_eq!(compact, value.to_string());
@@ -275,7 +334,7 @@ pub mod tests {
             let mut text = value.to_string();
             let start = text.floor_char_boundary(at.index(text.len()));
             text.replace_range(start..text.ceil_char_boundary(start + cut), &put);
-            let ours = tokenize(&text, 99, &mut Vec::new()).map_err(|fault| fault.error(&text));
+            let ours = tokenize(&text, Grammar::STRICT, &mut Vec::new()).map_err(|fault| fault.error(&text));
             prop_assert_eq!(ours.is_ok(), serde_json::from_str::<serde::de::IgnoredAny>(&text).is_ok(), "{}", text);
         }
     }

@@ -43,6 +43,8 @@ pub struct JsonInput {
     /// The character encoding, if it is not UTF-8.
     #[schemars(extend("format" = "encoding"))]
     encoding: Option<Template>,
+    /// Also read what is nearly JSON: surplus commas, no comma between objects, single quotes, and keys with no quotes.
+    lenient: bool,
     /// How values become those of their fields.
     conversions: Conversions,
     #[serde(flatten)]
@@ -79,6 +81,7 @@ impl Default for JsonInput {
             paired: false,
             pad_lists: true,
             encoding: None,
+            lenient: false,
             conversions: Conversions::Exact,
             taking: Taking::default(),
             max_depth: 1000,
@@ -140,6 +143,7 @@ impl Step for JsonInput {
             text_field,
             remove_source: step.flag("IsInFields") && step.flag("removeSourceField"),
             paired: true,
+            lenient: true,
             pad_lists: step.flag_or("defaultPathLeafToNull", true),
             conversions: Conversions::Kettle,
             taking: Taking::from_kettle(step)?,

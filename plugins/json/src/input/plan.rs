@@ -13,6 +13,7 @@ use super::survey::{self, LEVELS, Shape, Survey};
 use super::{JsonField, JsonInput};
 use crate::names_lines;
 use crate::path::{Path, Segment, spell};
+use crate::tape::Grammar;
 
 /// The rows whose keys are the fields of a step that lists none.
 const FIRST_ROWS: u64 = 10_000;
@@ -45,7 +46,7 @@ impl JsonInput {
         Ok(Syntax {
             lines: self.lines.unwrap_or_else(|| first.is_some_and(|path| names_lines(&path))),
             encoding: Encoding::named_or_utf8(encoding.as_deref()).map_err(|error| error.with_key("encoding"))?,
-            max_depth: self.max_depth as usize,
+            grammar: Grammar { max_depth: self.max_depth as usize, is_lenient: self.lenient },
             max_mib: self.max_document_mib as usize,
         })
     }

@@ -13,14 +13,14 @@ use samovar_toolkit::encoding::Encoding;
 use super::parts::{Cutting, Holds, Part, Parts};
 use super::selection::{Scratch, Selection, Sink, Tally, paired_len};
 use crate::document::Document;
-use crate::tape::{Token, tokenize};
+use crate::tape::{Grammar, Token, tokenize};
 
 /// How files are read, whatever is taken from them.
 #[derive(Clone)]
 pub struct Syntax {
     pub lines: bool,
     pub encoding: Encoding,
-    pub max_depth: usize,
+    pub grammar: Grammar,
     pub max_mib: usize,
 }
 
@@ -41,7 +41,7 @@ impl Syntax {
         let mut tokens = Vec::new();
         let placed = |error: Error, at: usize| error.with_place(name, part.line_at(text.as_bytes(), at));
         if part.holds != Holds::Lines {
-            tokenize(text, self.max_depth, &mut tokens).map_err(|fault| placed(fault.error(text), fault.at))?;
+            tokenize(text, self.grammar, &mut tokens).map_err(|fault| placed(fault.error(text), fault.at))?;
             return visit(text, Ok(Document { text, tokens: &tokens })).map_err(|error| placed(error, 0));
         }
         let mut start = 0;
@@ -56,7 +56,7 @@ impl Syntax {
     }
 
     fn parse<'a>(&self, text: &'a str, tokens: &'a mut Vec<Token>) -> Result<Document<'a>> {
-        tokenize(text, self.max_depth, tokens).map_err(|fault| fault.error(text))?;
+        tokenize(text, self.grammar, tokens).map_err(|fault| fault.error(text))?;
         Ok(Document { text, tokens })
     }
 }

@@ -23,29 +23,30 @@ impl Spelling {
         room.clear();
         match document.kind(value) {
             Kind::Escaped => unescape(document.quoted(value), room)?,
-            Kind::Array | Kind::Object | Kind::Number if self == Self::Kettle => {
-                document.compact(value, room, |scalar, out| respell(document, scalar, out));
-            }
-            Kind::Array | Kind::Object => document.compact(value, room, |at, out| out.push_str(document.source(at))),
+            Kind::Number if self == Self::Kettle => self.scalar(document, value, room),
+            Kind::Array | Kind::Object => document.compact(value, room, |at, out| self.scalar(document, at, out)),
             _ => return Ok(document.source(value)),
         }
         Ok(room)
     }
-}
 
-fn respell(document: Document, scalar: Node, out: &mut String) {
-    let source = document.source(scalar);
-    match document.kind(scalar) {
-        Kind::Plain | Kind::Escaped => quote(&document.key(scalar), true, |piece| out.push_str(piece)),
-        Kind::Number
-            if source.len() <= LONGEST_FLOAT
-                && source.contains(['.', 'e', 'E'])
-                && let Some(number) = source.parse().ok().filter(|number: &f64| number.is_finite()) =>
-        {
-            let mut digits = Vec::new();
-            java_double(number, &mut digits);
-            out.extend(digits.into_iter().map(char::from));
+    fn scalar(self, document: Document, node: Node, out: &mut String) {
+        let (source, as_kettle) = (document.source(node), self == Self::Kettle);
+        match document.kind(node) {
+            Kind::Plain | Kind::Escaped | Kind::Bare if as_kettle || !source.starts_with('"') => {
+                quote(&document.key(node), as_kettle, |piece| out.push_str(piece));
+            }
+            Kind::Number
+                if as_kettle
+                    && source.len() <= LONGEST_FLOAT
+                    && source.contains(['.', 'e', 'E'])
+                    && let Some(number) = source.parse().ok().filter(|number: &f64| number.is_finite()) =>
+            {
+                let mut digits = Vec::new();
+                java_double(number, &mut digits);
+                out.extend(digits.into_iter().map(char::from));
+            }
+            _ => out.push_str(source),
         }
-        _ => out.push_str(source),
     }
 }

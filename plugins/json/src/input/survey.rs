@@ -35,7 +35,7 @@ pub fn shape(file: &Listed, syntax: &Syntax) -> Result<Shape> {
         Decoded::new(opened?, &syntax.encoding).append(&mut start, START_BYTES)?;
     }
     let text = &*String::from_utf8_lossy(&start);
-    if tokenize(text, syntax.max_depth, &mut tokens).is_err_and(|fault| fault.cause == Cause::SecondValue) {
+    if tokenize(text, syntax.grammar, &mut tokens).is_err_and(|fault| fault.cause == Cause::SecondValue) {
         return Ok(Shape::Lines);
     }
     Ok(match tokens.first().map(|root| root.kind) {
@@ -110,7 +110,7 @@ impl Survey {
     fn note(&mut self, document: Document, value: Node, levels: usize) {
         let kind = match document.kind(value) {
             Kind::Null => return,
-            Kind::Plain | Kind::Escaped => return self.has_strings |= !document.quoted(value).is_empty(),
+            Kind::Plain | Kind::Escaped | Kind::Bare => return self.has_strings |= !document.quoted(value).is_empty(),
             Kind::Object if levels > 0 => return self.note_members(document, value, levels),
             Kind::Object | Kind::Array => Type::String,
             Kind::Boolean => Type::Boolean,

@@ -75,7 +75,7 @@ impl<'a> Value<'a> {
             Kind::Null => Self::Null,
             Kind::Boolean => Self::Boolean(document.source(node) == "true"),
             Kind::Number => Self::number(document.source(node)).unwrap_or(Self::Missing),
-            Kind::Plain | Kind::Escaped => Self::Text(document.key(node)),
+            Kind::Plain | Kind::Escaped | Kind::Bare => Self::Text(document.key(node)),
             Kind::Array | Kind::Object => Self::Nested,
         }
     }

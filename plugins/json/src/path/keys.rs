@@ -32,10 +32,11 @@ impl Keys {
     pub fn walk(&self, document: Document, object: Node, found: &mut impl FnMut(usize, Node)) -> Option<Node> {
         let (mut likely, mut unknown) = (0, None);
         for (key, value) in document.members(object) {
-            let name = document.key(key);
             // Objects mostly have their keys in the order of the fields.
-            let is_likely = self.below.get(likely).is_some_and(|(known, _)| *known == name);
-            let Some(position) = if is_likely { Some(&likely) } else { self.positions.get(&*name) }.copied() else {
+            let is_likely = self.below.get(likely).is_some_and(|(known, _)| document.is_key(key, known));
+            let Some(position) =
+                if is_likely { Some(&likely) } else { self.positions.get(&*document.key(key)) }.copied()
+            else {
                 unknown = Some(key);
                 continue;
             };

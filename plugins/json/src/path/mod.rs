@@ -119,7 +119,7 @@ mod tests {
 
     fn matches(path: &str) -> String {
         let (mut tokens, mut found) = (Vec::new(), Vec::new());
-        crate::tape::tokenize(SHOP, 9, &mut tokens).unwrap();
+        crate::tape::tokenize(SHOP, crate::tape::Grammar::STRICT, &mut tokens).unwrap();
         let document = Document { text: SHOP, tokens: &tokens };
         select(&Path::parse(path).unwrap().segments, document, ROOT, &mut found);
         found.iter().map(|node| document.source(*node).trim_matches('"')).collect::<Vec<_>>().join(" ")
