@@ -67,7 +67,7 @@ impl Parts {
             let (what, help) = match self.cutting {
                 Cutting::Lines => ("the line", "if that is right"),
                 Cutting::Items(_) => ("an item of the array", "if no quote or bracket is missing"),
-                _ => ("the document", "take the rows from one array, as with `rows = \"$.orders[*]\"`, or else"),
+                _ => ("the document", "take the rows from one array, as with `rows = \"$.orders[*]\"`; failing that"),
             };
             let error = Error::new(format!("{what} is larger than the {} MiB that may be held whole", self.max_mib));
             return Err(error.with_help(format!("{help}, raise `max-document-mib`")).with_place(&self.name, self.line));
