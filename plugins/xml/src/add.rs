@@ -9,7 +9,7 @@ use samovar_toolkit::writing::{Cells, Formatting};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::markup::{Escaper, Spelling, check_name, put};
+use crate::markup::{Escaper, Spelling, XmlField, check_name, put};
 
 /// Adds a field that holds fields of the row as an XML element.
 ///
@@ -21,7 +21,7 @@ pub struct AddXml {
     output: String,
     /// The element around the values.
     root: String,
-    /// The fields to write, in order.
+    /// The fields to write, in order. One that has the name of the root is the root's own text.
     fields: Vec<Written>,
     /// Write nothing for a null, in place of an empty element or attribute.
     omit_nulls: bool,
@@ -36,30 +36,14 @@ pub struct AddXml {
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 struct Written {
-    /// The name of the field.
-    #[schemars(extend("format" = "field"))]
-    name: String,
-    /// Its name in the XML, if that is another. With the name of the root it is the root's own text.
-    #[serde(default)]
-    #[schemars(extend("x-everyday" = true))]
-    rename: Option<String>,
-    /// Write it as an attribute.
-    #[serde(default)]
-    attribute: bool,
+    #[serde(flatten)]
+    field: XmlField,
     /// The element of another field that has the attribute, in place of the root.
     #[serde(default)]
     of: Option<String>,
     /// The text for a null.
     #[serde(default)]
     if_null: String,
-    #[serde(flatten)]
-    format: Format,
-}
-
-impl Written {
-    fn tag(&self) -> &str {
-        self.rename.as_ref().unwrap_or(&self.name)
-    }
 }
 
 impl Default for AddXml {
@@ -91,18 +75,21 @@ impl Step for AddXml {
         let (root, mut fields) = (step.required::<String>("xml_repeat_element")?, Vec::<Written>::new());
         for field in step.all("fields/field") {
             let Format { mask, decimal, grouping, currency, .. } = field.format();
-            let is_earlier = |tag: &String| *tag != root && fields.iter().any(|it| !it.attribute && it.tag() == tag);
+            let is_earlier =
+                |tag: &String| *tag != root && fields.iter().any(|it| !it.field.attribute && it.field.tag() == tag);
             fields.push(Written {
-                name: field.required("name")?,
-                rename: field.optional("element"),
-                attribute: field.flag("attribute"),
+                field: XmlField {
+                    name: field.required("name")?,
+                    rename: field.optional("element"),
+                    attribute: field.flag("attribute"),
+                    format: Format { mask, decimal, grouping, currency, ..Format::default() },
+                },
                 of: field.optional("attributeParentName").filter(|tag| field.flag("attribute") && is_earlier(tag)),
                 if_null: field.optional("nullif").unwrap_or_default(),
-                format: Format { mask, decimal, grouping, currency, ..Format::default() },
             });
         }
         // Kettle writes attributes in order of name.
-        fields.sort_by_key(|field| field.attribute.then(|| field.tag().to_owned()));
+        fields.sort_by_key(|Written { field, .. }| field.attribute.then(|| field.tag().to_owned()));
         Ok(Self {
             output: step.required("valueName")?,
             root,
@@ -151,25 +138,25 @@ impl AddXml {
         encoding: &Encoding,
         template: &mut Template,
     ) -> Result<Cells> {
-        let written = &self.fields[index];
+        let Written { field: written, of, if_null } = &self.fields[index];
         let (source, tag) = (planner.read(&written.name)?, written.tag());
         check_name(tag)?;
-        let owner = match &written.of {
+        let owner = match of {
             Some(_) if !written.attribute => return Err(Error::new("only an attribute can be `of` an element")),
             Some(of) if *of != self.root => {
-                let owner = self.fields.iter().position(|other| !other.attribute && other.tag() == of);
+                let owner = self.fields.iter().position(|other| !other.field.attribute && other.field.tag() == of);
                 owner.ok_or_else(|| Error::new(format!("no field is written as the element `{of}`")))?
             }
             _ => self.fields.len(),
         };
         if written.attribute {
-            if template.attributes[owner].iter().any(|other| self.fields[*other].tag() == tag) {
+            if template.attributes[owner].iter().any(|other| self.fields[*other].field.tag() == tag) {
                 return Err(Error::new(format!("the attribute `{tag}` is written twice")));
             }
             template.attributes[owner].push(index);
         }
         let escaper = Escaper { in_attribute: written.attribute, encoding: encoding.clone() };
-        let [field, tag, if_null] = [&written.name, tag, &written.if_null].map(str::to_owned);
+        let [field, tag, if_null] = [&written.name, tag, if_null].map(str::to_owned);
         template.values.push(Value { field, tag, if_null, escaper });
 
         let mut format = written.format.clone();

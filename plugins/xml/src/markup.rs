@@ -1,6 +1,6 @@
 //! What XML 1.0 allows in names and in text, and how text is escaped.
 
-use samovar_plugin_api::{Error, Result};
+use samovar_plugin_api::{Error, Format, Result};
 use samovar_toolkit::encoding::Encoding;
 use samovar_toolkit::writing::ByteSet;
 use samovar_toolkit::xml::is_name;
@@ -14,6 +14,30 @@ pub fn check_name(name: &str) -> Result<()> {
     }
     let help = "a name starts with a letter or `_`, and goes on with those, digits, `-` and `.`";
     Err(Error::new(format!("`{name}` is no XML name")).with_help(help))
+}
+
+/// A field to write.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub struct XmlField {
+    /// The name of the field.
+    #[schemars(extend("format" = "field"))]
+    pub name: String,
+    /// Its name in the XML, if that is another.
+    #[serde(default)]
+    #[schemars(extend("x-everyday" = true))]
+    pub rename: Option<String>,
+    /// Write it as an attribute of the row's element.
+    #[serde(default)]
+    pub attribute: bool,
+    #[serde(flatten)]
+    pub format: Format,
+}
+
+impl XmlField {
+    pub fn tag(&self) -> &str {
+        self.rename.as_ref().unwrap_or(&self.name)
+    }
 }
 
 /// How a step writes the XML that it puts in a field. It flattens this into its config.

@@ -7,7 +7,7 @@ use samovar_toolkit::writing::{Cells, Document, Formatting, Slot, Target, Withou
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::markup::{Escaper, check_name, declaration};
+use super::markup::{Escaper, XmlField, check_name, declaration};
 
 /// Writes rows to an XML file, one element each, and passes them on.
 ///
@@ -27,32 +27,8 @@ pub struct XmlOutput {
     omit_nulls: bool,
     /// How values become text.
     formatting: Formatting,
-    /// The fields to write, in order. Without any, each field is an element.
+    /// The fields to write, in order. Without any, each field is an element. A null attribute is left out.
     fields: Vec<XmlField>,
-}
-
-/// A field to write.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-struct XmlField {
-    /// The name of the field.
-    #[schemars(extend("format" = "field"))]
-    name: String,
-    /// Its name in the file, if that is another.
-    #[serde(default)]
-    #[schemars(extend("x-everyday" = true))]
-    rename: Option<String>,
-    /// Write it as an attribute of the row's element. A null is left out.
-    #[serde(default)]
-    attribute: bool,
-    #[serde(flatten)]
-    format: Format,
-}
-
-impl XmlField {
-    fn tag(&self) -> &str {
-        self.rename.as_ref().unwrap_or(&self.name)
-    }
 }
 
 impl Default for XmlOutput {

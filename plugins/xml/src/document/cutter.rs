@@ -85,8 +85,10 @@ impl Cutter {
 
     /// Reads until there is a part, and tells whether more follow it.
     fn fill(&mut self) -> Result<bool, Fault> {
-        // A long head makes the runs longer, so that repeating it at most doubles the work.
-        let (enough, most) = (self.start + self.cutting.part_bytes.max(self.start), self.cutting.limits.bytes());
+        // What the next part takes over is copied. So a run is no shorter than the head, or than half of a long read.
+        let read_ahead = self.text.len().saturating_sub(PIECE_BYTES) / 2;
+        let enough = self.start + self.cutting.part_bytes.max(self.start).max(read_ahead);
+        let most = self.cutting.limits.bytes();
         while !self.scanner.scan(&self.text, enough)? {
             if let Some(ended) = self.ended.take() {
                 ended.map_err(|error| Fault(error, self.text.len()))?;

@@ -106,8 +106,9 @@ pub fn attribute_name<'a>(element: Node<'a, 'a>, attribute: &roxmltree::Attribut
 
 /// The namespaces that an element does not have from its parent.
 pub fn declared<'a>(element: Node<'a, 'a>) -> impl Iterator<Item = &'a Namespace<'a>> {
-    let inherits = move |own: &Namespace| element.parent().is_some_and(|it| it.namespaces().any(|outer| outer == own));
-    element.namespaces().filter(move |own| !inherits(own))
+    let outer = element.parent().unwrap_or(element).namespaces();
+    let differs = !outer.clone().eq(element.namespaces());
+    element.namespaces().filter(move |own| differs && !outer.clone().any(|inherited| inherited == *own))
 }
 
 #[derive(Clone, Copy)]

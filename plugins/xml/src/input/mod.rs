@@ -162,6 +162,6 @@ impl XmlInput {
         let cutting = Cutting::plan(planner, held, self.limits, self.encoding.as_ref())?;
         let rules = self.conversions.rules();
         let gathering = Gathering::new(ReadField::plan_all(self.fields.iter().map(|it| &it.field), rules)?, rules)?;
-        Ok(Reader::new(rows, paths, self.matching(), cutting, gathering))
+        Ok(Reader::new(rows, paths, self.matching(), cutting, gathering, planner.host().clone()))
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use roxmltree::{Document, Node};
-use samovar_plugin_api::{Error, Result};
+use samovar_plugin_api::{Error, Host, LogLevel, Result};
 use samovar_reading::{Documents, Format, Gathered, Gathering, Listed, Pieces, ReadField, piece};
 use samovar_toolkit::encoding::Encoding;
 
@@ -26,8 +26,9 @@ pub struct Reader {
     has_variables: bool,
     matching: Matching,
     writer: Writer,
-    pub cutting: Cutting,
+    cutting: Cutting,
     gathering: Gathering,
+    host: Arc<dyn Host>,
 }
 
 /// The names of the children with which plain paths start, so that one walk of a row finds them all.
@@ -76,11 +77,18 @@ impl Children {
 }
 
 impl Reader {
-    pub fn new(rows: Expr, paths: Vec<FieldPath>, matching: Matching, cutting: Cutting, gathering: Gathering) -> Self {
+    pub fn new(
+        rows: Expr,
+        paths: Vec<FieldPath>,
+        matching: Matching,
+        cutting: Cutting,
+        gathering: Gathering,
+        host: Arc<dyn Host>,
+    ) -> Self {
         let (children, has_variables) = (Children::new(&paths), paths.iter().any(|it| it.expression.has_variable()));
         let mut writer = Writer::new(&Encoding::UTF_8);
         (writer.omits_comments, writer.stands_alone) = (matching.ignores_comments, true);
-        Self { rows, paths, children, has_variables, matching, writer, cutting, gathering }
+        Self { rows, paths, children, has_variables, matching, writer, cutting, gathering, host }
     }
 
     /// Adds the rows of a document, and tells for each field whether its path found anything.
@@ -129,9 +137,13 @@ impl Reader {
 
     /// Fails for the first field that must be in the file and was in none of its rows.
     fn check(&self, file: &str, seen: &Seen) -> Result<()> {
+        if !seen.row.load(Relaxed) {
+            self.host.log(LogLevel::Warning, &format!("the path in `rows` finds nothing in {file}"));
+            return Ok(());
+        }
         let mut fields = self.fields().iter().zip(&self.paths).zip(&seen.fields);
         let lacking = fields.find(|((read, _), seen)| !read.optional && !seen.load(Relaxed));
-        let Some(((read, path), _)) = lacking.filter(|_| seen.row.load(Relaxed)) else { return Ok(()) };
+        let Some(((read, path), _)) = lacking else { return Ok(()) };
         let help = "names are matched in their exact letter case; if the file may lack it, set `optional = true`";
         let error = Error::new(format!("the path `{}` finds nothing in any row of {file}", path.source));
         Err(error.with_field(&read.field.name).with_help(help))

@@ -3,17 +3,15 @@
 mod places;
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
 use roxmltree::{Document, Node};
 use samovar_plugin_api::arrow::array::StringViewArray;
 use samovar_plugin_api::kettle::{Element, Wiring};
 use samovar_plugin_api::{
-    Batch, Category, Error, Example, Field, Host, MAIN, Ordered, Output, Plan, Planner, Result, Rows, Step, Template,
-    Type,
+    Batch, Category, Error, Example, Field, MAIN, Ordered, Output, Plan, Planner, Result, Rows, Step, Template, Type,
 };
+use samovar_toolkit::columns::TextBuilder;
 use samovar_toolkit::encoding::Encoding;
-use samovar_toolkit::values::Value;
 use samovar_toolkit::writing::{Cells, Formatting};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -26,9 +24,10 @@ use places::Places;
 
 const FRAGMENTS: usize = 1;
 
-/// Appends the XML fragment of each row of `fragments` to an element of the document in the one incoming row.
+/// Appends the XML fragment of each row of `fragments` to an element of the document in each incoming row.
 ///
-/// It adds the whole document to that row, with the attributes of each element in order of name.
+/// It adds the whole document to the row, with the attributes of each element in order of name. A row for which some
+/// fragment finds no element is rejected.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub struct XmlJoin {
@@ -38,7 +37,7 @@ pub struct XmlJoin {
     /// The field that holds the fragments, each of which is one element.
     #[schemars(extend("format" = "field:fragments"))]
     fragment_field: String,
-    /// The XPath of the element to append to. Of several the first counts, and none is an error.
+    /// The XPath of the element to append to. Of several the first counts.
     under: Template,
     /// A field of the fragments' rows for which `?` stands in `under`, as in `//order[@id='?']`. No value can change the path.
     #[serde(default)]
@@ -49,7 +48,7 @@ pub struct XmlJoin {
     /// Leave out the elements that have neither attributes nor content.
     #[serde(default)]
     omit_empty: bool,
-    /// Drop the incoming rows after the first, which are otherwise an error.
+    /// Drop the incoming rows after the first.
     #[serde(default)]
     first_row_only: bool,
     #[serde(flatten)]
@@ -116,20 +115,21 @@ impl Step for XmlJoin {
         let mut layout = planner.carried();
         let output = layout.make(Field::new(&self.output, Type::String));
         Ok(Plan::ordered(layout, move |begin| {
-            Ok((
-                Joining { config: self, host: begin.host, document, fragment, key, under, writer, start, output },
-                false,
-            ))
+            let mut fragments = Vec::new();
+            while let Some(batch) = begin.host.next_batch(FRAGMENTS)? {
+                let keys = key.as_ref().map(|key| key.text(&batch, &mut Vec::new())).transpose()?;
+                fragments.push((batch.typed::<StringViewArray>(fragment)?.clone(), keys));
+            }
+            Ok((Joining { config: self, document, fragments, under, writer, start, output }, false))
         }))
     }
 }
 
 struct Joining {
     config: XmlJoin,
-    host: Arc<dyn Host>,
     document: usize,
-    fragment: usize,
-    key: Option<Cells>,
+    /// Batches of fragments, and their keys.
+    fragments: Vec<(StringViewArray, Option<StringViewArray>)>,
     under: Expr,
     writer: Writer,
     start: String,
@@ -137,7 +137,7 @@ struct Joining {
 }
 
 impl Ordered for Joining {
-    /// Whether the document has come.
+    /// Whether a row has come.
     type State = bool;
     type Prepared = ();
 
@@ -146,16 +146,15 @@ impl Ordered for Joining {
     }
 
     fn process(&self, has_come: &mut bool, batch: &Batch, (): (), out: &mut Output) -> Result<()> {
-        if batch.len + usize::from(*has_come) > 1 && !self.config.first_row_only {
-            let help = "the document is that of one row; `first-row-only = true` drops the others";
-            return Err(Error::new("more than one row has come").with_help(help));
+        let len = if self.config.first_row_only { batch.len.min(usize::from(!*has_come)) } else { batch.len };
+        *has_come |= len > 0;
+        let mut texts = TextBuilder::with_capacity(len);
+        for (row, text) in batch.typed::<StringViewArray>(self.document)?.iter().take(len).enumerate() {
+            let parse = |text| self.config.limits.parse(text).map_err(|error| error.with_field(&self.config.field));
+            let joined = text.filter(|text| !text.is_empty()).map(|text| self.joined(&parse(text)?)).transpose();
+            texts.push_option(joined.map_err(|error| out.reject(row, error)).ok().flatten().as_deref());
         }
-        if let Some(text) = batch.typed::<StringViewArray>(self.document)?.iter().next().filter(|_| !*has_come) {
-            *has_come = true;
-            let document = self.config.limits.parse(text.unwrap_or_default());
-            let joined = self.joined(&document.map_err(|error| error.with_field(&self.config.field))?)?;
-            out.emit(Rows::picked(vec![0]).with(self.output, Value::String(joined).repeat(Type::String, 1)));
-        }
+        out.emit(Rows::picked((0..len as u32).collect::<Vec<_>>()).with(self.output, texts.finish()));
         Ok(())
     }
 }
@@ -170,13 +169,12 @@ impl Joining {
                 self.config.key_field.iter().fold(error(), |it, name| it.with_field(name).with_value(key))
             })
         };
-        if self.key.is_none() {
+        if self.config.key_field.is_none() {
             place("")?;
         }
         let (mut added, mut number) = (HashMap::<_, Vec<u8>>::new(), 0);
-        while let Some(batch) = self.host.next_batch(FRAGMENTS)? {
-            let keys = self.key.as_ref().map(|key| key.text(&batch, &mut Vec::new())).transpose()?;
-            for (row, fragment) in batch.typed::<StringViewArray>(self.fragment)?.iter().enumerate() {
+        for (fragments, keys) in &self.fragments {
+            for (row, fragment) in fragments.iter().enumerate() {
                 number += 1;
                 // A null adds nothing.
                 let Some(fragment) = fragment.filter(|text| !text.is_empty()) else { continue };
