@@ -56,8 +56,9 @@ fn page(step: &dyn StepType) -> Result<String> {
         MainInput::Optional => "\n- `from` (steps): Where its rows come from, if anywhere.\n",
         MainInput::Required | MainInput::Separate => "\n- `from` (steps, required): Where its rows come from.\n",
     };
+    let required = if descriptor.inputs_optional { "" } else { ", required" };
     for input in &descriptor.inputs {
-        page += &format!("- `{input}` (step, required): The step that feeds this input.\n");
+        page += &format!("- `{input}` (step{required}): The step that feeds this input.\n");
     }
     options(&schema, &schema.0, 0, &mut page);
     for example in step.examples()? {

@@ -412,7 +412,8 @@ typedef struct SamovarStep SamovarStep;
 struct SamovarStep {
     size_t size;
     /* {"type", "category", ["kettle": [step id], "main-input", "inputs": [key of a named input],
-     * "outputs": [name of an output, the main one first], "role"]}. A step with one output lists none. The
+     * "inputs-optional", "outputs": [name of an output, the main one first], "role"]}. Named inputs must be connected
+     * unless "inputs-optional" is true. A step with one output lists none. The
      * categories are "Input", "Output", "Transform", "Flow", "Scripting", "Lookup", "Statistics" and "Utility". The main
      * input is "required" (the default), "optional", "none", or "separate" for each hop as an input of its own. The role
      * is "ordinary" (the default); "mapping", for a step that stands for another file; or "input-port" or

@@ -42,8 +42,22 @@ pub struct ErrorDetails {
     pub excerpt: Option<Excerpt>,
     /// The files that were run on the way to it, each with the step at fault. The innermost comes first.
     pub trail: Vec<String>,
+    /// In a reject: what its error row says, where the step's user has a say in that.
+    pub report: Option<Report>,
     /// Further errors that were found at the same time.
     pub others: Vec<Error>,
+}
+
+/// How a reject shows in the error output.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Report {
+    /// In place of the step's type.
+    pub code: String,
+    /// In place of the message, with no field and no value before it.
+    pub description: Option<String>,
+    /// What stands between this and the row's other rejects. Without it, each gives an error row of its own.
+    pub separator: Option<String>,
 }
 
 /// A marked range of a source text.

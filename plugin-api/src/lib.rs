@@ -123,7 +123,7 @@ pub mod prelude {
 }
 
 pub use batch::Batch;
-pub use error::{Error, ErrorDetails, Excerpt, Result, closest};
+pub use error::{Error, ErrorDetails, Excerpt, Report, Result, closest};
 pub use field::{Field, Fields, Format, SortMarks, Trim, Type};
 pub use host::{Host, LogLevel, Staging};
 pub use layout::{Layout, Origin, OutputField};

@@ -33,8 +33,10 @@ pub trait Step: Serialize + DeserializeOwned + JsonSchema + 'static {
     const KETTLE: &'static [&'static str] = &[];
     /// What it does with the hops in `from`. A source says [`MainInput::None`].
     const MAIN_INPUT: MainInput = MainInput::Required;
-    /// The keys of its named inputs, which are numbered from 1 and must all be connected.
+    /// The keys of its named inputs, which are numbered from 1.
     const INPUTS: &'static [&'static str] = &[];
+    /// Whether its named inputs may be left unconnected. Such an input has no steps, no fields and no rows.
+    const INPUTS_OPTIONAL: bool = false;
     /// The names of its outputs, the main one first, if it has several. They let a hop be drawn before it can be planned.
     const OUTPUTS: &'static [&'static str] = &[];
     /// Whether it stands for another file, or is where rows enter or leave such a file.
@@ -172,6 +174,8 @@ pub struct Descriptor {
     #[serde(default)]
     pub inputs: Vec<String>,
     #[serde(default)]
+    pub inputs_optional: bool,
+    #[serde(default)]
     pub outputs: Vec<String>,
     #[serde(default)]
     pub role: Role,
@@ -211,6 +215,7 @@ impl<S: Step> Declared<S> {
             kettle: owned(S::KETTLE),
             main_input: S::MAIN_INPUT,
             inputs: owned(S::INPUTS),
+            inputs_optional: S::INPUTS_OPTIONAL,
             outputs: owned(S::OUTPUTS),
             role: S::ROLE,
             infers: owned(S::INFERS),

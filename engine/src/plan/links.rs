@@ -148,7 +148,7 @@ fn hops_into(pipeline: &Pipeline, step: &Step, registry: &Registry) -> Vec<Resul
         from.iter().enumerate().map(|(hop, text)| link(pipeline, input(hop), "from", text)).collect();
     for (number, key) in descriptor.inputs.iter().enumerate() {
         let names = step.config.get(key).and_then(|names| serde_json::from_value(names.clone()).ok());
-        if Names::list(&names).is_empty() {
+        if Names::list(&names).is_empty() && !descriptor.inputs_optional {
             let error = Error::new(format!("no step feeds its input `{key}`")).with_key(key);
             links.push(Err(error.with_help(format!("name one: `{key} = \"...\"`"))));
         }

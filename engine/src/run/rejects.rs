@@ -29,7 +29,8 @@ impl Run<'_> {
             return Ok(());
         };
         self.list_bad_rows(morsel, node, input, &rejects, true);
-        let rows: Vec<&[Reject]> = rejects.chunk_by(|one, other| one.row == other.row).collect();
+        let joins = |reject: &Reject| reject.error.report.as_ref().is_none_or(|report| report.separator.is_some());
+        let rows: Vec<&[Reject]> = rejects.chunk_by(|one, other| one.row == other.row && joins(other)).collect();
         if errors.limited {
             let entry = |row: &&[Reject]| (row[0].row, input.position(row[0].row), row[0].error.clone());
             morsel.tally = Some(Tally { read: input.len, rejected: rows.iter().map(entry).collect() });
@@ -63,17 +64,22 @@ impl Run<'_> {
 }
 
 fn detail_column(detail: Detail, rows: &[&[Reject]], places: &[Place], step_type: &str) -> ArrayRef {
-    let listed = |separator: &str, part: fn(&Error) -> Option<String>| {
-        let join =
-            |row: &&[Reject]| row.iter().filter_map(|reject| part(&reject.error)).collect::<Vec<_>>().join(separator);
+    let listed = |separator: &str, none: &str, part: fn(&Error) -> Option<String>| {
+        let join = |row: &&[Reject]| {
+            let chosen = row[0].error.report.as_ref().and_then(|report| report.separator.as_deref());
+            let parts: Vec<String> = row.iter().filter_map(|reject| part(&reject.error)).collect();
+            if parts.is_empty() { none.to_owned() } else { parts.join(chosen.unwrap_or(separator)) }
+        };
         Arc::new(StringViewArray::from_iter_values(rows.iter().map(join)))
     };
     let known = || places.iter().map(|place| Some(place).filter(|place| place.line > 0));
     match detail {
         Detail::Count => Arc::new(Int64Array::from_iter_values(rows.iter().map(|row| row.len() as i64))),
-        Detail::Message => listed("; ", |error| Some(error.to_string())),
-        Detail::Field => listed(", ", |error| error.field.clone()),
-        Detail::Code => Arc::new(StringViewArray::from_iter_values(rows.iter().map(|_| step_type))),
+        Detail::Message => listed("; ", "", |error| {
+            error.report.as_ref().and_then(|report| report.description.clone()).or_else(|| Some(error.to_string()))
+        }),
+        Detail::Field => listed(", ", "", |error| error.field.clone()),
+        Detail::Code => listed(", ", step_type, |error| Some(error.report.as_ref()?.code.clone())),
         Detail::File => Arc::new(known().map(|place| Some(place?.file.as_str())).collect::<StringViewArray>()),
         Detail::Line => Arc::new(known().map(|place| Some(place?.line as i64)).collect::<Int64Array>()),
         Detail::Text => Arc::new(known().map(|place| Some(place?.text.as_str())).collect::<StringViewArray>()),

@@ -25,7 +25,8 @@ impl<'a> Kind<'a> {
     fn of_step(step: &'a dyn StepType) -> Self {
         let descriptor = step.descriptor();
         let needs_rows = matches!(descriptor.main_input, MainInput::Required | MainInput::Separate);
-        let wiring = needs_rows.then_some("from").into_iter().chain(descriptor.inputs.iter().map(|key| &**key));
+        let named = descriptor.inputs.iter().filter(|_| !descriptor.inputs_optional);
+        let wiring = needs_rows.then_some("from").into_iter().chain(named.map(|key| &**key));
         Self { name: &descriptor.name, schema: Schema::of_step(step, &Schema(Value::Null)), wiring: wiring.collect() }
     }
 

@@ -80,8 +80,9 @@ impl Bench {
             pipeline += &format!("[steps.{name}]\ntype = '{name}'\n");
             pipeline.extend(from.map(|from| format!("from = '{from}'\n")));
             let (name, category) = (name.to_owned(), Category::Utility);
-            let (kettle, inputs, outputs, role, infers) = Default::default();
-            let descriptor = Descriptor { name, category, kettle, main_input, inputs, outputs, role, infers };
+            let (kettle, inputs, inputs_optional, outputs, role, infers) = Default::default();
+            let descriptor =
+                Descriptor { name, category, kettle, main_input, inputs, inputs_optional, outputs, role, infers };
             steps.push(Arc::new(Neighbour { descriptor, plan }));
         };
         let mut hops = serde_json::Map::new();

@@ -2,15 +2,12 @@
 
 mod cutter;
 
-use samovar_plugin_api::arrow::array::cast::AsArray;
-use samovar_plugin_api::arrow::array::{ArrayRef, StringViewArray};
 use samovar_plugin_api::kettle::{Element, Wiring};
 use samovar_plugin_api::{
-    Batch, Category, Error, Example, Origin, Output, Plan, Planner, Result, RowWise, Rows, Step, Template, Trim, Type,
+    Batch, Category, Error, Example, Origin, Output, Plan, Planner, Result, RowWise, Rows, Step, Template, Type,
 };
-use samovar_toolkit::columns::Pieces;
-use samovar_toolkit::declared::DeclaredField;
-use samovar_toolkit::values::{Parser, Rules, compare_text_ignoring_case};
+use samovar_toolkit::declared::DeclaredPart;
+use samovar_toolkit::values::{Parser, Rules};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -38,19 +35,13 @@ pub struct SplitFields {
 #[serde(rename_all = "kebab-case")]
 struct Part {
     #[serde(flatten)]
-    field: DeclaredField,
+    declared: DeclaredPart,
     /// Take the first part that starts with this text.
     #[serde(default)]
     prefix: Option<String>,
     /// Leave the prefix in the value.
     #[serde(default)]
     keep_prefix: bool,
-    /// The text that stands for null, in any letter case. With it, a part of only spaces is no longer null.
-    #[serde(default)]
-    null_if: Option<String>,
-    /// The text to read in place of a part that is null.
-    #[serde(default)]
-    if_null: Option<String>,
 }
 
 impl Step for SplitFields {
@@ -81,11 +72,9 @@ impl Step for SplitFields {
 
     fn from_kettle(step: &Element, _: &mut Wiring) -> Result<Self> {
         let mut into = step.each("fields/field", |part| {
-            let mut field = DeclaredField::from_kettle(part)?;
-            field.format.trim = part.trim("trimtype");
             let prefix = part.optional("id");
             let keep_prefix = prefix.is_some() && !part.flag("idrem");
-            Ok(Part { field, prefix, keep_prefix, null_if: part.optional("nullif"), if_null: part.optional("ifnull") })
+            Ok(Part { declared: DeclaredPart::from_kettle(part)?, prefix, keep_prefix })
         })?;
         if into.first().is_some_and(|first| first.prefix.is_none()) {
             into.iter_mut().for_each(|part| (part.prefix, part.keep_prefix) = (None, false));
@@ -117,7 +106,7 @@ impl Step for SplitFields {
         let mut layout = planner.carried();
         layout.0.remove(source.index);
         let parts = planner.each(self.into.into_iter().enumerate(), |_, (number, part)| {
-            let field = part.field.field();
+            let field = part.declared.field.field();
             let parser =
                 Parser::new(&field, Rules::Kettle).map_err(|error| error.with_key(format!("into[{number}]")))?;
             layout.insert(source.index + number, field, Origin::Made);
@@ -139,31 +128,9 @@ impl RowWise for Splitter {
         let texts = self.cutter.cut(batch.typed(self.index)?, self.parts.len());
         let mut rows = Rows::same();
         for (index, (text, (part, parser))) in (self.index..).zip(texts.into_iter().zip(&self.parts)) {
-            let text = part.with_nulls_settled(text.as_string_view()).unwrap_or(text);
-            let as_it_is = part.field.kind == Type::String && part.field.format.trim == Trim::None;
-            rows.set(index, if as_it_is { text } else { parser.strings(&text, &mut out.rejects) });
+            rows.set(index, part.declared.values(text, parser, &mut out.rejects));
         }
         out.emit(rows);
         Ok(())
-    }
-}
-
-impl Part {
-    /// The parts after `null_if` and `if_null`, or `None` if they are the same.
-    fn with_nulls_settled(&self, parts: &StringViewArray) -> Option<ArrayRef> {
-        let starts_with_space = |view: &u128| (view >> 32) as u8 == b' ';
-        let any_blank = || parts.views().iter().fold(false, |any, view| any | starts_with_space(view));
-        if self.null_if.is_none() && self.if_null.is_none() && !any_blank() {
-            return None;
-        }
-        let null_text = self.null_if.as_deref().unwrap_or_default().trim_end_matches(' ');
-        let mut settled = Pieces::new(parts);
-        for (row, text) in parts.iter().enumerate() {
-            match text.filter(|text| compare_text_ignoring_case(text.trim_end_matches(' '), null_text).is_ne()) {
-                Some(text) => settled.push(row, 0..text.len()),
-                None => settled.push_other(self.if_null.as_deref()),
-            }
-        }
-        Some(settled.into_builder().finish_empty_as_null())
     }
 }
