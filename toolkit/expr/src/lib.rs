@@ -40,6 +40,7 @@
 
 pub mod library;
 
+mod callable;
 mod code;
 mod columns;
 mod compile;
@@ -63,6 +64,7 @@ mod spelling;
 #[cfg(test)]
 mod tests;
 
+pub use callable::Callable;
 pub use condition::{Condition, Selector};
 pub use formulas::{Formula, Formulas};
 pub use functions::Pattern;

@@ -1,25 +1,26 @@
 //! A job's question in JavaScript, as Kettle asks it. `objects.js` makes what the script sees.
 
-use std::sync::Arc;
 use std::time::Duration;
 
-use rquickjs::{Coerced, Ctx, Exception, Function, Object, Persistent};
+use rquickjs::function::Func;
+use rquickjs::{Coerced, Ctx, Function};
+use samovar_plugin_api::Type;
 use samovar_plugin_api::arrow::array::UInt32Array;
 use samovar_plugin_api::entry::{Entry, EntryCategory, EntryExample, Turn};
-use samovar_plugin_api::job::{Outcome, ResultRows, Scope};
+use samovar_plugin_api::job::{Outcome, ResultRows};
 use samovar_plugin_api::prelude::*;
-use samovar_plugin_api::{Host, LogLevel, Type, substitute};
 use samovar_toolkit::result_rows;
 use samovar_toolkit::values::{Conversion, Value};
 
-use crate::quickjs::Sandbox;
+use crate::quickjs::crossing::thrown;
+use crate::quickjs::{Limits, SHALLOW_STACK, Sandbox, Script, library};
 
 /// Runs the JavaScript of a Kettle evaluation, whose last value is the outcome. A `throw` is an error; otherwise the
 /// errors before are forgotten. For a new job, use `evaluate`.
 ///
 /// The script sees `errors`, `exit_status`, `lines_input` and the other counts, `rows`, `previous_result` (`getRows`,
 /// `getResultFilesList`, `getNrErrors` and the like), `parent_job` (`getVariable`, `setVariable`) and `_entry_`
-/// (`logBasic` and the like). It has 256 MiB of memory, and no Java classes, files or network.
+/// (`logBasic` and the like). It has the functions and the Java classes of the `javascript` step.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub struct Eval {
@@ -29,6 +30,13 @@ pub struct Eval {
     /// It is an error if the script runs for more seconds than this.
     #[serde(default = "ten_minutes")]
     max_seconds: u64,
+    /// It is an error if the script's values take more MiB than this.
+    #[serde(default = "max_mebibytes")]
+    max_mebibytes: usize,
+}
+
+fn max_mebibytes() -> usize {
+    256
 }
 
 fn ten_minutes() -> u64 {
@@ -52,23 +60,35 @@ impl Entry for Eval {
     }
 
     fn from_kettle(entry: &Element) -> Result<Self> {
-        Ok(Self { script: entry.optional("script").unwrap_or_default(), max_seconds: ten_minutes() })
+        Ok(Self {
+            script: entry.optional("script").unwrap_or_default(),
+            max_seconds: ten_minutes(),
+            max_mebibytes: max_mebibytes(),
+        })
     }
 
     fn check(&self) -> Result<()> {
-        Sandbox::check(&self.script).map_err(|error| error.with_key("script"))
+        let script = Script::new("script", &self.script)?;
+        library::check(&script, |name| script.assigns(name), |_| false)
     }
 
     fn run(self, turn: &mut Turn) -> Result<bool> {
-        let host = turn.host().clone();
-        let sandbox = Sandbox::new(Duration::from_secs(self.max_seconds), move || host.cancelled())?;
-        let rows_left = sandbox.with(|ctx| {
-            let set_up: Function = ctx.eval(include_str!("objects.js"))?;
-            let given = (ctx.json_parse(described(&turn.outcome))?, functions(ctx, turn.host(), &turn.outcome.rows)?);
-            Ok(Persistent::save(ctx, set_up.call::<_, Function>(given)?))
+        let (script, host) = (Script::new("script", &self.script)?, turn.host().clone());
+        let limits =
+            Limits { time: Duration::from_secs(self.max_seconds), mebibytes: self.max_mebibytes, stack: SHALLOW_STACK };
+        let sandbox = Sandbox::new(limits, move || host.cancelled())?;
+        let (answer, left): (Coerced<bool>, _) = sandbox.with(&script, |ctx| {
+            let kit = library::install(ctx, turn.host(), limits.time, true)?;
+            library::adapt_to(&kit, [&script].into_iter())?;
+            let rows = turn.outcome.rows.clone();
+            let cell =
+                move |ctx: Ctx, row: usize, index: usize, kind: String| thrown(&ctx, cell(&rows, row, index, &kind));
+            kit.set("cell", Func::from(cell))?;
+            kit.set("before", ctx.json_parse(described(&turn.outcome))?)?;
+            let rows_left: Function = library::add_part(&kit, "objects", include_str!("objects.js"))?;
+            Ok((script.compile(ctx)?.run()?, rows_left.call(())?))
         })?;
-        let answer = sandbox.run::<Coerced<bool>>(&self.script).map_err(|error| error.with_key("script"))?;
-        if let Some(left) = sandbox.with(|ctx| rows_left.restore(ctx)?.call::<_, Option<Vec<u32>>>(()))? {
+        if let Some(left) = left {
             keep_only(&mut turn.outcome.rows.batch, left)?;
         }
         (turn.outcome.errors, turn.outcome.failure) = (0, None);
@@ -88,28 +108,6 @@ fn described(outcome: &Outcome) -> String {
         "is_windows": cfg!(windows),
     });
     described.to_string()
-}
-
-/// The `host` of `objects.js`.
-fn functions<'js>(ctx: &Ctx<'js>, host: &Arc<dyn Host>, rows: &ResultRows) -> rquickjs::Result<Object<'js>> {
-    fn thrown<T>(ctx: &Ctx, result: Result<T>) -> rquickjs::Result<T> {
-        result.map_err(|error| Exception::throw_message(ctx, &error.to_string()))
-    }
-    let ([reads, fills, sets, logs], rows) = (std::array::from_fn(|_| host.clone()), rows.clone());
-    let variable = move |name: String| reads.variable(&name);
-    let fill = move |ctx: Ctx, text: String| thrown(&ctx, substitute(&text, &|name| fills.variable(name)));
-    let set = move |ctx: Ctx, name: String, to: String| thrown(&ctx, sets.set_variable(&name, &to, Scope::Current));
-    let log = move |level: String, message: String| {
-        logs.log(serde_json::from_value::<LogLevel>(level.into()).unwrap_or_default(), &message);
-    };
-    let cell = move |ctx: Ctx, row: usize, index: usize, kind: String| thrown(&ctx, cell(&rows, row, index, &kind));
-    let functions = Object::new(ctx.clone())?;
-    functions.set("variable", Function::new(ctx.clone(), variable)?)?;
-    functions.set("substitute", Function::new(ctx.clone(), fill)?)?;
-    functions.set("setVariable", Function::new(ctx.clone(), set)?)?;
-    functions.set("log", Function::new(ctx.clone(), log)?)?;
-    functions.set("cell", Function::new(ctx.clone(), cell)?)?;
-    Ok(functions)
 }
 
 /// A value of the result rows as the type `kind`, in a text that JavaScript reads, unless it is null.

@@ -1,21 +1,8 @@
-// Gives a script the objects that Kettle's job evaluations see. `before` is the outcome of the entry before, and `host`
-// has the functions of `mod.rs`. It returns a function that tells which result rows are left, if they were changed.
-(function (before, host) {
+// Gives a script the objects that Kettle's job evaluations see. `mod.rs` adds the outcome of the entry `before` and
+// `cell` to the library's kit. It returns a function that tells which result rows are left, if they were changed.
+(function (kit) {
   "use strict";
-
-  // A method of Java's that is missing here is refused by name.
-  const java = (name, members) =>
-    new Proxy(members, {
-      get(target, key) {
-        if (typeof key === "symbol" || key in target || !/^(get|set|is|add|put|log)[A-Z]?/.test(key)) return target[key];
-        throw new TypeError(`${name}.${key} is not supported`);
-      },
-    });
-
-  const inRange = (index, size) => {
-    if (!(index >= 0 && index < size)) throw new RangeError(`there is no item ${index} among ${size}`);
-    return Math.trunc(index);
-  };
+  const { before, javaObject: java, inRange } = kit;
 
   const itemsOf = new WeakMap();
   const list = (items, wrap, changed) => {
@@ -46,7 +33,7 @@
 
   const row = (number) => {
     const getter = (type, read) => (field, otherwise = null) => {
-      const text = host.cell(number, column(field), type);
+      const text = kit.cell(number, column(field), type);
       return text === undefined ? otherwise : read(text);
     };
     return java("row", {
@@ -55,7 +42,7 @@
       getNumber: getter("Number", Number),
       getBigNumber: getter("Number", Number),
       getBoolean: getter("Boolean", (text) => text === "true"),
-      getDate: getter("Date", (text) => new Date(Number(text))),
+      getDate: getter("Date", (text) => kit.date(Number(text))),
       size: () => names.length,
       getRowMeta: () => java("row.getRowMeta()", { size: () => names.length, getFieldNames: () => [...names], indexOfValue }),
     });
@@ -70,19 +57,6 @@
   let numbers, rowsChanged = false;
   const allNumbers = () => Array.from({ length: before.rows }, (_, number) => number);
   const rowList = () => list((numbers ??= allNumbers()), row, () => (rowsChanged = true));
-
-  const logger = (level) => (message) => host.log(level, String(message));
-  const logging = {
-    logError: logger("error"),
-    logMinimal: logger("info"),
-    logBasic: logger("info"),
-    logDetailed: logger("detail"),
-    logDebug: logger("debug"),
-    logRowlevel: logger("debug"),
-    getLogChannel: () => java("log", logging),
-  };
-  const getVariable = (name, otherwise = null) => host.variable(String(name)) ?? otherwise;
-  const reading = { getVariable, environmentSubstitute: (text) => host.substitute(String(text)), ...logging };
 
   const { errors, lines, success, files } = before;
   const result = {
@@ -107,13 +81,8 @@
     exit_status: before.exit_status,
     is_windows: before.is_windows,
     previous_result: java("previous_result", result),
-    _entry_: java("_entry_", reading),
-    parent_job: java("parent_job", {
-      ...reading,
-      getParameterValue: (name) => getVariable(name),
-      getJobname: () => getVariable("Internal.Job.Name"),
-      setVariable: (name, value) => host.setVariable(String(name), String(value ?? "")),
-    }),
+    _entry_: java("_entry_", kit.space("here")),
+    parent_job: java("parent_job", { ...kit.space("here"), getJobname: () => kit.variable("Internal.Job.Name") }),
   });
 
   // A script may use these names for its own variables.
@@ -122,19 +91,8 @@
     Object.defineProperty(globalThis, name, { configurable: true, set, get: () => set(make())[name] });
   };
   lazily("rows", () => allNumbers().map(row));
-  for (const name of ["nr", "files_retrieved", "Packages", "java", "org"]) {
+  for (const name of ["nr", "files_retrieved"]) {
     lazily(name, () => { throw new TypeError(`\`${name}\` is not supported`); });
-  }
-
-  // Texts from Kettle are Java's, and have these methods too.
-  const texts = {
-    equals(other) { return String(this) === other; },
-    equalsIgnoreCase(other) { return typeof other === "string" && this.toLowerCase() === other.toLowerCase(); },
-    isEmpty() { return this.length === 0; },
-    contains: String.prototype.includes,
-  };
-  for (const [name, value] of Object.entries(texts)) {
-    Object.defineProperty(String.prototype, name, { value, writable: true, configurable: true });
   }
 
   return () => (rowsChanged ? numbers : undefined);

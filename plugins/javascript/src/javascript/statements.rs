@@ -21,9 +21,13 @@ impl<'a> Translator<'a> {
     }
 
     pub fn statement(&mut self, statement: &'a Statement<'a>) -> Result<()> {
+        self.comments_before(statement.span().start);
+        self.keep_gap(statement.span().start);
         self.at(statement.span(), |this| match statement {
             Statement::EmptyStatement(_) => Ok(()),
-            Statement::BlockStatement(block) => this.statements(&block.body),
+            Statement::BlockStatement(block) => {
+                this.statements(&block.body).map(|()| this.comments_before(block.span.end))
+            }
             Statement::VariableDeclaration(declaration) => this.variables(declaration),
             Statement::ExpressionStatement(statement) => this.effect(&statement.expression),
             Statement::IfStatement(statement) => this.branches(statement),
@@ -35,7 +39,9 @@ impl<'a> Translator<'a> {
             Statement::ThrowStatement(statement) => this.throw(&statement.argument),
             Statement::FunctionDeclaration(_) => unsupported("defining a function"),
             _ => unsupported("this kind of statement"),
-        })
+        })?;
+        self.comment_after(statement.span().end);
+        Ok(())
     }
 
     pub fn variables(&mut self, declaration: &'a VariableDeclaration<'a>) -> Result<()> {

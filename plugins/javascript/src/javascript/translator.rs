@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use oxc_allocator::Allocator;
+use oxc_ast::Comment;
 use oxc_ast::ast::Program;
-use oxc_parser::{ParseOptions, Parser};
-use oxc_span::{SourceType, Span};
+use oxc_span::{GetSpan, Span};
 use samovar_plugin_api::{Error, Field, Fields, Result, Type};
 
 use super::kind::{Base, Bounds, Kind};
@@ -14,10 +14,11 @@ use super::operators::equal;
 use super::value::Value;
 use super::variables::{Findings, Flow, OWN_PREFIX};
 use crate::outputs::assignment;
+use crate::quickjs::parse;
 use crate::rhai::Code;
 use crate::source::{Source, unsupported};
 
-const STATUS: &str = "trans_Status";
+pub const STATUS: &str = "trans_Status";
 /// In the order of Kettle's codes.
 pub const STATUSES: [&str; 2] = ["CONTINUE_TRANSFORMATION", "SKIP_TRANSFORMATION"];
 
@@ -44,16 +45,11 @@ pub fn translate(request: &Request) -> Result<Vec<String>> {
     let source = Source::new(request.script, "JavaScript")?;
     source.with_deep_stack(|| {
         let allocator = Allocator::default();
-        let options = ParseOptions { preserve_parens: false, ..ParseOptions::default() };
-        let parsed = Parser::new(&allocator, source.text, SourceType::script()).with_options(options).parse();
-        if let Some(fault) = parsed.diagnostics.errors().next() {
-            let span = fault.labels.first().map_or(0..0, |at| at.offset() as usize..(at.offset() + at.len()) as usize);
-            return Err(source.locate(Error::new(format!("the JavaScript is not valid: {}", fault.message)), span));
-        }
+        let program = parse(&allocator, source.text, source)?;
         let (mut found, mut effort) = (Findings::default(), 0);
         loop {
             let mut pass = Translator::new(request, source, found.clone(), effort);
-            pass.program(&parsed.program, request.wanted)?;
+            pass.program(&program, request.wanted)?;
             if pass.found == found {
                 return Ok(pass.lines);
             }
@@ -79,7 +75,9 @@ pub struct Translator<'a> {
     /// Each read and each assignment so far, in order.
     pub reads: Vec<&'a str>,
     pub writes: Vec<&'a str>,
-    lines: Vec<String>,
+    /// Those that have not been written yet.
+    pub comments: &'a [Comment],
+    pub lines: Vec<String>,
     depth: usize,
     effort: usize,
 }
@@ -103,6 +101,7 @@ impl<'a> Translator<'a> {
             declared: BTreeSet::new(),
             reads: Vec::new(),
             writes: Vec::new(),
+            comments: &[],
             lines: Vec::new(),
             depth: 0,
             effort: effort + request.fields.len(),
@@ -113,8 +112,11 @@ impl<'a> Translator<'a> {
         if let Some(strict) = program.directives.iter().find(|directive| directive.is_use_strict()) {
             return self.at(strict.span, |_| unsupported("strict mode"));
         }
+        self.comments = &program.comments;
+        self.comments_before(program.body.first().map_or(0, |first| first.span().start));
         self.declare_hoisted()?;
         self.statements(&program.body)?;
+        self.comments_before(u32::MAX);
         self.skip_rows()?;
         self.outputs(wanted)
     }

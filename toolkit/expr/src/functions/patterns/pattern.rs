@@ -65,7 +65,12 @@ impl Pattern {
 
     /// The groups of the first match.
     pub fn groups(&self, text: &str) -> Result<Option<Groups>> {
-        self.engine_for(text).groups(text, 0)
+        self.groups_from(text, 0)
+    }
+
+    /// The groups of the first match that starts at `start` or later.
+    pub fn groups_from(&self, text: &str, start: usize) -> Result<Option<Groups>> {
+        self.engine_for(text).groups(text, start)
     }
 
     /// The count of groups, the whole match being one.
