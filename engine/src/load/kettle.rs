@@ -227,7 +227,7 @@ fn map_step<'a>(
     let id = element.text("type").unwrap_or_default();
     let step_type = registry.step_for(element).ok_or_else(|| {
         Error::new(format!("the Kettle step type `{id}` is not supported"))
-            .with_help("`samovar steps` lists those that are, and a plugin can add one")
+            .with_help("`samovar steps` lists those that are; write it as a `script` step, or add it with a plugin")
     })?;
     if element.text("partitioning/method").is_some_and(|method| !method.eq_ignore_ascii_case("none")) {
         return Err(unsupported("partitioning/method"));

@@ -6,7 +6,9 @@
 //!
 //! A job's evaluation runs once and has no columns to gain from, so it runs as it is, on QuickJS.
 
+mod computed;
 mod eval;
+mod formula;
 mod java;
 mod javascript;
 mod outputs;
@@ -19,6 +21,7 @@ use samovar_plugin_api::Plugin;
 pub fn plugin() -> Plugin {
     Plugin::new("javascript")
         .step::<javascript::JavaScript>()
+        .step::<formula::Formula>()
         .step::<java::JavaExpression>()
         .step::<java::JavaFilter>()
         .entry::<eval::Eval>()

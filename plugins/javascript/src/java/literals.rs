@@ -6,17 +6,25 @@ use super::value::{Class, Value};
 use crate::rhai::Code;
 use crate::source::unsupported;
 
-/// A decimal `int` or `long`, perhaps after a minus sign.
+/// An `int` or a `long`. Only one in base ten may come after a minus sign.
 pub fn integer(literal: &str) -> Result<Value> {
-    let (digits, class) =
-        literal.strip_suffix(['l', 'L']).map_or((literal, Class::Int), |digits| (digits, Class::Long));
-    let value = digits.replace('_', "").parse::<i64>().ok();
-    let value = value.filter(|value| class == Class::Long || i32::try_from(*value).is_ok());
-    match value.ok_or_else(|| Error::new(format!("the number is too large for {class}")))? {
-        // Rhai reads the digits before it applies the sign.
-        i64::MIN => Ok(Value::new(Code::atom(-i64::MAX).plus(-1), class)),
-        value => Ok(Value::new(Code::atom(value), class)),
-    }
+    let literal = literal.replace('_', "").to_ascii_lowercase();
+    let (digits, class) = literal.strip_suffix('l').map_or((&*literal, Class::Int), |digits| (digits, Class::Long));
+    let mut bases = [("0x", 16), ("0b", 2), ("0", 8)].into_iter();
+    let based = bases.find_map(|(start, base)| Some((digits.strip_prefix(start).filter(|it| !it.is_empty())?, base)));
+    // In the other bases the digits are bits, of which the first is the sign.
+    let value = match (based, class) {
+        (Some((digits, base)), Class::Int) => u32::from_str_radix(digits, base).map(|bits| (bits as i32).into()),
+        (Some((digits, base)), _) => u64::from_str_radix(digits, base).map(|bits| bits as i64),
+        (None, Class::Int) => digits.parse::<i32>().map(i64::from),
+        (None, _) => digits.parse(),
+    };
+    value.map(|value| whole(value, class)).map_err(|_| Error::new(format!("the number is too large for {class}")))
+}
+
+pub fn whole(value: i64, class: Class) -> Value {
+    // Rhai reads the digits before it applies the sign.
+    Value::new(if value == i64::MIN { Code::atom(-i64::MAX).plus(-1) } else { Code::atom(value) }, class)
 }
 
 pub fn double(literal: &str) -> Result<Value> {
@@ -31,7 +39,9 @@ pub fn text(literal: &str, class: Class) -> Result<Value> {
     let units = literal.get(1..literal.len() - 1).filter(|_| !literal.starts_with("\"\"\"")).and_then(unescape);
     let text =
         units.filter(|units| class != Class::Char || units.len() == 1).and_then(|it| String::from_utf16(&it).ok());
-    text.map(|text| Value::new(Code::text(&text), class)).ok_or_else(|| Error::new("the literal is not valid"))
+    let text = text.ok_or_else(|| Error::new("the literal is not valid"))?;
+    let value = Value::new(Code::text(&text), class);
+    Ok(Value { literal: Some(text), ..value })
 }
 
 fn unescape(mut rest: &str) -> Option<Vec<u16>> {

@@ -10,3 +10,4 @@ mod value;
 
 pub use expression::JavaExpression;
 pub use filter::JavaFilter;
+pub use value::DATE_TEXT;

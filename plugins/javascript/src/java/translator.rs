@@ -3,6 +3,7 @@
 use samovar_plugin_api::{Error, Fields, Result};
 use tree_sitter::{Node, Parser};
 
+use super::methods::simple_name;
 use super::operators::{binary, checked, choose};
 use super::value::{Class, Value};
 use super::{literals, methods};
@@ -18,7 +19,8 @@ pub fn translate(expression: &str, scope: &Fields) -> Result<Value> {
     source.with_deep_stack(|| {
         let mut parser = Parser::new();
         parser.set_language(&tree_sitter_java::LANGUAGE.into()).map_err(Error::new)?;
-        let tree = parser.parse([BEFORE, expression, AFTER].concat(), None);
+        let body = after_imports(expression);
+        let tree = parser.parse([BEFORE, &" ".repeat(expression.len() - body.len()), body, AFTER].concat(), None);
         let tree = tree.ok_or_else(|| Error::new("the Java expression cannot be parsed"))?;
         let mut translator = Translator { source, scope, present: Vec::new(), depth: 0 };
 
@@ -32,6 +34,14 @@ pub fn translate(expression: &str, scope: &Fields) -> Result<Value> {
             }
         }
     })
+}
+
+/// An expression may start with imports. All classes that are translated go by their simple names anyway.
+fn after_imports(mut expression: &str) -> &str {
+    while let Some((_, rest)) = expression.trim_start().strip_prefix("import ").and_then(|it| it.split_once(';')) {
+        expression = rest;
+    }
+    expression
 }
 
 fn first_error(mut node: Node) -> Node {
@@ -82,7 +92,9 @@ impl<'a> Translator<'a> {
             "parenthesized_expression" if let [inner] = operands(node)[..] => self.value(inner),
             "null_literal" => Ok(Value::nullable(Code::null(), Class::Null)),
             "true" | "false" => Ok(Value::new(Code::atom(text), Class::Boolean)),
-            "decimal_integer_literal" => literals::integer(text),
+            "decimal_integer_literal" | "hex_integer_literal" | "octal_integer_literal" | "binary_integer_literal" => {
+                literals::integer(text)
+            }
             "decimal_floating_point_literal" => literals::double(text),
             "string_literal" => literals::text(text, Class::String),
             "character_literal" => literals::text(text, Class::Char),
@@ -108,14 +120,17 @@ impl<'a> Translator<'a> {
             "method_invocation" => self.call(node),
             "object_creation_expression" if operands(node).len() == 2 => {
                 let class = self.text(part(node, "type")?);
+                if class == "java.sql.Date" {
+                    return unsupported("`java.sql.Date`");
+                }
                 let made = methods::of_class(simple_name(class), "new", &self.arguments(node)?)?;
                 made.map_or_else(|| unsupported(format!("this use of `new {class}`")), Ok)
             }
             "field_access" => self.member(node),
             "array_access" => {
-                let [text, pattern] = self.split(part(node, "array")?)?;
-                let index = self.value(part(node, "index")?)?.passed_as(Class::Int)?;
-                Ok(Value::new(Code::call("java_split_part", [text, index, pattern]), Class::String))
+                let mut arguments = self.split(part(node, "array")?)?;
+                arguments.insert(1, self.value(part(node, "index")?)?.passed_as(Class::Int)?);
+                Ok(Value::new(Code::call("java_split_part", arguments), Class::String))
             }
             _ => unsupported("this kind of expression"),
         }
@@ -149,7 +164,9 @@ impl<'a> Translator<'a> {
             ([inner], "", _) if test.kind() == "parenthesized_expression" => self.note_present(*inner, outcome),
             ([inner], "!", _) => self.note_present(*inner, !outcome),
             (both, "&&", true) | (both, "||", false) => both.iter().for_each(|test| self.note_present(*test, outcome)),
-            ([name, null], "!=", true) | ([name, null], "==", false) if null.kind() == "null_literal" => {
+            ([name, null] | [null, name], "!=", true) | ([name, null] | [null, name], "==", false)
+                if null.kind() == "null_literal" =>
+            {
                 self.present.push(self.text(*name));
             }
             _ => {}
@@ -165,6 +182,9 @@ impl<'a> Translator<'a> {
             "!" => Ok(Value::new(value.passed_as(Class::Boolean)?.negated(), Class::Boolean)),
             "+" if value.class.is_numeric() => Ok(value),
             "-" if value.class.is_numeric() => Ok(checked(value.code.prefixed("-"), value.class)),
+            "~" if matches!(value.class, Class::Int | Class::Long) => {
+                binary(value, "^", literals::whole(-1, Class::Int))
+            }
             _ => unsupported(format!("`{operator}` on {}", value.class)),
         }
     }
@@ -175,7 +195,13 @@ impl<'a> Translator<'a> {
             ("int", _) => value.cast(Class::Int),
             ("long", _) => value.cast(Class::Long),
             ("double", _) => value.cast(Class::Double),
-            ("String", Class::String) | ("Long", Class::Long) | ("Double", Class::Double) => Ok(value.boxed()),
+            ("char", _) => value.cast(Class::Char),
+            ("boolean", Class::Boolean) => Ok(value.present()),
+            (name, from)
+                if let Some(class) = Class::named(name).filter(|class| [*class, Class::Null].contains(&from)) =>
+            {
+                Ok(Value { class, ..value.boxed() })
+            }
             (_, from) => unsupported(format!("a cast from {from} to `{to}`")),
         }
     }
@@ -189,9 +215,9 @@ impl<'a> Translator<'a> {
         let text = self.text(node);
         let first = text.split('.').next()?;
         let is_path = matches!(node.kind(), "identifier" | "field_access") && !text.contains(['(', '"', '[']);
-        let is_class = text.rsplit('.').next()?.starts_with(char::is_uppercase)
-            && !text.ends_with("TRUE")
-            && !text.ends_with("FALSE");
+        // Packages have small letters, so a second name with a capital is a constant of the class.
+        let mut from_class = text.split('.').skip_while(|name| !name.starts_with(char::is_uppercase));
+        let is_class = from_class.next().is_some() && from_class.next().is_none();
         (is_path && is_class && !self.scope.iter().any(|field| field.name == first)).then(|| simple_name(text))
     }
 
@@ -211,26 +237,23 @@ impl<'a> Translator<'a> {
     fn member(&mut self, access: Node) -> Result<Value> {
         let (object, name) = (part(access, "object")?, self.text(part(access, "field")?));
         match (self.class(object), name) {
-            (Some("Boolean"), "TRUE" | "FALSE") => Ok(Value::new(Code::atom(name == "TRUE"), Class::Boolean).boxed()),
-            (Some("Math"), "PI") => Ok(Value::new(Code::number(std::f64::consts::PI), Class::Double)),
+            (Some(class), _) if let Some(constant) = methods::constant(class, name) => Ok(constant),
             (None, "length") => Ok(Value::new(Code::call("java_split_count", self.split(object)?), Class::Int)),
             _ => unsupported(format!("`{}`", self.text(access))),
         }
     }
 
-    /// The text and the pattern of `text.split(pattern)`, which is the only array.
-    fn split(&mut self, call: Node) -> Result<[Code; 2]> {
+    /// The text, any limit and the pattern of `text.split(pattern[, limit])`, which is the only array.
+    fn split(&mut self, call: Node) -> Result<Vec<Code>> {
         if call.kind() == "method_invocation"
             && self.text(part(call, "name")?) == "split"
-            && let [pattern] = operands(part(call, "arguments")?)[..]
+            && let arguments @ ([_] | [_, _]) = &self.arguments(call)?[..]
         {
-            let text = self.value(part(call, "object")?)?.passed_as(Class::String)?;
-            return Ok([text, self.value(pattern)?.passed_as(Class::String)?]);
+            let text = self.value(part(call, "object")?)?.passed_as(Class::String);
+            let passed =
+                arguments.iter().zip([Class::String, Class::Int]).map(|(it, class)| it.clone().passed_as(class));
+            return [text].into_iter().chain(passed.rev()).collect();
         }
         unsupported("an array that is not the result of `split`")
     }
-}
-
-fn simple_name(class: &str) -> &str {
-    class.strip_prefix("java.lang.").unwrap_or(class)
 }

@@ -48,7 +48,7 @@ pub(super) fn declare(library: &mut Library) {
         .with(parse_radix);
 }
 
-fn divide(a: &BigDecimal, b: &BigDecimal, places: i64, mode: Mode) -> Result<BigDecimal> {
+pub(super) fn divide(a: &BigDecimal, b: &BigDecimal, places: i64, mode: Mode) -> Result<BigDecimal> {
     check_places(places)?;
     if b.is_zero() {
         return Err(Error::new("division by zero").with_value(0));

@@ -8,9 +8,10 @@ use bigdecimal::BigDecimal;
 use samovar_plugin_api::{Error, Result, Type};
 use samovar_toolkit::values::{compare_text_ignoring_case, java_double, parse_big_number};
 
+use super::java_classes::{decimal_text, exact_decimal};
 use super::patterns::Pattern;
 use super::text::utf16_len;
-use crate::library::{Date, Library, Text};
+use crate::library::{Date, Library, Text, Timestamp};
 
 pub(super) fn declare(library: &mut Library) {
     library
@@ -21,6 +22,7 @@ pub(super) fn declare(library: &mut Library) {
         .with(not_null::<f64>)
         .with(not_null::<bool>)
         .with(not_null::<Date>)
+        .with(not_null::<Timestamp>)
         .with(|value: Option<&BigDecimal>| not_null(value).cloned());
     declare_numbers(library);
     declare_text(library);
@@ -61,7 +63,8 @@ fn declare_numbers(library: &mut Library) {
         .example(r#"java_string(10000000.0) => "1.0E7""#)
         .with(|x: i64, out: &mut Text| out.push_str(itoa::Buffer::new().format(x)))
         .with(|flag: bool, out: &mut Text| out.push_str(if flag { "true" } else { "false" }))
-        .with(|x: f64, out: &mut Text| out.push_with(|bytes| java_double(x, bytes)));
+        .with(|x: f64, out: &mut Text| out.push_with(|bytes| java_double(x, bytes)))
+        .with(decimal_text);
     library
         .function("java_parse_long", "Java's `Long.parseLong`.")
         .example(r#"java_parse_long("+42") => 42"#)
@@ -71,9 +74,10 @@ fn declare_numbers(library: &mut Library) {
         .example(r#"java_parse_double("2.5d") => 2.5"#)
         .with(parse_double);
     library
-        .function("java_big_decimal", "Java's `new BigDecimal(text)`.")
+        .function("java_big_decimal", "Java's `new BigDecimal`, of a text or a `double`.")
         .example(r#"java_big_decimal("1.50") => 1.50"#)
-        .with(|text: &str| parse_big_number(text).ok_or_else(|| no_number("number", text)));
+        .with(|text: &str| parse_big_number(text).ok_or_else(|| no_number("number", text)))
+        .with(exact_decimal);
 }
 
 fn declare_text(library: &mut Library) {
@@ -92,9 +96,13 @@ fn declare_text(library: &mut Library) {
             a.zip(b).is_some_and(|(a, b)| compare_text_ignoring_case(a, b).is_eq())
         });
     library
-        .function("java_compare", "Java's `String.compareTo`.")
+        .function("java_compare", "Java's `compareTo`.")
         .example(r#"java_compare("a", "d") => -3"#)
-        .with(compare);
+        .with(compare)
+        .with(|a: i64, b: i64| a.cmp(&b) as i64)
+        .with(|a: f64, b: f64| if a.is_nan() || b.is_nan() { a.is_nan().cmp(&b.is_nan()) } else { a.total_cmp(&b) } as i64)
+        .with(|a: &BigDecimal, b: &BigDecimal| a.cmp(b) as i64)
+        .with(|a: Date, b: Date| a.cmp(&b) as i64);
     library
         .function("java_trim", "Java's `trim`, which also takes off control characters.")
         .example(r#"java_trim("\x01a ") => "a""#)
@@ -114,9 +122,10 @@ fn declare_text(library: &mut Library) {
         .with(|text: &str, part: &str| position(text, text.find(part)))
         .with(index_of);
     library
-        .function("java_last_index_of", "Java's `lastIndexOf(part)`.")
+        .function("java_last_index_of", "Java's `lastIndexOf(part[, from])`.")
         .example(r#"java_last_index_of("😀aa", "a") => 3"#)
-        .with(|text: &str, part: &str| position(text, text.rfind(part)));
+        .with(|text: &str, part: &str| position(text, text.rfind(part)))
+        .with(last_index_of);
     library
         .function("java_replace", "As `replace`, but an empty part is found between all characters.")
         .example(r#"java_replace("ab", "", "-") => "-a-b-""#)
@@ -131,24 +140,39 @@ fn declare_text(library: &mut Library) {
             Pattern::whole(call.text(0)).map(|pattern| move |text: &str| pattern.is_match(text))
         });
     library
-        .function("java_split_count", "Java's `split(regex).length`.")
+        .function(
+            "java_split_count",
+            "`java_split_count(text[, limit], regex)`: Java's `split(regex[, limit]).length`.",
+        )
         .example(r#"java_split_count("a,b,,", ",") => 2"#)
         .prepared(&[Type::String], |call| {
-            Pattern::new(call.text(0))
-                .map(|pattern| move |text: &str| split(text, &pattern).map(|all| all.len() as i64))
+            Pattern::new(call.text(0)).map(|it| move |text: &str| split_count(text, 0, &it))
+        })
+        .prepared(&[Type::String], |call| {
+            Pattern::new(call.text(0)).map(|it| move |text: &str, limit: i64| split_count(text, limit, &it))
         });
     library
-        .function("java_split_part", "`java_split_part(text, index, regex)`: Java's `split(regex)[index]`.")
+        .function("java_split_part", "`java_split_part(text, index[, limit], regex)`: Java's `split(...)[index]`.")
         .example(r#"java_split_part("a, b", 1, ", *") => "b""#)
         .prepared(&[Type::String], |call| {
             let pattern = Pattern::new(call.text(0))?;
-            Ok(move |text: &str, index: i64, out: &mut Text| {
-                let parts = split(text, &pattern)?;
-                let part = usize::try_from(index).ok().and_then(|index| parts.get(index));
-                let missing = || Error::new(format!("the text has no part {index}")).with_value(text);
-                part.map(|part| out.push_str(part)).ok_or_else(missing)
-            })
+            Ok(move |text: &str, index: i64, out: &mut Text| split_part(text, index, 0, &pattern, out))
+        })
+        .prepared(&[Type::String], |call| {
+            let pattern = Pattern::new(call.text(0))?;
+            Ok(move |text: &str, index: i64, limit: i64, out: &mut Text| split_part(text, index, limit, &pattern, out))
         });
+}
+
+fn split_count(text: &str, limit: i64, pattern: &Pattern) -> Result<i64> {
+    split(text, pattern, limit).map(|parts| parts.len() as i64)
+}
+
+fn split_part(text: &str, index: i64, limit: i64, pattern: &Pattern, out: &mut Text) -> Result<()> {
+    let parts = split(text, pattern, limit)?;
+    let part = usize::try_from(index).ok().and_then(|index| parts.get(index));
+    let missing = || Error::new(format!("the text has no part {index}")).with_value(text);
+    part.map(|part| out.push_str(part)).ok_or_else(missing)
 }
 
 #[inline]
@@ -258,18 +282,25 @@ fn index_of(text: &str, part: &str, from: i64) -> i64 {
     position(text, text[start..].find(part).map(|found| start + found))
 }
 
-/// An empty match at the start makes no part, and empty parts at the end are dropped unless nothing matched.
-fn split<'a>(text: &'a str, pattern: &Pattern) -> Result<Vec<&'a str>> {
+fn last_index_of(text: &str, part: &str, from: i64) -> i64 {
+    let end = offset(text, from.saturating_add(length(part))).unwrap_or_else(|after| after - 4);
+    position(text, text[..end].rfind(part).filter(|_| from >= 0))
+}
+
+/// An empty match at the start makes no part. With the limit 0, empty parts at the end go unless nothing matched.
+fn split<'a>(text: &'a str, pattern: &Pattern, limit: i64) -> Result<Vec<&'a str>> {
     let (mut parts, mut start) = (Vec::new(), 0);
     for found in pattern.matches(text) {
         let found = found?;
-        if found.end > 0 {
+        if parts.len() as i64 + 1 == limit {
+            break;
+        } else if found.end > 0 {
             parts.push(&text[start..found.start]);
             start = found.end;
         }
     }
     parts.push(&text[start..]);
-    while start > 0 && parts.pop_if(|part| part.is_empty()).is_some() {}
+    while limit == 0 && start > 0 && parts.pop_if(|part| part.is_empty()).is_some() {}
     Ok(parts)
 }
 
@@ -305,7 +336,7 @@ mod tests {
 
     #[test]
     fn splitting_drops_empty_parts_as_java_does() {
-        let parts = |text, pattern| split(text, &Pattern::new(pattern).unwrap()).unwrap();
+        let parts = |text, pattern| split(text, &Pattern::new(pattern).unwrap(), 0).unwrap();
         assert_eq!(parts("-a--b--", "-"), ["", "a", "", "b"]);
         assert_eq!(parts("ab", ""), ["a", "b"]);
         assert_eq!(parts("", "-"), [""]);

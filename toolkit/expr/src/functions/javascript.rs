@@ -3,10 +3,11 @@
 use std::fmt::Write;
 
 use samovar_plugin_api::{Error, Format, Result, Type};
-use samovar_toolkit::values::{DateMask, Fault, Leniency, NumberMask};
+use samovar_toolkit::values::{Fault, NumberMask};
 
 use super::java::{cut, length, substring};
-use crate::library::{Date, Library, Text};
+use super::java_classes::date_parser;
+use crate::library::{Library, Text};
 
 /// A double holds every whole number up to this.
 const SAFE: u64 = 1 << 53;
@@ -115,12 +116,7 @@ fn declare_kettle(library: &mut Library) {
     library
         .function("kettle_str2date", "Kettle's `str2date(text, mask)`.")
         .example(r#"kettle_str2date("29.02.2024", "dd.MM.yyyy") => 2024-02-29 00:00:00"#)
-        .prepared(&[Type::String], |call| {
-            let mask = DateMask::new(call.text(0), &Format::default())?.with_leniency(Leniency::Times);
-            Ok(move |text: &str| {
-                mask.parse_date(text).map(Date).map_err(|fault| unreadable(text, mask.as_str(), fault))
-            })
-        });
+        .prepared(&[Type::String], |call| date_parser(call.text(0), None));
     library
         .function("kettle_str2num", "Kettle's `str2num(text, mask)`.")
         .example(r##"kettle_str2num("1,234.5 kg", "#,##0.#") => 1234.5"##)
@@ -148,7 +144,7 @@ fn declare_kettle(library: &mut Library) {
 }
 
 #[cold]
-fn unreadable(text: &str, mask: &str, fault: Fault) -> Error {
+pub(super) fn unreadable(text: &str, mask: &str, fault: Fault) -> Error {
     Error::new(format!("the text cannot be read with the mask `{mask}`: {fault}")).with_value(text)
 }
 

@@ -12,7 +12,9 @@ mod digests;
 mod encodings;
 mod escapes;
 mod files;
+mod formula;
 mod java;
+mod java_classes;
 mod javascript;
 pub(crate) mod json;
 mod masks;
@@ -54,7 +56,10 @@ const FAMILIES: [(&str, &[Declare]); 11] = [
     ("Hashes", &[digests::declare]),
     ("Files", &[files::declare]),
     ("Arrays and maps", &[collections::declare]),
-    ("For scripts that were converted from Java and JavaScript", &[java::declare, javascript::declare]),
+    (
+        "For scripts that were converted from Java, JavaScript and formulas",
+        &[formula::declare, java::declare, java_classes::declare, javascript::declare],
+    ),
 ];
 
 pub(crate) fn declare(library: &mut Library) {
