@@ -1,5 +1,8 @@
 //! JavaScript and Java expressions give what their own languages give, or are refused.
 
+mod both_ways;
+mod quickjs;
+
 use crate::project::{Outcome, Project};
 
 /// The step `code` with these options, on three rows, of which the second is all null.
@@ -40,6 +43,12 @@ fn check(project: &Project) -> Outcome {
 fn results(project: Project) -> Vec<String> {
     let checked = check(&project).succeeded();
     assert!(format!("{}{}", checked.stdout, checked.stderr).contains("code: compiled"), "{checked:?}");
+    both_ways::compare(&project);
+    last_field(&project)
+}
+
+#[track_caller]
+fn last_field(project: &Project) -> Vec<String> {
     project.rows("code")[1..].iter().map(|row| row.splitn(4, '|').last().unwrap().to_owned()).collect()
 }
 
@@ -102,28 +111,27 @@ fn outputs_are_read_before_any_is_set() {
           { name = "a", rename = "s" },
         ]
     "#;
+    both_ways::compare(&project(options));
     assert_eq!(project(options).rows("code")[..2], ["s|n|x|b|Order no|s_1", "18|seven|2.5|1|2|1"]);
 }
 
 #[test]
-fn what_cannot_be_proven_is_refused_where_it_stands() {
-    let cases = [
-        ("var r; if (n > 0) r = s;", "from the row before"),
-        ("var total; total += n; r = total;", "total += n"),
-        ("r = S;", "did you mean `s`?"),
-        ("r = s.replace(/a/g, '');", "a regular expression literal"),
-        ("r = JSON.stringify(s);", "`JSON.stringify`"),
-        ("r = new java.io.File(s);", "java.io.File"),
-        ("var v = n > 0 ? s : n; r = v * 2;", "v * 2"),
-        ("switch (n) { case 1: r = 1; default: r = 2; }", "runs into the next"),
-        ("r = (s;", "not valid"),
-    ];
-    for (script, reason) in cases {
-        check(&javascript(script)).failed_with(&["code", reason]);
-    }
+fn java_that_cannot_be_proven_is_refused_where_it_stands() {
     check(&java("n + 1")).failed_with(&["of type `long`, and the field of type String"]);
     check(&java("System.getenv(s)")).failed_with(&["`getenv` on `System`"]);
     check(&java("s); (s")).failed_with(&["not a valid Java expression"]);
+}
+
+#[test]
+fn the_rewritten_script_keeps_its_comments() {
+    let script = "// The greeting.\nvar msg = name || 'none'; // never empty\n\n/* Only\n * once. */\nif (msg == 'x') {\n  // Rare.\n  msg = '';\n}";
+    let ktr = include_str!("kettle/cases/tutorials/greetings/greetings.ktr");
+    let (head, rest) = ktr.split_once("<jsScript_script>").unwrap();
+    let tail = &rest[rest.find("</jsScript_script>").unwrap()..];
+    let project = Project::new().file("g.ktr", format!("{head}<jsScript_script>{script}{tail}"));
+    project.samovar(&["convert", "g.ktr"]).succeeded();
+    let rhai = "// The greeting.\nlet msg = js_or(name, \"none\"); // never empty\n\n// Only\n// once.\nif msg == \"x\" {\n    // Rare.\n";
+    assert!(project.read("g.toml").contains(rhai), "{}", project.read("g.toml"));
 }
 
 #[test]
@@ -146,8 +154,8 @@ fn java_keeps_its_types() {
 fn no_source_overflows_the_stack() {
     for piece in ["(", "!", "(')',", "[']',", "{'}';", "r=", "n?n:", "n+", "new ", "if(n)", "`${`}`+"] {
         let source = format!("{}n", piece.repeat(60_000 / piece.len()));
-        check(&javascript(&source)).failed_with(&["code"]);
+        assert!(matches!(check(&javascript(&source)).code, Some(0 | 1)), "{piece}");
         check(&java(&source)).failed_with(&["code"]);
     }
-    check(&javascript(&" ".repeat(70_000))).failed_with(&["longer than 64 KiB"]);
+    assert_eq!(last_field(&javascript(&format!("{}r = n", " ".repeat(70_000)))), ["7", "", "-3"]);
 }

@@ -9,7 +9,7 @@ use samovar_plugin_api::Result;
 
 use super::kind::{Base, Bounds, Kind};
 use super::operators::{binary, choose, reusing};
-use super::translator::{STATUSES, Translator};
+use super::translator::{STATUSES, Translator, status};
 use super::value::Value;
 use super::variables::Flow;
 use super::{kettle, standard};
@@ -94,7 +94,7 @@ impl<'a> Translator<'a> {
             "NaN" => Some(Value::number(f64::NAN)),
             "Infinity" => Some(Value::number(f64::INFINITY)),
             "ABORT_TRANSFORMATION" | "ERROR_TRANSFORMATION" => return unsupported(format!("`{name}`")),
-            _ => STATUSES.iter().position(|status| *status == name).map(|code| Value::integer(code as i64)),
+            _ => STATUSES.iter().position(|status| *status == name).map(status),
         };
         match built_in {
             Some(_) if self.is_variable(name) => unsupported(format!("a field or variable named `{name}`")),
@@ -127,6 +127,11 @@ impl<'a> Translator<'a> {
         let right = self.assuming(&logical.left, is_and, |this| this.expression(&logical.right))?;
         if left.kind == Kind::of(Base::Boolean) && right.kind == left.kind {
             return Ok(Value::new(left.code.infix(logical.operator.as_str(), right.code), Base::Boolean));
+        }
+        let base = left.kind.base.join(right.kind.base);
+        if !is_and && right.code.is_atom() && !right.kind.may_be_missing() && (base.is_number() || base == Base::Text) {
+            let operands = [left.stored_as(base)?.code, right.stored_as(base)?.code];
+            return Ok(Value::new(Code::call("js_or", operands), base));
         }
         reusing(left, "_js_first", |left| match left.clone().into_truth()? {
             truth if is_and => choose(truth, right, left),

@@ -121,10 +121,7 @@ fn on_number(name: &str, arguments: &[Value]) -> Result<Option<Value>> {
         ("abs", [value]) => or_nan(call("abs", [double(value)?], Base::Number))?,
         ("floor" | "ceil", [value]) => or_nan(call(&format!("java_{name}"), [double(value)?], Base::Number))?,
         ("trunc", [value]) if value.kind.base.is_number() => call("trunc", [double(value)?], Base::Number),
-        ("isNum", [value]) => reusing(double(value)?, "_js_number", |number| {
-            let is_number = Value::new(number.code.clone().through("is_nan").negated(), Base::Boolean);
-            if number.kind.null { choose(number.into_null_test(), Value::null(), is_number) } else { Ok(is_number) }
-        })?,
+        ("isNum", [value]) => call("kettle_is_num", [double(value)?], Base::Boolean),
         ("num2str", [value]) => call("kettle_num2str", [double(value)?, Value::string(NUMBER_MASK)], Base::Text),
         ("num2str", [value, mask]) => call("kettle_num2str", [double(value)?, text(mask)?], Base::Text),
         _ => return Ok(None),
@@ -140,6 +137,12 @@ fn on_date(name: &str, arguments: &[Value]) -> Result<Option<Value>> {
         ("date2str", [date, mask]) => call("to_text", [date.clone(), text(mask)?], Base::Text),
         ("year" | "quarter" | "week", [date]) => or_nan(part(name, date))?,
         ("month", [date]) => or_nan(with(part(name, date), &|month| month.plus(-1)))?,
+        ("isWorkingDay", [date]) if !date.kind.null => call("is_working_day", [date.clone()], Base::Boolean),
+        ("getNextWorkingDay", [date]) => call("add_working_days", [date.clone(), Value::integer(1)], Base::Date),
+        ("truncDate", [date, level]) if let Some(level @ 0..=5) = level.code.as_integer() => {
+            let period = ["second", "minute", "hour", "day", "month", "year"][level as usize];
+            call(&format!("start_of_{period}"), [date.clone()], Base::Date)
+        }
         ("getDayNumber", [date, of]) => match unit(of).as_str() {
             "y" => or_nan(part("day_of_year", date))?,
             "m" => or_nan(part("day", date))?,
@@ -150,8 +153,9 @@ fn on_date(name: &str, arguments: &[Value]) -> Result<Option<Value>> {
             let (function, number) = match unit(of).as_str() {
                 "y" => ("add_years", count(number)?),
                 "m" => ("add_months", count(number)?),
-                "w" => ("add_days", with(count(number)?, &|weeks| weeks.infix("*", Code::atom(7)))),
+                "w" => ("add_weeks", count(number)?),
                 "d" => ("add_days", count(number)?),
+                "wd" => ("add_working_days", count(number)?),
                 "hh" => ("add_hours", count(number)?),
                 "mi" => ("add_minutes", count(number)?),
                 "ss" => ("add_seconds", count(number)?),
@@ -168,7 +172,7 @@ fn on_date(name: &str, arguments: &[Value]) -> Result<Option<Value>> {
                 "m" if from.code.is_atom() && to.code.is_atom() => {
                     counted(apart("year").infix("*", Code::atom(12)).infix("+", apart("month")))
                 }
-                "w" => with(between("days_between"), &|days| days.infix("/", Code::atom(7))),
+                "w" => between("weeks_between"),
                 "d" => between("days_between"),
                 "hh" => between("hours_between"),
                 "mi" => between("minutes_between"),

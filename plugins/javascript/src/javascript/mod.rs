@@ -188,7 +188,7 @@ impl JavaScript {
 
     /// What stands in the way of rewriting, for a remark: it is no fault.
     fn worded(&self, obstacle: &Error) -> String {
-        let what = obstacle.message.trim_end_matches(" is not supported").trim_end_matches(", which");
+        let what = obstacle.message.trim_end_matches(" is not supported");
         match obstacle.excerpt.as_ref().filter(|excerpt| excerpt.source == self.script) {
             Some(at) => format!("{what}, in line {}", self.script[..at.span.start].matches('\n').count() + 1),
             None => what.to_owned(),

@@ -24,6 +24,10 @@ pub fn arithmetic(left: Value, operator: &str, right: Value) -> Result<Value> {
     if let (Base::Whole(a), Base::Whole(b)) = (left.kind.base, right.kind.base)
         && let Some(bounds) = a.after(operator, b)
     {
+        // Where a literal stands in for a null, nobody wrote the sum.
+        if left.code.as_integer() == Some(0) && right.code.as_integer().is_some() {
+            return Ok(Value::integer(bounds.0));
+        }
         return Ok(Value::new(left.code.infix(operator, right.code), Base::Whole(bounds)));
     }
     Ok(Value::new(left.into_double()?.infix(operator, right.into_double()?), Base::Number))
@@ -49,6 +53,9 @@ fn is_text(value: &Value) -> bool {
 }
 
 fn add(left: Value, right: Value) -> Result<Value> {
+    if left.literal.as_deref() == Some("") {
+        return Ok(Value::new(right.into_text()?, Base::Text));
+    }
     if is_text(&left) || is_text(&right) {
         // Rhai writes whole numbers and booleans as JavaScript does.
         let piece = |value: Value| match value.kind.base {
@@ -60,6 +67,9 @@ fn add(left: Value, right: Value) -> Result<Value> {
     match (left.kind.base, right.kind.base) {
         (base @ (Base::Date | Base::Mixed), _) | (_, base @ (Base::Date | Base::Mixed)) => {
             unsupported(format!("adding to {}", base.name()))
+        }
+        (Base::Text, Base::Text) if !left.kind.undefined && !right.kind.undefined => {
+            Ok(Value::new(Code::call("js_add", [left.code, right.code]), Base::Mixed))
         }
         (Base::Text, _) | (_, Base::Text) => by_cases(left, right, add),
         _ => arithmetic(left, "+", right),

@@ -58,6 +58,11 @@ pub fn translate(request: &Request) -> Result<Vec<String>> {
     })
 }
 
+/// The constant for one of `STATUSES`.
+pub fn status(code: usize) -> Value {
+    Value { code: Code::atom(STATUSES[code]), ..Value::integer(code as i64) }
+}
+
 /// One pass over the script.
 pub struct Translator<'a> {
     pub source: Source<'a>,
@@ -114,6 +119,11 @@ impl<'a> Translator<'a> {
         }
         self.comments = &program.comments;
         self.comments_before(program.body.first().map_or(0, |first| first.span().start));
+        for (code, name) in STATUSES.iter().enumerate() {
+            if self.source.text.contains(name) || code == 1 && self.found.assigned.contains(STATUS) {
+                self.line(format!("const {name} = {code};"));
+            }
+        }
         self.declare_hoisted()?;
         self.statements(&program.body)?;
         self.comments_before(u32::MAX);
@@ -129,7 +139,7 @@ impl<'a> Translator<'a> {
         if !matches!(status.kind.base, Base::Whole(Bounds(0.., ..=1))) || status.kind.may_be_missing() {
             return unsupported(format!("setting `{STATUS}` to anything but `{}`", STATUSES.join("` or `")));
         }
-        self.line(format!("if {} {{ skip(); }}", equal(status, Value::integer(1), true)?));
+        self.line(format!("if {} {{ skip(); }}", equal(status, self::status(1), true)?));
         Ok(())
     }
 
@@ -143,12 +153,30 @@ impl<'a> Translator<'a> {
                 let kept = format!("{OWN_PREFIX}output_{index}");
                 self.line(assignment(&kept, &code));
                 settings.push(assignment(&output.field, &Code::atom(kept)));
-            } else if code != Code::field(&output.field) {
+            } else if code != Code::field(&output.field) && !self.convert_in_place(output, &code, wanted) {
                 self.line(assignment(&output.field, &code));
             }
         }
         self.lines.extend(settings);
         Ok(())
+    }
+
+    /// Turns `let x = a;` and the output's `let x = f(x);` into `let x = f(a);`, if nothing comes after the first that
+    /// could see the difference.
+    fn convert_in_place(&mut self, output: &Wanted, code: &Code, wanted: &[Wanted]) -> bool {
+        let (name, code) = (output.variable, code.to_string());
+        let is_alone = output.field == name && wanted.iter().filter(|other| other.variable == name).count() == 1;
+        let function = code.strip_suffix(&format!("({name})")).filter(|function| is_alone && !function.contains('('));
+        let head = format!("let {name} = ");
+        let Some(at) = self.lines.iter().rposition(|line| line.starts_with(&head)) else { return false };
+        let words =
+            |line: &String| line.split(|c: char| !c.is_alphanumeric() && c != '_').any(|it| it == name || it == "skip");
+        let value = self.lines[at][head.len()..].strip_suffix(';').filter(|value| !value.contains("//"));
+        let Some((function, value)) = function.zip(value).filter(|_| !self.lines[at + 1..].iter().any(words)) else {
+            return false;
+        };
+        self.lines[at] = format!("{head}{function}({value});");
+        true
     }
 
     fn output(&mut self, output: &Wanted<'a>) -> Result<Code> {

@@ -41,6 +41,9 @@ impl Value {
     }
 
     pub fn number(value: f64) -> Self {
+        if value.is_nan() {
+            return Self::new(Code::call("js_nan", []), Base::Number);
+        }
         let whole = value.abs() <= SAFE as f64 && (value as i64 as f64).to_bits() == value.to_bits();
         if whole { Self::integer(value as i64) } else { Self::new(Code::number(value), Base::Number) }
     }

@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use samovar_expr::is_identifier;
-use samovar_plugin_api::{Error, Field, Result, Type};
+use samovar_plugin_api::{Error, Field, Result, Type, closest};
 
 use super::kind::{Base, Bounds, Kind};
 use super::translator::Translator;
@@ -96,11 +96,11 @@ impl<'a> Translator<'a> {
             return error;
         }
         if self.found.assigned.contains(name) || self.declared.contains(name) {
-            let message = format!("`{name}` may still have its value from the row before, which is not supported");
-            return Error::new(message).with_help("set it at the start of the script");
+            return Error::new(format!("`{name}` may still have its value from the row before"));
         }
-        let error = Error::new(format!("`{name}` is neither a field nor a variable that has been set"));
-        error.suggesting(name, "fields", self.all_fields.iter().map(|field| field.name.as_str()))
+        let close = closest(name, self.all_fields.iter().map(|field| field.name.as_str()));
+        let hint = close.map(|close| format!(" (did you mean `{close}`?)")).unwrap_or_default();
+        Error::new(format!("`{name}` is neither a field nor a variable that has been set{hint}"))
     }
 
     /// Writes `name = value`, where `at` is the position of the assignment.

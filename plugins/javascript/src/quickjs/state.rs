@@ -20,6 +20,8 @@ pub struct Globals {
     pub named: BTreeSet<String>,
     /// Those that it declares or assigns.
     pub written: BTreeSet<String>,
+    /// Those that it gives a value.
+    pub assigned: BTreeSet<String>,
     /// Those that it reads where they may not have been set yet.
     pub read_early: BTreeSet<String>,
     /// Those that are sure to be set at its end.
@@ -116,6 +118,7 @@ impl Walk {
     fn write(&mut self, name: &str, value: Option<&Expression>) {
         if self.is_global(name) {
             self.found.written.insert(name.to_owned());
+            self.found.assigned.insert(name.to_owned());
             self.set.iter_mut().for_each(|set| _ = set.insert(name.to_owned()));
             self.found.computes_status |= name == "trans_Status" && !value.is_some_and(is_status);
         }
@@ -154,7 +157,7 @@ impl Walk {
                 SHARED.iter().filter(|name| path.split('.').any(|part| part == **name)).for_each(|it| self.doubt(it));
                 self.read(&path, expression.span(), is_harmless);
             }
-            None => walk::walk_expression(self, expression),
+            None => self.visit_expression(expression),
         }
     }
 }
@@ -212,7 +215,8 @@ impl<'a> Visit<'a> for Walk {
             Expression::ThisExpression(_) => _ = self.found.named.insert("this".into()),
             Expression::StringLiteral(text) if SHARED.contains(&text.value.as_str()) => self.doubt(&text.value),
             Expression::ChainExpression(_) => _ = self.branch(|this| walk::walk_expression(this, it)),
-            _ => self.operand(it, false),
+            _ if path(it).is_some() => self.operand(it, false),
+            _ => walk::walk_expression(self, it),
         }
     }
 
@@ -229,13 +233,18 @@ impl<'a> Visit<'a> for Walk {
     fn visit_binding_identifier(&mut self, it: &BindingIdentifier<'a>) {
         if self.is_global(&it.name) {
             self.found.written.insert(it.name.to_string());
+            self.found.assigned.insert(it.name.to_string());
         }
     }
 
     fn visit_variable_declarator(&mut self, it: &VariableDeclarator<'a>) {
-        walk::walk_variable_declarator(self, it);
-        if let Some((id, value)) = it.id.get_binding_identifier().zip(it.init.as_ref()) {
-            self.write(&id.name, Some(value));
+        it.init.iter().for_each(|value| self.visit_expression(value));
+        match (&it.id, &it.init) {
+            (BindingPattern::BindingIdentifier(id), Some(value)) => self.write(&id.name, Some(value)),
+            (BindingPattern::BindingIdentifier(id), None) if self.is_global(&id.name) => {
+                self.found.written.insert(id.name.to_string());
+            }
+            (pattern, _) => self.visit_binding_pattern(pattern),
         }
     }
 

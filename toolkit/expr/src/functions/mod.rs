@@ -16,6 +16,7 @@ mod formula;
 mod java;
 mod java_classes;
 mod javascript;
+mod javascript_operators;
 pub(crate) mod json;
 mod masks;
 mod nulls;
@@ -58,7 +59,7 @@ const FAMILIES: [(&str, &[Declare]); 11] = [
     ("Arrays and maps", &[collections::declare]),
     (
         "For scripts that were converted from Java, JavaScript and formulas",
-        &[formula::declare, java::declare, java_classes::declare, javascript::declare],
+        &[formula::declare, java::declare, java_classes::declare, javascript::declare, javascript_operators::declare],
     ),
 ];
 

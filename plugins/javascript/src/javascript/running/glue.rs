@@ -37,7 +37,8 @@ pub fn code(program: &Program) -> String {
         }
         if program.is_compatible {
             let (name, kind) = (json!(column.field.name), column.field.kind.name());
-            enter += &format!("$value{at} = new $kit.Value({name}, '{kind}', $_{at});");
+            enter +=
+                &format!("$value{at} = new $kit.Value({name}, '{kind}', $_{at}, $kit.step.input[{}]);", column.index);
         }
     }
     let (given, values) = (list("$_"), list("$value"));

@@ -112,7 +112,7 @@ pub fn plan(request: Request, reason: &str, planner: &mut Planner) -> Result<Pla
         false => state(&scripts, wanted, |name| is_field(name) || has_row && name == "row"),
     };
     let how = state.as_ref().map_or("on all cores".to_owned(), |state| format!("one row after the other, as {state}"));
-    let remark = format!("runs on QuickJS, {how}; it is not rewritten to Rhai: {reason}");
+    let remark = format!("runs on QuickJS, {how}; what keeps it from Rhai: {reason}");
     let (outline, is_ordered) = (layout.clone(), state.is_some());
     let program =
         Program { scripts, limits, is_compatible, state, input, layout, crossing, has_row, has_effects, made };
@@ -143,7 +143,7 @@ fn state(scripts: &Scripts, wanted: &[Wanted], is_given: impl Fn(&str) -> bool) 
     }
     let results = wanted.iter().map(|output| output.variable).chain([STATUS]).filter(|it| !globals.set.contains(*it));
     let mut unset = globals.read_early.iter().map(String::as_str).chain(results);
-    match unset.find(|name| globals.written.contains(*name) && !is_given(name)) {
+    match unset.find(|name| globals.assigned.contains(*name) && !is_given(name)) {
         Some(name) => Some(format!("`{name}` may keep its value from the row before")),
         None => (globals.computes_status || is_given(STATUS)).then(|| format!("`{STATUS}` may end the run")),
     }

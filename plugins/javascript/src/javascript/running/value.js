@@ -1,7 +1,7 @@
 // Compatibility mode: the class that a field is wrapped in. Most methods change the value itself, and return it.
 (function (kit) {
   "use strict";
-  const { Date, Math, Number, Object, String, TypeError } = globalThis;
+  const { Date, Math, Number, Object, String, Symbol, TypeError } = globalThis;
   const { native, kettle, date, inRange } = kit;
 
   const DATE_MASK = "yyyy/MM/dd HH:mm:ss.SSS";
@@ -13,15 +13,19 @@
   const wrapped = (value) => (value instanceof Value ? value : new Value("", typeOf(value), value));
 
   class Value {
-    constructor(name, type, value) {
+    constructor(name, type, value, size = {}) {
+      this.size = size;
       this.name = name;
       this.type = type;
       this.value = value;
     }
-    Clone() { return new Value(this.name, this.type, this.value); }
+    Clone() { return new Value(this.name, this.type, this.value, this.size); }
     clone() { return this.Clone(); }
     getName() { return this.name; }
     setName(name) { this.name = name; }
+    getLength() { return this.size.length ?? -1; }
+    getPrecision() { return this.size.precision ?? -1; }
+    setLength(length, precision = this.size.precision) { this.size = { length, precision }; }
     getType() { return kit.TYPES.indexOf(this.type); }
     getTypeDesc() { return this.type; }
     isNumeric() { return /Integer|Number/.test(this.type); }
@@ -34,6 +38,7 @@
       else this.become(value === null ? this.type : typeOf(value), value instanceof String ? String(value) : value);
     }
     become(type, value) {
+      if (type !== this.type) this.size = {};
       this.type = type;
       this.value = value;
       return this;
@@ -53,8 +58,18 @@
     getBoolean() { return this.value !== null && (this.type === "String" ? !!toBoolean(this.value) : !!this.value); }
     getDate() { return this.type === "String" ? kettle.str2date(this.value, DATE_MASK) : date(this.value && +this.value); }
     getBytes() { return this.value; }
-    toString() { return this.getString() ?? ""; }
-    valueOf() { return this.type === "String" || this.value === null ? this.toString() : this.value.valueOf(); }
+    // As in a report of fixed widths: padded, and with a blank in place of a sign. Operators see this text too.
+    toString() {
+      const [length, places] = [Math.max(this.getLength(), 0), this.getPrecision()];
+      if (this.type === "Boolean") return String(this.value ?? "");
+      if (this.isNull() || !/^(Integer|Number)$/.test(this.type)) return (this.getString() ?? "").padEnd(Math.min(length, 16384));
+      const zeros = (count) => "0".repeat(Math.max(count, 1));
+      let mask = zeros(length);
+      if (this.type === "Number" && (!length || places < 0)) mask += length ? ".00" : ".0########";
+      else if (this.type === "Number" && places) mask = `${zeros(length - places)}.${zeros(places)}`;
+      return (this.value < 0 ? "" : " ") + kettle.num2str(this.value, mask);
+    }
+    [Symbol.toPrimitive](hint) { return hint === "number" && this.type !== "String" ? this.getNumber() : this.toString(); }
     // What a field of `type` gets.
     $plain(type) {
       if (this.value === null || type === this.type) return this.value;
