@@ -7,6 +7,7 @@ mod environments;
 mod failures;
 mod flow;
 mod formats;
+mod formulas;
 mod functions;
 mod hops;
 mod infer;

@@ -111,6 +111,27 @@ pub struct Handed {
     pub files: Vec<ResultFile>,
     /// Positional arguments, as on a command line.
     pub arguments: Vec<String>,
+    pub previous: Previous,
+}
+
+/// How the job entry ended that came before the one that runs a file. See [`Outcome`].
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+pub struct Previous {
+    pub success: bool,
+    pub errors: u64,
+    pub exit_status: i32,
+    pub lines: LineCounts,
+    /// What it logged if that was kept, and otherwise why it failed.
+    pub log: Option<String>,
+}
+
+impl From<&Outcome> for Previous {
+    fn from(outcome: &Outcome) -> Self {
+        let Outcome { success, errors, exit_status, lines, .. } = *outcome;
+        let log = outcome.log.clone().or_else(|| outcome.failure.as_ref().map(Error::to_string));
+        Self { success, errors, exit_status, lines, log }
+    }
 }
 
 /// How far up the chain of callers a variable is set. Each includes those before it.

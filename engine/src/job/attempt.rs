@@ -54,7 +54,7 @@ impl Running<'_> {
         };
         let mut handed = visit.handed.clone();
         if !entry_type.descriptor().sees_errors {
-            (handed.errors, handed.failure) = (0, None);
+            (handed.errors, handed.log) = (0, handed.failure.take().map(|failure| failure.to_string()));
         }
         let events = self.resources.settings.events.begin(Subject::Entry, name);
         let (spares, is_in_loop) = self.spares_of(visit.entry);

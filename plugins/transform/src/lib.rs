@@ -7,9 +7,11 @@ mod dummy;
 mod generate_rows;
 mod get_variables;
 mod literal;
+mod random_value;
 mod row_normaliser;
 mod select_values;
 mod split_fields;
+mod system_info;
 mod write_to_log;
 
 use samovar_plugin_api::Plugin;
@@ -22,8 +24,10 @@ pub fn plugin() -> Plugin {
         .step::<dummy::Dummy>()
         .step::<generate_rows::GenerateRows>()
         .step::<get_variables::GetVariables>()
+        .step::<random_value::RandomValue>()
         .step::<row_normaliser::RowNormaliser>()
         .step::<select_values::SelectValues>()
         .step::<split_fields::SplitFields>()
+        .step::<system_info::SystemInfo>()
         .step::<write_to_log::WriteToLog>()
 }

@@ -99,7 +99,7 @@ impl Host for Recorder {
     }
     fn handed(&self) -> Result<Handed> {
         let rows = ResultRows { fields: Fields(vec![id()]), batch: numbers() };
-        Ok(Handed { rows, files: Vec::new(), arguments: vec!["first".into()] })
+        Ok(Handed { rows, arguments: vec!["first".into()], ..Handed::default() })
     }
     fn hand_on_rows(&self, rows: &ResultRows) -> Result<()> {
         Err(Error::new(format!("{} of {}", rows.batch.len, rows.fields[0].name)))

@@ -3,7 +3,7 @@
 use samovar_plugin_api::LogLevel;
 use samovar_plugin_api::entry::{Entry, EntryCategory, EntryExample, Turn};
 use samovar_plugin_api::job::{
-    Child, ChildKind, FileRole, Handed, LineCounts, Outcome, Reference, ResultFile, ResultRows, Unlisted,
+    Child, ChildKind, FileRole, Handed, LineCounts, Outcome, Previous, Reference, ResultFile, ResultRows, Unlisted,
 };
 use samovar_plugin_api::kettle::unsupported;
 use samovar_plugin_api::prelude::*;
@@ -145,8 +145,9 @@ impl Call {
         if self.clear_files {
             turn.outcome.files.clear();
         }
+        let previous = Previous::from(&turn.outcome);
         (turn.outcome.lines, turn.outcome.exit_status) = (LineCounts::default(), 0);
-        let mut child = self.child(kind, turn)?;
+        let mut child = self.child(kind, turn, previous)?;
         let (listed, handed_files) = (child.params.clone(), child.handed.files.len());
         if let Some(path) = child.log_file.clone().filter(|_| !self.for_each_row || rows.batch.len > 0) {
             turn.outcome.files.push(ResultFile { path, role: FileRole::Log, ..ResultFile::default() });
@@ -195,7 +196,7 @@ impl Call {
     }
 
     /// All of a run but what it takes from a row.
-    fn child(&self, kind: ChildKind, turn: &Turn) -> Result<Child> {
+    fn child(&self, kind: ChildKind, turn: &Turn, previous: Previous) -> Result<Child> {
         let mut params = Vec::new();
         for Param { name, value, .. } in self.params.iter().filter(|param| param.source().is_none()) {
             // An empty value is as good as none, which leaves the way open to the job's own.
@@ -221,7 +222,7 @@ impl Call {
                 ChildKind::Job => Unlisted::Given,
             },
             pass_variables: true,
-            handed: Handed { rows: turn.outcome.rows.clone(), files: turn.outcome.files.clone(), arguments },
+            handed: Handed { rows: turn.outcome.rows.clone(), files: turn.outcome.files.clone(), arguments, previous },
             log_level: self.log.as_ref().map(|log| log.level),
             log_file: self.log.as_ref().map(|log| log.path(turn)).transpose()?,
             append_log: self.log.as_ref().is_some_and(|log| log.append),

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use samovar_plugin_api::{Result, Type};
 
 use super::arguments::{Arguments, Function, MANY};
-use super::blanks::{Blanks, any, guarded, spreading};
+use super::blanks::{Blanks, any, guarded, null_test};
 use super::operators::compared;
 use super::syntax::{Node, Term};
 use super::translator::Translator;
@@ -100,16 +100,7 @@ pub fn test(translator: &mut Translator, name: &str, operands: &[Node]) -> Resul
             test
         }
         ("ISBLANK" | "ISNA", [value]) => holds(translator.value(value)?.is_blank()),
-        ("ISERR" | "ISERROR", [node]) => {
-            let (value, fails) = (translator.value(node)?, fails(translator, node)?);
-            // What can fail is not asked for null, since that would compute it.
-            let is_null = any(value.blanks.tests()).or_else(|| value.is_blank().filter(|_| fails.is_none()));
-            match (name, is_null, fails) {
-                ("ISERROR", is_null, fails) => holds(any(is_null.iter().chain(&fails))),
-                (_, Some(is_null), Some(fails)) => holds(Some(is_null.negated().infix("&&", fails))),
-                (.., fails) => holds(fails),
-            }
-        }
+        ("ISERR" | "ISERROR", [node]) => holds(is_error(translator, node, name == "ISERROR")?),
         ("ISTEXT" | "ISNONTEXT", [value]) => {
             let value = translator.value(value)?;
             let is_text =
@@ -141,23 +132,28 @@ fn among(it: &mut Arguments) -> Result<Value> {
     Ok(it.rest().into_iter().try_fold(first, or)?.within(holder))
 }
 
-/// Whether computing `node` fails, given that its fields are not null. Only the interpreter can catch an error, so the
-/// usual cases are asked about instead.
-fn fails(translator: &mut Translator, node: &Node) -> Result<Option<Code>> {
-    Ok(match (&node.term, &node.operands[..]) {
-        (Term::Field(_) | Term::Text(_) | Term::Number(_), _) => None,
+/// Whether computing `node` fails, or, if that counts, gives null. Only the interpreter can catch an error, so the usual
+/// cases are asked about instead.
+fn is_error(translator: &mut Translator, node: &Node, counts_null: bool) -> Result<Option<Code>> {
+    let value = translator.value(node)?;
+    let fails = match (&node.term, &node.operands[..]) {
+        (Term::Field(_) | Term::Text(_) | Term::Number(_), _) => return Ok(value.is_blank().filter(|_| counts_null)),
         (Term::Call(name), [part, text]) if name == "FIND" && [part, text].iter().all(|it| it.operands.is_empty()) => {
-            let both = [translator.value(text)?.text()?, translator.value(part)?.text()?];
-            Some(spreading(both, Boolean, |both| Code::call("contains", both)).code.negated())
+            let both = [translator.value(text)?.text()?.code, translator.value(part)?.text()?.code];
+            Code::call("contains", both).negated()
         }
         _ => {
-            let value = translator.value(node)?.settled().code;
-            let attempt = format!(
-                "{{ let __failed = false; try {{ let __it = {value}; }} catch {{ __failed = true; }} __failed }}"
-            );
-            Some(Code::call("", [Code::atom(attempt)]))
+            let is_null = if counts_null { null_test(Code::atom("__it"), value.kind) } else { Code::atom(false) };
+            let attempt = format!("let __it = {}; __failed = {is_null};", value.settled().code);
+            let block = format!("{{ let __failed = true; try {{ {attempt} }} catch {{}} __failed }}");
+            return Ok(Some(Code::atom(block).through("")));
         }
-    })
+    };
+    Ok(Some(match value.is_blank() {
+        Some(is_null) if counts_null => is_null.infix("||", fails),
+        Some(is_null) => is_null.negated().infix("&&", fails),
+        None => fails,
+    }))
 }
 
 /// Translates `node` for the rows in which `test`, which stands for `condition`, has the outcome.

@@ -207,7 +207,10 @@ impl<'a> Translator<'a> {
     }
 
     fn arguments(&mut self, call: Node) -> Result<Vec<Value>> {
-        operands(part(call, "arguments")?).into_iter().map(|argument| self.value(argument)).collect()
+        let arguments = operands(part(call, "arguments")?);
+        // Those of a list or a format become a chain of operators.
+        self.source.check_depth(arguments.len(), self.span(call))?;
+        arguments.into_iter().map(|argument| self.value(argument)).collect()
     }
 
     /// The class that `node` names, unless it is an expression.

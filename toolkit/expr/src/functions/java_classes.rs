@@ -72,7 +72,7 @@ fn declare_text(library: &mut Library) {
         .example(r#"java_parse_date("2024-02-29 or so", "yyyy-MM-dd") => 2024-02-29 00:00:00"#)
         .prepared(&[Type::String], |call| date_parser(call.text(0), None))
         .prepared(&[Type::String; 2], |call| date_parser(call.text(0), Some(call.text(1))));
-    library.function("java_hash", "Java's `String.hashCode()`.").example(r#"java_hash("samovar") => 1863993337"#).with(
+    library.function("java_hash", "Java's `String.hashCode()`.").example(r#"java_hash("samovar") => 1864822967"#).with(
         |text: &str| i64::from(text.encode_utf16().fold(0i32, |sum, it| sum.wrapping_mul(31).wrapping_add(it.into()))),
     );
     library
