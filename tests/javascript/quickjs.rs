@@ -133,6 +133,17 @@ fn what_is_not_provided_is_refused_where_it_stands() {
 }
 
 #[test]
+fn compatibility_mode_wraps_the_fields() {
+    let compatible = |script| with(script, "compatible = true");
+    let rewritten =
+        compatible("r = s.isNull() ? n.getInteger() : s.getString().toUpperCase() + s.getString().length()");
+    assert_eq!(super::results(rewritten), ["182", "0", "É😀Z4"]);
+    let script = "r = [x.Clone().multiply(3).round().getInteger(), 'a.b'.split('.').length, s.getString().split('.').length]; \
+        n.setValue(n.getInteger() + 1); row.getValue(0).lpad(3, '0')";
+    assert_eq!(compatible(script).rows("code")[1], "018|8|2.5|8,2,0");
+}
+
+#[test]
 fn tabs_and_files_are_loaded() {
     let project = with(
         "r = twice(half(n))",

@@ -169,6 +169,8 @@ impl<'a> Translator<'a> {
                         standard::math(name, &self.arguments(&call.arguments)?)?
                     }
                     object if GLOBAL_OBJECTS.iter().any(|global| self.is_built_in(object, global)) => None,
+                    // The text may be a Java string, for which these mean something else.
+                    _ if self.is_compatible && ["replace", "charAt"].contains(&name) => None,
                     Expression::Identifier(id) if let Some(field) = self.wrapped_field(&id.name) => {
                         let is_getter = call.arguments.is_empty() && !self.found.assigned.contains(id.name.as_str());
                         if is_getter { kettle::getter(self.read(id.name.as_str())?, field.kind, name)? } else { None }

@@ -206,9 +206,7 @@ pub fn getter(field: Value, kind: Type, name: &str) -> Result<Option<Value>> {
         ("isNull", _) => Value::new(field.into_null_test(), Base::Boolean),
         ("getInteger", Type::Integer) | ("getNumber", Type::Integer | Type::Number) => field.into_number()?,
         ("getBoolean", Type::Boolean) => Value::new(field.into_truth()?, Base::Boolean),
-        ("getDate", Type::Date) => field,
-        // A Java string has other methods than JavaScript's, so it is only let through as text.
-        ("getString", Type::String) => field.map(Base::Mixed, |code| code),
+        ("getDate", Type::Date) | ("getString", Type::String) => field,
         _ => return Ok(None),
     }))
 }

@@ -69,7 +69,7 @@ pub enum Base {
     Number,
     Text,
     Date,
-    /// Of a type that depends on the row, or a Java string. It is held as its text, and so can only be used as text.
+    /// Of a type that depends on the row. It is held as its text, and so can only be used as text.
     Mixed,
 }
 

@@ -105,6 +105,7 @@ fn string_method(receiver: Value, name: &str, arguments: &[Value]) -> Result<Opt
         ("equalsIgnoreCase", [other]) if is_string(other) => {
             ("java_equals_ignore_case", vec![other.code.clone()], Base::Boolean)
         }
+        ("length", []) => ("utf16_len", vec![], Base::Whole(Bounds::INDEX)),
         ("toUpperCase", []) => ("upper", vec![], Base::Text),
         ("toLowerCase", []) => ("lower", vec![], Base::Text),
         ("trim", []) => ("js_trim", vec![], Base::Text),

@@ -154,7 +154,7 @@ impl Effects {
             }
             Ok(true)
         };
-        thrown(ctx, session.query(&statement, &Batch { len: 1, ..Batch::default() }, &mut add))?;
+        thrown(ctx, session.query(&statement, &Batch::default(), &mut add))?;
         Ok(rows)
     }
 }

@@ -26,6 +26,8 @@ const PARTS: [(&str, &str); 5] = [
     ("java.util", include_str!("library/java-util.js")),
 ];
 
+const MOST_ARGUMENTS: usize = 4;
+
 const PACKAGES: [&str; 6] = ["Packages", "java", "javax", "org", "com", "sun"];
 const E4X: [&str; 4] = ["XML", "XMLList", "Namespace", "QName"];
 const REFUSED: [(&str, &str); 4] = [
@@ -148,9 +150,12 @@ fn native<'js>(ctx: Ctx<'js>, name: &str, letters: String, host: &Arc<dyn Host>)
         } else if given.iter().any(Js::is_undefined) {
             return Ok(Js::new_undefined(ctx));
         }
-        let arguments = given.iter().zip(letters.bytes()).map(|(value, letter)| argument(value, letter));
-        let mut arguments = arguments.collect::<rquickjs::Result<Vec<_>>>()?;
-        match thrown(&ctx, callable.borrow_mut().call(&mut arguments))? {
+        let mut arguments: [Value; MOST_ARGUMENTS] = Default::default();
+        for ((value, letter), slot) in given.iter().zip(letters.bytes()).zip(&mut arguments) {
+            *slot = argument(value, letter)?;
+        }
+        let count = given.len().min(letters.len()).min(MOST_ARGUMENTS);
+        match thrown(&ctx, callable.borrow_mut().call(&mut arguments[..count]))? {
             Value::BigNumber(big) => to_js(&ctx, Value::String(stored_text(&big))),
             result => to_js(&ctx, result),
         }

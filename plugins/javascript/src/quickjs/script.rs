@@ -44,7 +44,8 @@ impl Script {
     }
 
     pub fn compile<'js>(&self, ctx: &Ctx<'js>) -> rquickjs::Result<Compiled<'js>> {
-        Compiled::new(ctx, &self.key, &self.code)
+        // Rhino has no strict mode, and after a `;` no script can ask for it.
+        Compiled::new(ctx, &self.key, &format!(";{}", self.code))
     }
 
     /// Whether it may use the global `name`. Where that is not plain, Kettle's rule holds: the text has the name.

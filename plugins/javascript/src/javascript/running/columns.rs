@@ -5,6 +5,7 @@ use std::sync::Arc;
 use rquickjs::{Array, Function, Value as Js};
 use samovar_expr::Callable;
 use samovar_plugin_api::arrow::array::ArrayRef;
+use samovar_plugin_api::arrow::array::builder::{Float64Builder, Int64Builder};
 use samovar_plugin_api::{Batch, Error, Field, Host, Result, Rows, Type};
 use samovar_toolkit::calendar::nanos_of;
 use samovar_toolkit::columns::TextBuilder;
@@ -22,7 +23,22 @@ pub enum Unfit {
 
 enum Cells {
     Text(TextBuilder),
+    Numbers(Float64Builder),
+    Integers(Int64Builder),
     Other(Vec<Value>),
+}
+
+impl Cells {
+    fn push(&mut self, value: Value) {
+        match (self, value) {
+            (Self::Numbers(cells), Value::Number(number)) => cells.append_value(number),
+            (Self::Integers(cells), Value::Integer(whole)) => cells.append_value(whole),
+            (Self::Numbers(cells), _) => cells.append_null(),
+            (Self::Integers(cells), _) => cells.append_null(),
+            (Self::Text(cells), _) => cells.push_null(),
+            (Self::Other(cells), value) => cells.push(value),
+        }
+    }
 }
 
 /// The output of one batch so far.
@@ -60,6 +76,8 @@ impl Columns {
     pub fn begin(&mut self, rows: usize) {
         let cells = self.program.made.iter().map(|made| match self.program.layout[made.index].field.kind {
             Type::String => Cells::Text(TextBuilder::with_capacity(rows)),
+            Type::Number => Cells::Numbers(Float64Builder::with_capacity(rows)),
+            Type::Integer => Cells::Integers(Int64Builder::with_capacity(rows)),
             _ => Cells::Other(Vec::with_capacity(rows)),
         });
         self.cells = cells.collect();
@@ -68,41 +86,44 @@ impl Columns {
     /// Adds a row of `values`, which have been through `kit.plain`. `given` is what the script was handed. A row that
     /// does not fit is added too, and must be rejected.
     pub fn push<'js>(&mut self, values: &[Js<'js>], given: Option<&Array<'js>>) -> Result<(), Unfit> {
-        let mut outcome = Ok(());
+        let mut first_unfit = None;
         self.taken.push(self.row as u32);
         for ((made, cells), value) in self.program.made.iter().zip(&mut self.cells).zip(values) {
-            let field = &self.program.layout[made.index].field;
-            let is_null = value.is_null() || value.is_undefined();
-            let pushed = match cells {
-                Cells::Text(cells) if is_null => {
-                    cells.push_null();
-                    Ok(())
+            let converted = match &mut *cells {
+                Cells::Numbers(cells) if let Some(number) = value.as_number() => {
+                    cells.append_value(number);
+                    continue;
                 }
-                Cells::Text(cells) => {
-                    let pushed = with_text(value, |text| {
-                        cells.push(text);
-                        self.bytes += text.len();
-                    });
-                    pushed.map_err(Unfit::Thrown).inspect_err(|_| cells.push_null())
+                Cells::Integers(cells) if let Some(whole) = value.as_int() => {
+                    cells.append_value(whole.into());
+                    continue;
                 }
-                Cells::Other(cells) => {
-                    let source = made.given.zip(given).filter(|_| is_lossy(field.kind) && made.variable.is_none());
-                    let converted = match source {
-                        _ if is_null => Ok(Value::Null),
+                _ if value.is_null() || value.is_undefined() => Ok(Value::Null),
+                Cells::Text(cells) => match with_text(value, |text| (cells.push(text), text.len())) {
+                    Ok(((), bytes)) => {
+                        self.bytes += bytes;
+                        continue;
+                    }
+                    Err(error) => Err(Unfit::Thrown(error)),
+                },
+                _ => {
+                    let field = &self.program.layout[made.index].field;
+                    match made.given.zip(given).filter(|_| is_lossy(field.kind) && made.variable.is_none()) {
                         Some((at, given)) if given.get(at).is_ok_and(|given| is_same(&given, value)) => {
                             let column = self.batch.column(made.index).map_err(Unfit::Value);
                             column.map(|column| Value::at(column, field.kind, self.row))
                         }
                         _ => self.conversions.convert(value, field),
-                    };
-                    let cell = cells.push_mut(Value::Null);
-                    converted.map(|converted| *cell = converted)
+                    }
                 }
             };
-            outcome = outcome.and(pushed);
+            cells.push(converted.unwrap_or_else(|unfit| {
+                first_unfit.get_or_insert(unfit);
+                Value::Null
+            }));
         }
         self.bytes += size_of::<Value>() * values.len() + size_of::<u32>();
-        outcome
+        first_unfit.map_or(Ok(()), Err)
     }
 
     /// The rows so far. They are new ones if no input row is at hand.
@@ -116,6 +137,8 @@ impl Columns {
         for (made, cells) in self.program.made.iter().zip(self.cells.drain(..)) {
             let column: ArrayRef = match cells {
                 Cells::Text(cells) => cells.finish(),
+                Cells::Numbers(mut cells) => Arc::new(cells.finish()),
+                Cells::Integers(mut cells) => Arc::new(cells.finish()),
                 Cells::Other(cells) => Value::column(self.program.layout[made.index].field.kind, cells),
             };
             rows.set(made.index, column);

@@ -37,12 +37,11 @@ pub fn code(program: &Program) -> String {
         }
         if program.is_compatible {
             let (name, kind) = (json!(column.field.name), column.field.kind.name());
-            enter +=
-                &format!("$value{at} = new $kit.Value({name}, '{kind}', $_{at}, $kit.step.input[{}]);", column.index);
+            enter += &format!("$value{at} = new $Value({name}, '{kind}', $_{at}, $input[{}]);", column.index);
         }
     }
     let (given, values) = (list("$_"), list("$value"));
-    if program.has_row || program.is_compatible {
+    if program.keeps_given() {
         enter += &format!("$kit.given = [{given}];");
     }
     if program.has_row {
@@ -67,13 +66,18 @@ pub fn code(program: &Program) -> String {
     }];
     results.extend(program.made.iter().map(|made| match (&made.variable, made.given.unwrap_or_default()) {
         (Some(name), _) => result(name),
-        (None, at) if program.is_compatible => format!("$value{at}"),
+        (None, at) if program.is_compatible => {
+            format!("$value{at}.$plain('{}')", program.layout[made.index].field.kind.name())
+        }
         (None, at) => format!("$kit.row[{at}]"),
     }));
     let leave = format!("return [{}];", results.join(","));
 
     let declared = if values.is_empty() { String::new() } else { format!("var {values};") };
-    let head = format!("(function ($kit) {{ var $global = globalThis, $Date = $kit.JavaDate; {declared} return [");
+    let head = format!(
+        "(function ($kit) {{ var $global = globalThis, $Date = $kit.JavaDate, $Value = $kit.Value, \
+         $input = $kit.step.input; {declared} return ["
+    );
     let Some(globals) = locals else {
         return format!("{head} function ({given}) {{ {enter} }}, function () {{ {leave} }}]; }})");
     };

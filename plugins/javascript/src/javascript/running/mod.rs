@@ -2,6 +2,7 @@
 
 mod columns;
 mod glue;
+mod runner;
 mod worker;
 
 use std::collections::BTreeSet;
@@ -56,6 +57,13 @@ pub struct Program {
     has_row: bool,
     has_effects: bool,
     made: Vec<Made>,
+}
+
+impl Program {
+    /// Whether the values that crossed are kept, to be compared with those that come back.
+    fn keeps_given(&self) -> bool {
+        self.has_row || self.is_compatible && self.crossing.iter().any(|(column, _)| glue::is_lossy(column.field.kind))
+    }
 }
 
 /// A column that the step makes.

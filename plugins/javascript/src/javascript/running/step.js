@@ -1,11 +1,22 @@
-// What only the script of a step sees. `kit.step` describes the step, and `worker.rs` adds `count` and `put`.
+// What only the script of a step sees. `kit.step` describes the step, and `runner.rs` adds `count` and `put`.
 (function (kit) {
   "use strict";
   const { Array, Date, Math, Object, RangeError, String, eval: evaluate } = globalThis;
   const { javaObject, inRange, step, kettle } = kit;
 
   // By Kettle's numbers for them.
-  kit.TYPES = ["None", "Number", "String", "Date", "Boolean", "Integer", "BigNumber", "Serializable", "Binary", "Timestamp"];
+  kit.TYPES = [
+    "None",
+    "Number",
+    "String",
+    "Date",
+    "Boolean",
+    "Integer",
+    "BigNumber",
+    "Serializable",
+    "Binary",
+    "Timestamp",
+  ];
 
   const valueMeta = ({ name, type, length, precision, mask }) =>
     javaObject("a field's description", {
@@ -20,7 +31,8 @@
       getConversionMask: () => mask,
       getString(value) {
         if (value instanceof Date) return kit.dateText(value, mask ?? "yyyy/MM/dd HH:mm:ss.SSS");
-        if (typeof value === "number") return kettle.num2str(value, mask ?? (type === "Integer" ? "0" : "0.0#########"));
+        if (typeof value === "number")
+          return kettle.num2str(value, mask ?? (type === "Integer" ? "0" : "0.0#########"));
         return value == null ? null : typeof value === "boolean" ? (value ? "Y" : "N") : String(value);
       },
       toString: () => `${name} ${type}`,
@@ -53,6 +65,8 @@
 
   // What a field of `type` gets for an object.
   kit.plain = (value, type) => {
+    // An output that was never set, and has the name of a built-in.
+    if (typeof value === "function") return null;
     if (value.$plain) value = value.$plain(type);
     if (value === null || typeof value !== "object" || type === "Binary") return value;
     return type === "String" || Array.isArray(value) ? String(value) : value.valueOf();

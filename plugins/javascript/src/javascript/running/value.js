@@ -8,7 +8,7 @@
   const [javaText, toBoolean] = [native("java_string", "n"), native("to_boolean", "s")];
   const [rounded, monthEnd] = [native("round", "nis"), native("days_in_month", "d")];
   const typeOf = (value) =>
-    value instanceof Date ? "Date" : { number: "Number", boolean: "Boolean" }[typeof value] ?? "String";
+    value instanceof Date ? "Date" : ({ number: "Number", boolean: "Boolean" }[typeof value] ?? "String");
   const bare = (value) => (value instanceof Value ? value.value : value);
   const wrapped = (value) => (value instanceof Value ? value : new Value("", typeOf(value), value));
 
@@ -19,19 +19,45 @@
       this.type = type;
       this.value = value;
     }
-    Clone() { return new Value(this.name, this.type, this.value, this.size); }
-    clone() { return this.Clone(); }
-    getName() { return this.name; }
-    setName(name) { this.name = name; }
-    getLength() { return this.size.length ?? -1; }
-    getPrecision() { return this.size.precision ?? -1; }
-    setLength(length, precision = this.size.precision) { this.size = { length, precision }; }
-    getType() { return kit.TYPES.indexOf(this.type); }
-    getTypeDesc() { return this.type; }
-    isNumeric() { return /Integer|Number/.test(this.type); }
-    isNull() { return this.value === null; }
-    isEmpty() { return false; }
-    setNull(isNull = true) { if (isNull) this.value = null; }
+    Clone() {
+      return new Value(this.name, this.type, this.value, this.size);
+    }
+    clone() {
+      return this.Clone();
+    }
+    getName() {
+      return this.name;
+    }
+    setName(name) {
+      this.name = name;
+    }
+    getLength() {
+      return this.size.length ?? -1;
+    }
+    getPrecision() {
+      return this.size.precision ?? -1;
+    }
+    setLength(length, precision = this.size.precision) {
+      this.size = { length, precision };
+    }
+    getType() {
+      return kit.TYPES.indexOf(this.type);
+    }
+    getTypeDesc() {
+      return this.type;
+    }
+    isNumeric() {
+      return /Integer|Number/.test(this.type);
+    }
+    isNull() {
+      return this.value === null;
+    }
+    isEmpty() {
+      return false;
+    }
+    setNull(isNull = true) {
+      if (isNull) this.value = null;
+    }
     setValue(value) {
       if (value === undefined) throw new TypeError("`setValue` needs a value");
       if (value instanceof Value) this.become(value.type, value.value);
@@ -43,7 +69,9 @@
       this.value = value;
       return this;
     }
-    setType(type) { this.become(kit.TYPES[type], this.$plain(kit.TYPES[type])); }
+    setType(type) {
+      this.become(kit.TYPES[type], this.$plain(kit.TYPES[type]));
+    }
 
     getString() {
       if (this.value === null || this.type === "String") return this.value;
@@ -51,25 +79,42 @@
       if (this.type === "Boolean") return this.value ? "Y" : "N";
       return this.value instanceof Date ? kit.dateText(this.value, DATE_MASK) : String(this.value);
     }
-    getStringLength() { return this.getString()?.length ?? 0; }
-    getNumber() { return this.type === "String" ? +this.value || 0 : +this.value; }
-    getBigNumber() { return this.value === null ? null : new kit.BigDecimal(this.getNumber()); }
-    getInteger() { return this.type !== "String" ? Math.round(+this.value) : /^\s*[-+]?\d+$/.test(this.value) ? +this.value : 0; }
-    getBoolean() { return this.value !== null && (this.type === "String" ? !!toBoolean(this.value) : !!this.value); }
-    getDate() { return this.type === "String" ? kettle.str2date(this.value, DATE_MASK) : date(this.value && +this.value); }
-    getBytes() { return this.value; }
+    getStringLength() {
+      return this.getString()?.length ?? 0;
+    }
+    getNumber() {
+      return this.type === "String" ? +this.value || 0 : +this.value;
+    }
+    getBigNumber() {
+      return this.value === null ? null : new kit.BigDecimal(this.getNumber());
+    }
+    getInteger() {
+      return this.type !== "String" ? Math.round(+this.value) : /^\s*[-+]?\d+$/.test(this.value) ? +this.value : 0;
+    }
+    getBoolean() {
+      return this.value !== null && (this.type === "String" ? !!toBoolean(this.value) : !!this.value);
+    }
+    getDate() {
+      return this.type === "String" ? kettle.str2date(this.value, DATE_MASK) : date(this.value && +this.value);
+    }
+    getBytes() {
+      return this.value;
+    }
     // As in a report of fixed widths: padded, and with a blank in place of a sign. Operators see this text too.
     toString() {
       const [length, places] = [Math.max(this.getLength(), 0), this.getPrecision()];
       if (this.type === "Boolean") return String(this.value ?? "");
-      if (this.isNull() || !/^(Integer|Number)$/.test(this.type)) return (this.getString() ?? "").padEnd(Math.min(length, 16384));
+      if (this.isNull() || !/^(Integer|Number)$/.test(this.type))
+        return (this.getString() ?? "").padEnd(Math.min(length, 16384));
       const zeros = (count) => "0".repeat(Math.max(count, 1));
       let mask = zeros(length);
       if (this.type === "Number" && (!length || places < 0)) mask += length ? ".00" : ".0########";
       else if (this.type === "Number" && places) mask = `${zeros(length - places)}.${zeros(places)}`;
       return (this.value < 0 ? "" : " ") + kettle.num2str(this.value, mask);
     }
-    [Symbol.toPrimitive](hint) { return hint === "number" && this.type !== "String" ? this.getNumber() : this.toString(); }
+    [Symbol.toPrimitive](hint) {
+      return hint === "number" && this.type !== "String" ? this.getNumber() : this.toString();
+    }
     // What a field of `type` gets.
     $plain(type) {
       if (this.value === null || type === this.type) return this.value;
@@ -77,25 +122,47 @@
     }
 
     compare(other) {
-      const key = (value) => (value.isNull() ? "" : this.type === "String" ? value.getString().toLowerCase() : value.getNumber());
+      const key = (value) =>
+        value.isNull() ? "" : this.type === "String" ? value.getString().toLowerCase() : value.getNumber();
       const [a, b] = [key(this), key(wrapped(other))];
       return a === "" || b === "" ? (a !== "") - (b !== "") : kit.order(a, b);
     }
-    equals(other) { return this.compare(other) === 0; }
-    isEqualTo(other) { return this.equals(other); }
-    nvl(other) { return this.isNull() && this.setValue(other), this; }
-    sysdate() { return this.become("Date", date(Date.now())); }
-    length() { return this.become("Number", this.getStringLength()); }
+    equals(other) {
+      return this.compare(other) === 0;
+    }
+    isEqualTo(other) {
+      return this.equals(other);
+    }
+    nvl(other) {
+      return (this.isNull() && this.setValue(other), this);
+    }
+    sysdate() {
+      return this.become("Date", date(Date.now()));
+    }
+    length() {
+      return this.become("Number", this.getStringLength());
+    }
     plus(other) {
       if (this.type === "String") return this.become("String", `${this.getString()}${wrapped(other).getString()}`);
       return this.compute(other, (a, b) => a + b);
     }
-    minus(other) { return this.compute(other, (a, b) => a - b); }
-    multiply(other) { return this.isNull() || bare(other) === null ? this.become(this.type, null) : this.compute(other, (a, b) => a * b); }
-    divide(other) { return this.isNull() || bare(other) === null ? this.become(this.type, null) : this.compute(other, (a, b) => a / b); }
+    minus(other) {
+      return this.compute(other, (a, b) => a - b);
+    }
+    multiply(other) {
+      return this.isNull() || bare(other) === null
+        ? this.become(this.type, null)
+        : this.compute(other, (a, b) => a * b);
+    }
+    divide(other) {
+      return this.isNull() || bare(other) === null
+        ? this.become(this.type, null)
+        : this.compute(other, (a, b) => a / b);
+    }
     compute(other, operation) {
       if (!this.isNumeric()) throw new TypeError(`\`${this.name}\` is not a number`);
-      if (this.type !== "Integer") return this.become(this.type, operation(this.getNumber(), wrapped(other).getNumber()));
+      if (this.type !== "Integer")
+        return this.become(this.type, operation(this.getNumber(), wrapped(other).getNumber()));
       return this.become(this.type, Math.trunc(operation(this.getInteger(), wrapped(other).getInteger())));
     }
   }
@@ -109,10 +176,19 @@
     }
   };
   const masked = (work) => (value, mask, decimal, grouping, currency) =>
-    work(value, (mask || "#,##0.###").replace("¤", `'${currency || "$"}'`), decimal || ".", grouping || (decimal === "," ? "." : ","));
+    work(
+      value,
+      (mask || "#,##0.###").replace("¤", `'${currency || "$"}'`),
+      decimal || ".",
+      grouping || (decimal === "," ? "." : ","),
+    );
   const { upper, lower, trim, ltrim, rtrim } = kettle;
   changing("getString", "String", {
-    upper, lower, trim, ltrim, rtrim,
+    upper,
+    lower,
+    trim,
+    ltrim,
+    rtrim,
     initcap: kettle.initCap,
     lpad: (text, size, fill = " ") => kettle.lpad(text, fill, size).slice(-size),
     rpad: (text, size, fill = " ") => kettle.rpad(text, fill, size).slice(0, size),
@@ -125,8 +201,12 @@
     rightstr: (text, size) => (text ? text.slice(Math.max(text.length - size, 0)) : null),
   });
   for (const [name, ours] of Object.entries({
-    byteToHexEncode: "latin1_to_hex", hexToByteDecode: "hex_to_latin1", charToHexEncode: "utf16_to_hex", hexToCharDecode: "hex_to_utf16",
-  })) changing("getString", "String", { [name]: native(ours, "s") });
+    byteToHexEncode: "latin1_to_hex",
+    hexToByteDecode: "hex_to_latin1",
+    charToHexEncode: "utf16_to_hex",
+    hexToCharDecode: "hex_to_utf16",
+  }))
+    changing("getString", "String", { [name]: native(ours, "s") });
   changing("getString", "Boolean", { startsWith: (text, start) => text.startsWith(start) });
   changing("getString", "Date", { str2dat: (text, mask) => kettle.str2date(text, mask) });
   changing("getString", "Number", { str2num: masked(kit.localNumber) });
@@ -134,14 +214,19 @@
   changing("getNumber", "Date", { num2dat: date });
   changing("getNumber", null, { abs: Math.abs, sign: Math.sign });
   changing("getNumber", "Number", {
-    ...Object.fromEntries("acos asin atan atan2 ceil cos exp floor log sin sqrt tan".split(" ").map((name) => [name, Math[name]])),
+    ...Object.fromEntries(
+      "acos asin atan atan2 ceil cos exp floor log sin sqrt tan".split(" ").map((name) => [name, Math[name]]),
+    ),
     dat2num: Number,
     power: Math.pow,
     mod: (a, b) => a - b * Math.floor(a / b),
     round: (number, places) => (places === undefined ? Math.round(number) : rounded(number, places, "half-even")),
   });
   changing("getBoolean", "Boolean", {
-    bool_not: (a) => !a, bool_and: (a, b) => a && !!b, bool_or: (a, b) => a || !!b, bool_xor: (a, b) => a !== !!b,
+    bool_not: (a) => !a,
+    bool_and: (a, b) => a && !!b,
+    bool_or: (a, b) => a || !!b,
+    bool_xor: (a, b) => a !== !!b,
   });
   changing("getDate", "String", { dat2str: (when, mask) => kettle.date2str(when, mask) });
   changing("getDate", "Date", {
@@ -152,15 +237,30 @@
   });
   changing("$own", null, {
     trunc: (value, level) =>
-      value instanceof Date ? kettle.truncDate(value, level ?? 3) : Math.trunc(value * 10 ** (level ?? 0)) / 10 ** (level ?? 0),
+      value instanceof Date
+        ? kettle.truncDate(value, level ?? 3)
+        : Math.trunc(value * 10 ** (level ?? 0)) / 10 ** (level ?? 0),
   });
-  Value.prototype.$own = function () { return this.value; };
+  Value.prototype.$own = function () {
+    return this.value;
+  };
   for (const type of ["String", "Integer", "Number", "BigNumber", "Boolean", "Date", "Binary"]) {
-    Value.prototype[`is${type}`] = function () { return this.type === type; };
+    Value.prototype[`is${type}`] = function () {
+      return this.type === type;
+    };
   }
-  const tests = { equal: [0], different: [-1, 1], smaller: [-1], smaller_equal: [-1, 0], greater: [1], greater_equal: [0, 1] };
+  const tests = {
+    equal: [0],
+    different: [-1, 1],
+    smaller: [-1],
+    smaller_equal: [-1, 0],
+    greater: [1],
+    greater_equal: [0, 1],
+  };
   for (const [name, orders] of Object.entries(tests)) {
-    Value.prototype[name] = function (other) { return this.become("Boolean", orders.includes(this.compare(other))); };
+    Value.prototype[name] = function (other) {
+      return this.become("Boolean", orders.includes(this.compare(other)));
+    };
   }
 
   const row = (values) =>

@@ -8,64 +8,139 @@
   const key = (value) => (value instanceof String ? String(value) : value);
 
   class Collection {
-    size() { return this.toArray().length; }
-    isEmpty() { return this.size() === 0; }
-    addAll(more) { for (const item of more) this.add(item); }
+    size() {
+      return this.toArray().length;
+    }
+    isEmpty() {
+      return this.size() === 0;
+    }
+    addAll(more) {
+      for (const item of more) this.add(item);
+    }
     iterator() {
       const items = this.toArray();
       let next = 0;
       return { hasNext: () => next < items.length, next: () => items[inRange(next++, items.length)] };
     }
-    [Symbol.iterator]() { return this.toArray().values(); }
-    toString() { return `[${this.toArray().map(String).join(", ")}]`; }
+    [Symbol.iterator]() {
+      return this.toArray().values();
+    }
+    toString() {
+      return `[${this.toArray().map(String).join(", ")}]`;
+    }
   }
 
   class List extends Collection {
-    constructor(start) { super().items = typeof start === "object" ? [...start].map(key) : []; }
-    size() { return this.items.length; }
-    toArray() { return [...this.items]; }
-    add(...given) { return !!this.items.splice(given.length > 1 ? given[0] : this.size(), 0, key(given.at(-1))); }
-    get(index) { return this.items[inRange(index, this.size())]; }
-    set(index, item) { return this.items.splice(inRange(index, this.size()), 1, key(item))[0]; }
-    indexOf(item) { return this.items.indexOf(key(item)); }
-    contains(item) { return this.indexOf(item) >= 0; }
+    constructor(start) {
+      super().items = typeof start === "object" ? [...start].map(key) : [];
+    }
+    size() {
+      return this.items.length;
+    }
+    toArray() {
+      return [...this.items];
+    }
+    add(...given) {
+      return !!this.items.splice(given.length > 1 ? given[0] : this.size(), 0, key(given.at(-1)));
+    }
+    get(index) {
+      return this.items[inRange(index, this.size())];
+    }
+    set(index, item) {
+      return this.items.splice(inRange(index, this.size()), 1, key(item))[0];
+    }
+    indexOf(item) {
+      return this.items.indexOf(key(item));
+    }
+    contains(item) {
+      return this.indexOf(item) >= 0;
+    }
     remove(which) {
       if (typeof which === "number") return this.items.splice(inRange(which, this.size()), 1)[0];
       return this.contains(which) && !!this.items.splice(this.indexOf(which), 1);
     }
-    clear() { this.items = []; }
+    clear() {
+      this.items = [];
+    }
   }
   for (const name of ["ArrayList", "LinkedList", "Vector"]) addClass(`java.util.${name}`, List);
   kit.List = List;
-  addClass("java.util.Arrays", null, { asList: (...items) => new List(items.flat()), toString: (items) => `${new List(items)}` });
+  addClass("java.util.Arrays", null, {
+    asList: (...items) => new List(items.flat()),
+    toString: (items) => `${new List(items)}`,
+  });
   addClass("java.util.Collections", null, { sort: (list) => void list.items.sort(order) });
 
   // `arrange` puts the keys in order. Those of a hash table stay in the order in which they came.
   const addTables = (names, arrange) => {
     class Table {
       entries = new Map();
-      size() { return this.entries.size; }
-      isEmpty() { return this.size() === 0; }
-      containsKey(name) { return this.entries.has(key(name)); }
-      get(name) { return this.entries.get(key(name)) ?? null; }
-      getOrDefault(name, otherwise) { return this.containsKey(name) ? this.get(name) : otherwise; }
-      put(name, value) { const old = this.get(name); this.entries.set(key(name), value); return old; }
-      remove(name) { const old = this.get(name); this.entries.delete(key(name)); return old; }
-      clear() { this.entries.clear(); }
-      keySet() { return new List(arrange([...this.entries.keys()])); }
-      values() { return new List(this.keySet().items.map((name) => this.get(name))); }
-      entrySet() { return new List(this.keySet().items.map((name) => ({ getKey: () => name, getValue: () => this.get(name) }))); }
-      toString() { return `{${this.keySet().items.map((name) => `${name}=${this.get(name)}`).join(", ")}}`; }
+      size() {
+        return this.entries.size;
+      }
+      isEmpty() {
+        return this.size() === 0;
+      }
+      containsKey(name) {
+        return this.entries.has(key(name));
+      }
+      get(name) {
+        return this.entries.get(key(name)) ?? null;
+      }
+      getOrDefault(name, otherwise) {
+        return this.containsKey(name) ? this.get(name) : otherwise;
+      }
+      put(name, value) {
+        const old = this.get(name);
+        this.entries.set(key(name), value);
+        return old;
+      }
+      remove(name) {
+        const old = this.get(name);
+        this.entries.delete(key(name));
+        return old;
+      }
+      clear() {
+        this.entries.clear();
+      }
+      keySet() {
+        return new List(arrange([...this.entries.keys()]));
+      }
+      values() {
+        return new List(this.keySet().items.map((name) => this.get(name)));
+      }
+      entrySet() {
+        return new List(this.keySet().items.map((name) => ({ getKey: () => name, getValue: () => this.get(name) })));
+      }
+      toString() {
+        return `{${this.keySet()
+          .items.map((name) => `${name}=${this.get(name)}`)
+          .join(", ")}}`;
+      }
     }
     class Set extends Collection {
       table = new Table();
-      constructor(start) { super().addAll(typeof start === "object" ? start : []); }
-      size() { return this.table.size(); }
-      toArray() { return this.table.keySet().items; }
-      add(item) { return !this.table.put(item, true); }
-      contains(item) { return this.table.containsKey(item); }
-      remove(item) { return !!this.table.remove(item); }
-      clear() { this.table.clear(); }
+      constructor(start) {
+        super().addAll(typeof start === "object" ? start : []);
+      }
+      size() {
+        return this.table.size();
+      }
+      toArray() {
+        return this.table.keySet().items;
+      }
+      add(item) {
+        return !this.table.put(item, true);
+      }
+      contains(item) {
+        return this.table.containsKey(item);
+      }
+      remove(item) {
+        return !!this.table.remove(item);
+      }
+      clear() {
+        this.table.clear();
+      }
     }
     for (const name of names) addClass(`java.util.${name}`, name.endsWith("Set") ? Set : Table);
   };
@@ -73,9 +148,14 @@
   addTables(["TreeMap", "TreeSet"], (keys) => keys.sort(order));
 
   const flags = { CASE_INSENSITIVE: 2, COMMENTS: 4, MULTILINE: 8, DOTALL: 32, UNICODE_CASE: 64 };
-  const letters = (set) => Object.values(flags).map((bit, at) => (set & bit ? "ixmsu"[at] : "")).join("");
+  const letters = (set) =>
+    Object.values(flags)
+      .map((bit, at) => (set & bit ? "ixmsu"[at] : ""))
+      .join("");
   const matcher = (source, text) => {
-    let found, later, end = 0;
+    let found,
+      later,
+      end = 0;
     const groups = () => {
       if (!found) throw new RangeError("there is no match");
       return found.slice(1);
@@ -132,7 +212,13 @@
     return (value) => digest(Array.isArray(value) ? value : String(value).getBytes());
   };
   const Base64 = { encodeBase64: standard.encode, encodeBase64String: toBase64, decodeBase64: decode };
-  const DigestUtils = { md5Hex: hex("md5"), shaHex: hex("sha1"), sha1Hex: hex("sha1"), sha256Hex: hex("sha256"), sha512Hex: hex("sha512") };
+  const DigestUtils = {
+    md5Hex: hex("md5"),
+    shaHex: hex("sha1"),
+    sha1Hex: hex("sha1"),
+    sha256Hex: hex("sha256"),
+    sha512Hex: hex("sha512"),
+  };
   const codec = { binary: { Base64, Hex: { encodeHexString: hex("to_hex") } }, digest: { DigestUtils } };
   kit.extend(globalThis, { org: (Packages.org = { apache: { commons: { codec } } }) });
 });

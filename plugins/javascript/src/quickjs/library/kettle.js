@@ -7,16 +7,37 @@
 
   const orNaN = (given) => (value) => (value === null ? NaN : given(value));
   const isMissing = (given) => given.includes(null) || given.includes(undefined);
-  // Gives `absent` if an argument is null, and undefined if one is that.
-  const guarded = (absent, work) => (...given) => (isMissing(given) ? (given.includes(null) ? absent : undefined) : work(...given));
+  // Gives `absent` if an argument is null, and undefined if one is that. Spreading the arguments would cost more than
+  // most of the functions do.
+  const guarded = (absent, work) => {
+    const missing = (...given) => (given.includes(null) ? absent : undefined);
+    if (work.length === 2) return (a, b) => (a == null || b == null ? missing(a, b) : work(a, b));
+    if (work.length === 3) return (a, b, c) => (a == null || b == null || c == null ? missing(a, b, c) : work(a, b, c));
+    return (a) => (a == null ? missing(a) : work(a));
+  };
   const unit = (name) => String(name).toLowerCase();
   const position = (value) => Math.round(value);
 
   const onText = {
-    trim: "trim", ltrim: "trim_start", rtrim: "trim_end", upper: "upper", lower: "lower", initCap: "init_cap",
-    getDigitsOnly: "only_digits", removeDigits: "remove_digits", escapeXml: "escape_xml", unEscapeXml: "unescape_xml",
-    escapeHtml: "escape_html", unEscapeHtml: "unescape_html", escapeSQL: "escape_sql", protectXMLCDATA: "cdata",
-    isEmpty: "is_empty", LuhnCheck: "is_luhn", fileExists: "is_file", isFile: "is_file", isFolder: "is_folder",
+    trim: "trim",
+    ltrim: "trim_start",
+    rtrim: "trim_end",
+    upper: "upper",
+    lower: "lower",
+    initCap: "init_cap",
+    getDigitsOnly: "only_digits",
+    removeDigits: "remove_digits",
+    escapeXml: "escape_xml",
+    unEscapeXml: "unescape_xml",
+    escapeHtml: "escape_html",
+    unEscapeHtml: "unescape_html",
+    escapeSQL: "escape_sql",
+    protectXMLCDATA: "cdata",
+    isEmpty: "is_empty",
+    LuhnCheck: "is_luhn",
+    fileExists: "is_file",
+    isFile: "is_file",
+    isFolder: "is_folder",
   };
   for (const [theirs, ours] of Object.entries(onText)) all[theirs] = native(ours, "s");
 
@@ -30,15 +51,17 @@
     removeCRLF: (text) => without(text, "\r\n"),
     substr: (text, from, length) =>
       length === undefined ? rest(text, position(from)) : part(text, position(from), position(length)),
-    indexOf: (text, sought, from = 0) => (from === null ? -1 : find(text, sought, position(from)) ?? -1),
+    indexOf: (text, sought, from = 0) => (from === null ? -1 : (find(text, sought, position(from)) ?? -1)),
     fillString: guarded(null, (fill, count) => {
       if (String(fill).length !== 1) throw new RangeError("`fillString` takes one character");
       return repeat(fill, count);
     }),
     replace(text, ...pairs) {
-      if (pairs.length % 2 || !pairs.length) throw new TypeError("`replace` takes pairs of a pattern and a replacement");
+      if (pairs.length % 2 || !pairs.length)
+        throw new TypeError("`replace` takes pairs of a pattern and a replacement");
       if (pairs[0] === null) return null;
-      for (let at = 0; at < pairs.length; at += 2) text = replaceMatches(text, String(pairs[at]), String(pairs[at + 1]));
+      for (let at = 0; at < pairs.length; at += 2)
+        text = replaceMatches(text, String(pairs[at]), String(pairs[at + 1]));
       return text;
     },
     decode(value, ...pairs) {
@@ -46,13 +69,19 @@
       for (let at = 0; at + 1 < pairs.length; at += 2) if (pairs[at] === value) return pairs[at + 1];
       return pairs.length % 2 ? pairs.at(-1) : value;
     },
-    isRegExp: guarded(null, (text, ...sources) => sources.findIndex((it) => matcher(it, true)(text).length) + 1 || -1),
+    isRegExp: (text, ...sources) =>
+      text == null ? text : sources.findIndex((source) => matcher(source, true)(text).length) + 1 || -1,
     str2RegExp: guarded(null, (text, source) => {
-      const groups = matcher(source, true)(text)[0]?.slice(2).map((group) => group ?? null);
+      const groups = matcher(
+        source,
+        true,
+      )(text)[0]
+        ?.slice(2)
+        .map((group) => group ?? null);
       return groups?.length ? groups : null;
     }),
     getOcuranceString: (text, source) => countMatches(text, source) ?? 0,
-    isCodepage: guarded(null, fits),
+    isCodepage: guarded(null, (text, encoding) => fits(text, encoding)),
     isMailValid: (text) => text !== null && String(text).includes("@") && String(text).includes("."),
   });
 
@@ -90,19 +119,31 @@
     const isPlain = !place.length || (place.length === 1 && place[0] === "en");
     return date(isPlain ? dateIn(text, mask) : localDate(text, mask, place[0] && unit(place[0]), ...place.slice(1)));
   };
-  const date2str = (when, mask = DATE_MASK, language, ...zone) =>
-    language === undefined ? dateText(when, mask) : dateText(when, mask, language && unit(language), ...zone);
+  const date2str = (when, mask = DATE_MASK, language, zone) => {
+    if (language === undefined) return dateText(when, mask);
+    return dateText(when, mask, language && unit(language), ...(zone === undefined ? [] : [zone]));
+  };
 
   const table = (names, letters) => new Map(Object.entries(names).map(([key, ours]) => [key, native(ours, letters)]));
   const ofDate = (name) => native(name, "d");
   const [year, month, isWorkingDay] = ["year", "month", "is_working_day"].map(ofDate);
-  const adding = table({
-    y: "add_years", m: "add_months", w: "add_weeks", d: "add_days", wd: "add_working_days",
-    hh: "add_hours", mi: "add_minutes", ss: "add_seconds",
-  }, "di");
-  const between = table({
-    d: "days_between", w: "weeks_between", hh: "hours_between", mi: "minutes_between", ss: "seconds_between",
-  }, "dd");
+  const adding = table(
+    {
+      y: "add_years",
+      m: "add_months",
+      w: "add_weeks",
+      d: "add_days",
+      wd: "add_working_days",
+      hh: "add_hours",
+      mi: "add_minutes",
+      ss: "add_seconds",
+    },
+    "di",
+  );
+  const between = table(
+    { d: "days_between", w: "weeks_between", hh: "hours_between", mi: "minutes_between", ss: "seconds_between" },
+    "dd",
+  );
   const days = table({ y: "day_of_year", m: "day", w: "day_of_week" }, "d");
   const starts = ["second", "minute", "hour", "day", "month", "year"].map((period) => ofDate(`start_of_${period}`));
   days.set("wm", (when) => Math.ceil(days.get("m")(when) / 7));
@@ -128,8 +169,9 @@
     getDayNumber: guarded(NaN, (when, of) => (days.get(unit(of)) ?? days.get("y"))(when)),
     dateDiff: guarded(NaN, (from, to, of) => (between.get(unit(of)) ?? between.get("d"))(from, to)),
     dateAdd: guarded(null, (when, of, count) => {
-      if (!adding.has(unit(of))) throw new RangeError(`\`dateAdd\` has no unit \`${of}\``);
-      return date(adding.get(unit(of))(when, count));
+      const add = adding.get(of) ?? adding.get(unit(of));
+      if (!add) throw new RangeError(`\`dateAdd\` has no unit \`${of}\``);
+      return date(add(when, count));
     }),
     truncDate: guarded(null, (when, level) => date(starts[kit.inRange(level, starts.length)](when))),
     getFiscalDate: guarded(null, (when, start) => {
@@ -142,7 +184,7 @@
   const exists = native("file_exists", "s");
   const ofFile = (ours, absent) => {
     const describe = native(ours, "s");
-    return (path) => (exists(path) ? describe(path) ?? "" : absent);
+    return (path) => (exists(path) ? (describe(path) ?? "") : absent);
   };
   const [bytesOf, decode] = [native("file_bytes", "s"), native("decode_text", "bs")];
   const [modified, textOf] = [native("file_modified", "s"), native("file_text", "s")];
@@ -152,7 +194,8 @@
     getFileExtension: ofFile("file_extension", null),
     getParentFoldername: ofFile("file_folder", null),
     getLastModifiedTime: (path, mask) => dateText(modified(path), mask ?? "yyyy-MM-dd"),
-    loadFileContent: (path, encoding) => (/^utf-?8$/i.test(encoding ?? "utf8") ? textOf(path) : decode(bytesOf(path), encoding)),
+    loadFileContent: (path, encoding) =>
+      /^utf-?8$/i.test(encoding ?? "utf8") ? textOf(path) : decode(bytesOf(path), encoding),
     LoadScriptFile: (...paths) => paths.forEach((path) => evaluate(kit.adapt(textOf(path)))),
     fireToDB(connection, sql) {
       const [types, ...rows] = kit.effects.fireToDB(connection, sql);
@@ -171,7 +214,8 @@
     getEnvironmentVar: (name) => getVariable(name, ""),
     setEnvironmentVar: (name, value) => kit.setVariable(String(name), String(value), "s"),
     getTransformationName: () => getVariable("Internal.Transformation.Name", ""),
-    writeToLog: (...given) => void (isMissing(given) || (given.length > 1 ? levels[unit(given[0])] : debug)?.(given.at(-1))),
+    writeToLog: (...given) =>
+      void (isMissing(given) || (given.length > 1 ? levels[unit(given[0])] : debug)?.(given.at(-1))),
     print,
     println: print,
     Alert: (message) => (detail(message), ""),
@@ -181,7 +225,12 @@
   // The methods of what has variables and a log: a step, a job or an entry.
   const substitute = native("substitute_variables", "s");
   const logging = {
-    logError: error, logMinimal: info, logBasic: info, logDetailed: detail, logDebug: debug, logRowlevel: debug,
+    logError: error,
+    logMinimal: info,
+    logBasic: info,
+    logDetailed: detail,
+    logDebug: debug,
+    logRowlevel: debug,
     getLogChannel: () => kit.javaObject("log", logging),
   };
   kit.space = (scope) => ({
