@@ -2,6 +2,7 @@
 
 mod pattern;
 mod syntax;
+mod walker;
 
 use samovar_plugin_api::{Error, Result, Type};
 use samovar_toolkit::values::Value;
@@ -51,6 +52,16 @@ pub(super) fn declare(library: &mut Library) {
         .prepared(&[Type::String, Type::String], |call| {
             let (pattern, by) = (Pattern::new(call.text(0))?, call.text(1).to_owned());
             Ok(move |text: &str, out: &mut Text| pattern.replace(text, &by, usize::MAX, out))
+        });
+    library
+        .function(
+            "replace_matches_by",
+            "`text.replace_matches_by(by, regex)`: as `replace_matches`, for a `by` that differs from row to row.",
+        )
+        .example(r#"replace_matches_by("a1b22", "<$0>", "\\d+") => "a<1>b<22>""#)
+        .prepared(&[Type::String], |call| {
+            let pattern = Pattern::new(call.text(0))?;
+            Ok(move |text: &str, by: &str, out: &mut Text| pattern.replace(text, by, usize::MAX, out))
         });
     library
         .function("count_matches", "`text.count_matches(regex)`: the count of matches; 0 for null.")

@@ -5,6 +5,7 @@ use std::ops::Range;
 use samovar_plugin_api::{Error, Result};
 
 use super::syntax::{Rewritten, Texts, rewrite};
+use super::walker::{Slots, UNSET, Walker};
 use crate::library::Text;
 
 const MAX_LENGTH: usize = 100_000;
@@ -17,7 +18,7 @@ pub struct Pattern {
 }
 
 enum Engine {
-    Linear(regex::Regex),
+    Linear(regex::Regex, Option<Walker>),
     Backtracking(fancy_regex::Regex),
 }
 
@@ -58,7 +59,11 @@ impl Pattern {
 
     pub fn is_match(&self, text: &str) -> Result<bool> {
         match self.engine_for(text) {
-            Engine::Linear(regex) => Ok(regex.is_match(text)),
+            Engine::Linear(regex, walker) => {
+                let walker = walker.as_ref().filter(|walker| walker.is_anchored);
+                let walked = walker.and_then(|walker| walker.matches_at(text, 0, &mut Slots::default()));
+                Ok(walked.unwrap_or_else(|| regex.is_match(text)))
+            }
             Engine::Backtracking(regex) => regex.is_match(text).map_err(too_slow),
         }
     }
@@ -70,20 +75,27 @@ impl Pattern {
 
     /// The groups of the first match that starts at `start` or later.
     pub fn groups_from(&self, text: &str, start: usize) -> Result<Option<Groups>> {
-        self.engine_for(text).groups(text, start)
+        let mut groups = Groups::new();
+        Ok(self.capture(text, start, &mut groups)?.then_some(groups))
+    }
+
+    /// Whether a match starts at `start` or later. If so, `groups` are those of the first, in memory that is used again.
+    #[inline]
+    pub fn capture(&self, text: &str, start: usize, groups: &mut Groups) -> Result<bool> {
+        self.engine_for(text).capture(text, start, groups)
     }
 
     /// The count of groups, the whole match being one.
     pub fn group_count(&self) -> usize {
         match &self.engine {
-            Engine::Linear(regex) => regex.captures_len(),
+            Engine::Linear(regex, _) => regex.captures_len(),
             Engine::Backtracking(regex) => regex.captures_len(),
         }
     }
 
     pub fn group_named(&self, name: &str) -> Option<usize> {
         match &self.engine {
-            Engine::Linear(regex) => regex.capture_names().position(|known| known == Some(name)),
+            Engine::Linear(regex, _) => regex.capture_names().position(|known| known == Some(name)),
             Engine::Backtracking(regex) => regex.capture_names().position(|known| known == Some(name)),
         }
     }
@@ -106,12 +118,14 @@ impl Pattern {
     /// Appends `text` with its first `most` matches replaced. In `by`, `$1` and `${name}` are groups and `\` escapes.
     pub fn replace(&self, text: &str, by: &str, most: usize, out: &mut Text) -> Result<()> {
         let uses_groups = by.contains('$');
-        let mut copied = 0;
+        let (mut copied, mut groups) = (0, Groups::new());
         for found in self.matches(text).take(most) {
             let found = found?;
             out.push_str(&text[copied..found.start]);
-            let groups = if uses_groups { self.engine_for(text).groups(text, found.start)? } else { None };
-            self.expand(by, text, &groups.unwrap_or_default(), out).map_err(|error| error.with_value(by))?;
+            if uses_groups {
+                self.capture(text, found.start, &mut groups)?;
+            }
+            self.expand(by, text, &groups, out).map_err(|error| error.with_value(by))?;
             out.make_room(0)?;
             copied = found.end;
         }
@@ -159,27 +173,44 @@ impl Engine {
         if pattern.backtracks {
             fancy_regex::Regex::new(&source).map(Self::Backtracking).map_err(|error| cause(error.to_string()))
         } else {
-            regex::Regex::new(&source).map(Self::Linear).map_err(|error| cause(error.to_string()))
+            let regex = regex::Regex::new(&source).map_err(|error| cause(error.to_string()))?;
+            Ok(Self::Linear(regex, Walker::new(&source)))
         }
     }
 
     fn find(&self, text: &str, from: usize) -> Result<Option<Range<usize>>> {
         Ok(match self {
-            Self::Linear(regex) => regex.find_at(text, from).map(|found| found.range()),
+            Self::Linear(regex, _) => regex.find_at(text, from).map(|found| found.range()),
             Self::Backtracking(regex) => regex.find_from_pos(text, from).map_err(too_slow)?.map(|found| found.range()),
         })
     }
 
-    fn groups(&self, text: &str, from: usize) -> Result<Option<Groups>> {
-        Ok(match self {
-            Self::Linear(regex) => {
-                regex.captures_at(text, from).map(|all| all.iter().map(|group| Some(group?.range())).collect())
+    #[inline]
+    fn capture(&self, text: &str, from: usize, groups: &mut Groups) -> Result<bool> {
+        groups.clear();
+        match self {
+            Self::Linear(regex, walker) => {
+                let mut slots = Slots::default();
+                let walked =
+                    walker.as_ref().and_then(|it| Some((it.matches_at(text, from, &mut slots)?, it.is_anchored)));
+                match walked {
+                    Some((true, _)) => {
+                        let range = |&[start, end]: &[u32; 2]| (end != UNSET).then_some(start as usize..end as usize);
+                        groups.extend(slots.iter().take(regex.captures_len()).map(range));
+                    }
+                    Some((false, true)) => {}
+                    _ => {
+                        let all = regex.captures_at(text, from);
+                        groups.extend(all.iter().flat_map(|all| all.iter()).map(|group| Some(group?.range())));
+                    }
+                }
             }
             Self::Backtracking(regex) => {
                 let all = regex.captures_from_pos(text, from).map_err(too_slow)?;
-                all.map(|all| all.iter().map(|group| Some(group?.range())).collect())
+                groups.extend(all.iter().flat_map(|all| all.iter()).map(|group| Some(group?.range())));
             }
-        })
+        }
+        Ok(!groups.is_empty())
     }
 }
 
