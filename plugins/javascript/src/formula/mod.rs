@@ -38,7 +38,8 @@ struct FormulaField {
     /// One formula, such as `IF([qty] > 9; [price] * 90%; [price])`.
     #[schemars(extend("format" = "text"))]
     formula: String,
-    /// The type that the result is converted to. An Integer is cut towards zero. By default it is the result's own.
+    /// The type that the result is converted to. An Integer is cut towards zero. By default it is the result's own,
+    /// and a Number for a decimal.
     #[serde(default, rename = "type")]
     kind: Option<Type>,
 }

@@ -42,9 +42,9 @@ pub fn translate(formula: &str, scope: &Fields, to: Option<Type>) -> Result<(Cod
     let source = Source::new(formula, "formula")?;
     source.with_deep_stack(|| {
         let node = parse(source)?;
-        let translator = || Translator { source, scope, present: Vec::new() };
-        let to = to.map_or_else(|| translator().value(&node).map(|value| value.kind.field_type()), Ok)?;
-        Ok((translator().result(&node, Some(to))?.settled().code, to))
+        let value = Translator { source, scope, present: Vec::new() }.result(&node, to)?;
+        let own = value.kind.field_type();
+        Ok((if to.is_some() { value } else { value.delivered(own)? }.settled().code, to.unwrap_or(own)))
     })
 }
 
