@@ -14,17 +14,24 @@ fn run(project: &Project, file: &str) -> [(Option<i32>, Value); 2] {
         let outcome = Outcome::of(command.envs(on_quickjs.then_some(("SAMOVAR_FORCE_QUICKJS", "1"))));
         let captured = project.path("captured.json");
         let rows = fs::read_to_string(&captured).inspect(|_| fs::remove_file(&captured).unwrap());
-        (outcome.code, rows.map_or(Value::Null, |rows| without_wording(serde_json::from_str(&rows).unwrap())))
+        (
+            outcome.code,
+            rows.map_or(Value::Null, |rows| without_wording(serde_json::from_str(&rows).unwrap(), &project.read(file))),
+        )
     })
 }
 
 /// The two ways word their errors differently.
-fn without_wording(mut captured: Value) -> Value {
+fn without_wording(mut captured: Value, pipeline: &str) -> Value {
+    let is_wording = |field: &Value| {
+        let name = field["name"].as_str().unwrap();
+        let is_kettles = |tag: &&str| pipeline.contains(&format!("<{tag}_valuename>{name}<"));
+        ["error_message", "error_field"].contains(&name) || ["descriptions", "fields"].iter().any(is_kettles)
+    };
     for step in captured.as_object_mut().unwrap().values_mut() {
         let fields = step["fields"].as_array().unwrap().clone();
-        let is_wording = |at: &usize| matches!(fields[*at]["name"].as_str(), Some("error_message" | "error_field"));
         for row in step["rows"].as_array_mut().unwrap() {
-            (0..fields.len()).filter(is_wording).for_each(|at| row[at] = Value::Null);
+            (0..fields.len()).filter(|at| is_wording(&fields[*at])).for_each(|at| row[at] = Value::Null);
         }
     }
     captured

@@ -2,9 +2,9 @@
 //!
 //! The source is translated while planning, when the types of the fields are known, and then compiles to column
 //! operations as any script does. Only what is sure to give the same result is translated. Where the languages differ,
-//! the Rhai calls a function named `js_*`, `java_*` or `kettle_*`; all else is refused, with an excerpt.
+//! the Rhai calls a function named `js_*`, `java_*` or `kettle_*`. Other Java is refused, with an excerpt.
 //!
-//! A job's evaluation runs once and has no columns to gain from, so it runs as it is, on QuickJS.
+//! Other JavaScript runs as it is, on QuickJS. So does a job's evaluation, which has no columns to gain from.
 
 mod computed;
 mod eval;
