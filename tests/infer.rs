@@ -31,13 +31,20 @@ fields = [
   #   month first (`01/02/2020` is 2 January 2020): type = "date", mask = "MM/dd/yyyy"
   "day",
   { name = "paid", type = "date", mask = "yyyy-MM-dd", null-if = "NA" },
-  { name = "price", type = "number", mask = "#,##0.00", decimal = ",", grouping = "." },
+  { name = "price", type = "number", mask = "#,##0.00########", decimal = ",", grouping = "." },
   "note",
 ]
 "##;
     assert_eq!(project.read("p.toml"), expected);
     assert!(said.contains("come first in `day`? It stays text"), "{said}");
     assert_eq!(project.rows("orders")[1..], ["00123|01/02/2020|2020-03-01|1.234,50|a;b", "00456|03/04/2020||7,00|"]);
+}
+
+#[test]
+fn a_mask_does_not_round_the_values_past_the_sample() {
+    let project = Project::new().file("n.csv", "n,share\n1.5,12%\n2.5,7%\n1.2345,12.25%\n");
+    let (project, _) = inferred(project, &["n.csv", "--rows", "2"]);
+    assert_eq!(project.rows("n")[1..], ["1.5|12%", "2.5|7%", "1.2345|12.25%"]);
 }
 
 #[test]

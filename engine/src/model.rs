@@ -137,6 +137,10 @@ pub struct Step {
     /// Kettle's logical copies of the step, each a receiver of its own. They have no bearing on threads.
     #[serde(default)]
     pub copies: Option<Setting<usize>>,
+    /// The field by which rows are shared among its `copies`: those with equal values reach the same copy.
+    #[serde(default)]
+    #[schemars(extend("format" = "field"))]
+    pub partition_by: Option<String>,
     /// Deal the rows out to the receivers in turn, in place of copying them to each. A list gives the order.
     #[serde(default)]
     pub distribute: Distribute,

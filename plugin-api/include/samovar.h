@@ -391,8 +391,11 @@ typedef struct SamovarSplit {
     uint64_t end;
 } SamovarSplit;
 
-/* What a merging step needs next, if it is not a batch of some input: only another call, or nothing, being done. */
-enum { SAMOVAR_NEED_CALL = -1, SAMOVAR_NEED_NOTHING = -2 };
+/*
+ * What a merging step needs next, if it is not a batch of some input: only another call; nothing, being done; or a
+ * call in a while, as it waits for something outside the run and leaves its thread to other work.
+ */
+enum { SAMOVAR_NEED_CALL = -1, SAMOVAR_NEED_NOTHING = -2, SAMOVAR_NEED_LATER = -3 };
 
 /*
  * A type of step. It lasts for ever. `state` is the plugin's own, for one use of the step in one run: `plan` makes

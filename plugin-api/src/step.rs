@@ -18,8 +18,8 @@ use crate::{Error, Host, Input, Plan, Planner, Result};
 ///
 /// Option names are kebab-case. The engine refuses keys that the schema lacks, and `convert` leaves out values that
 /// equal the schema's defaults. In a list of tables that require one text, users can write just that text. The engine
-/// keeps these keys for itself: `type`, `from`, `description`, `copies`, `distribute`, `after`, `errors`,
-/// `keep-on-failure`, `disabled`, and the names in [`INPUTS`](Self::INPUTS).
+/// keeps these keys for itself: `type`, `from`, `description`, `copies`, `partition-by`, `distribute`, `after`,
+/// `errors`, `keep-on-failure`, `disabled`, and the names in [`INPUTS`](Self::INPUTS).
 ///
 /// The designer makes the step's form from the schema. A hint such as `#[schemars(extend("format" = "field"))]` gives an
 /// option a picker or an editor; `docs/plugins.md` lists them.

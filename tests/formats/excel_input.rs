@@ -97,7 +97,31 @@ fn a_value_that_its_type_would_change_names_its_cell() {
 #[test]
 fn a_formula_that_was_never_calculated_is_not_taken_for_null() {
     let workbook = xlsx(&(rows("total") + "<row><c><f>1+1</f><v/></c></row>"));
-    reading(workbook, "").run().failed_with(&["cell A2", "no saved result"]);
+    for options in ["", "errors-as-null = true\nconversions = 'kettle'"] {
+        reading(&workbook, options).run().failed_with(&["cell A2", "no saved result"]);
+    }
+    let empty_text = xlsx(&(rows("a|b") + r#"<row><c><v>1</v></c><c t="str"><f>""</f><v></v></c></row>"#));
+    assert_eq!(reading(empty_text, "").rows("read"), ["a|b", "1|"]);
+}
+
+#[test]
+fn a_kettle_step_that_ignores_errors_notes_bad_rows_and_missing_files() {
+    let folders = ["bad_line", "error_line", "line_number"]
+        .map(|it| format!("<{it}_files_destination_directory>notes</{it}_files_destination_directory>"));
+    let step = format!(
+        "<transformation><step><name>read</name><type>ExcelInput</type><header>Y</header><noempty>Y</noempty>
+        <file><name>book.xls</name><file_required>Y</file_required><name>gone.xls</name><file_required>Y</file_required></file>
+        <fields><field><name>n</name><type>Integer</type></field></fields>
+        <error_ignored>Y</error_ignored><error_line_skipped>Y</error_line_skipped>{}</step></transformation>",
+        folders.concat()
+    );
+    let project = sheet("n\n1\nx\n3\ny", "").file("p.ktr", step);
+    project.samovar(&["run", "p.ktr"]).succeeded();
+    let mut notes: Vec<_> = std::fs::read_dir(project.path("notes")).unwrap().map(|it| it.unwrap().path()).collect();
+    notes.sort();
+    assert!(notes[0].to_string_lossy().contains("book.xls_Data."), "{notes:?}");
+    let texts: Vec<_> = notes.iter().map(|note| std::fs::read_to_string(note).unwrap()).collect();
+    assert_eq!(texts, ["3\n5\n", "The file is missing.\n"]);
 }
 
 #[test]
@@ -200,7 +224,18 @@ fn infer_writes_a_step_that_reads_the_workbook() {
     let (read, step) = inferred(&xlsx(&rows("Stock\nCounted|Monday\n\n|item|due\n0|tea|31/01/2024\n1|rye|01/02/2024")));
     assert_eq!(read[..2], ["column_1|item|due", "0|tea|31/01/2024"]);
     assert!(step.contains("dd/MM/yyyy"), "{step}");
+    assert!(step.contains("above row 4 is passed over"), "{step}");
+    assert_eq!(inferred(&xlsx(&rows("item\ntea\nrye\noat|sold"))).0, ["item|column_2", "tea|", "rye|", "oat|sold"]);
     let (_, step) = inferred(&xlsx(&rows("item|count\ntea|3\nTotal|3")));
     assert!(step.contains("3 may hold totals"), "{step}");
     assert_eq!(inferred(&xlsx(&rows("|tea|3\n|rye|4"))).0, ["column_1|column_2", "tea|3", "rye|4"]);
+}
+
+#[test]
+fn an_inferred_mask_shows_the_time_of_a_date_past_the_sample() {
+    let days = ["2024-03-01", "2024-03-02", "2024-03-02T12:30:00"]
+        .map(|day| format!(r#"<row><c t="d"><v>{day}</v></c></row>"#));
+    let project = Project::new().file("book.xlsx", xlsx(&(rows("day") + &days.concat())));
+    let step = project.samovar(&["infer", "book.xlsx", "--rows", "2"]).succeeded().stdout;
+    assert_eq!(project.file("p.toml", step).rows("book")[3], "2024-03-02 12:30:00");
 }

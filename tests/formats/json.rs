@@ -89,3 +89,19 @@ fn each_file_that_is_written_is_a_whole_array() {
     assert_eq!(project.read("out_0.json"), "[\n{\"a\":\"\\u0001\\\"/\",\"b\":true},\n{\"a\":null,\"b\":null}\n]\n");
     assert_eq!(project.read("out_1.json"), "[\n{\"a\":\"é\",\"b\":null}\n]\n");
 }
+
+#[test]
+fn a_date_with_no_mask_is_read_as_it_is_written() {
+    let line = "{\"d\":\"2024-01-02T03:04:05.006Z\",\"t\":\"1969-12-31T23:59:59.999999000Z\"}\n";
+    let options = "fields = [{ name = 'd', type = 'date', time-zone = 'UTC' }, { name = 't', type = 'timestamp', time-zone = 'UTC' }]
+        [steps.write]\ntype = 'json-output'\nfrom = 'read'\npath = 'b.jsonl'";
+    let project = reading("a.jsonl", line, options);
+    project.run().succeeded();
+    assert_eq!(project.read("b.jsonl"), line);
+}
+
+#[test]
+fn infer_places_a_second_document_that_is_no_line() {
+    let project = Project::new().file("a.json", "{\n\"a\": 1\n}\n{\n\"a\": 2\n}\n");
+    project.samovar(&["infer", "a.json"]).failed_with(&["a.json, line 4"]);
+}

@@ -18,6 +18,13 @@ pub fn marked<'a>(schema: Value, examples: impl Iterator<Item = &'a str>) -> Sch
         schema.spell_out(&mut options);
         mark(&mut schema.0, &options);
     }
+    // Get fields stands under this list, so a reader shows it even if it can do without.
+    let options = schema.0.get_mut("properties").and_then(Value::as_object_mut).into_iter().flatten();
+    for option in options.filter_map(|(_, option)| option.as_object_mut()) {
+        if option.get("format").is_some_and(|format| format == "inferred") {
+            option.entry(MARK).or_insert(Value::Bool(true));
+        }
+    }
     schema
 }
 

@@ -2,8 +2,9 @@
 
 use serde_json::Value;
 
-const SPELLINGS: [&str; 16] = [
+const SPELLINGS: [&str; 17] = [
     "CSV",
+    "dBase",
     "FTP",
     "GeoJSON",
     "HTTP",
@@ -28,6 +29,9 @@ pub fn title(name: &str, schema: &Value) -> String {
     }
     let spelt = |word| SPELLINGS.into_iter().find(|known| known.eq_ignore_ascii_case(word)).unwrap_or(word);
     let words = name.split(['-', '_']).map(spelt).collect::<Vec<_>>().join(" ");
+    if SPELLINGS.iter().any(|known| words.starts_with(known)) {
+        return words;
+    }
     let mut letters = words.chars();
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }

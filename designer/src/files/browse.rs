@@ -7,7 +7,7 @@ use std::time::UNIX_EPOCH;
 use samovar_designer_api::{Browse, BrowsedFolder, FolderEntry, Listing};
 use samovar_plugin_api::Error;
 
-use super::{locate, slashed};
+use super::{Located, locate, slashed};
 use crate::Workspace;
 use crate::failure::Result;
 
@@ -18,8 +18,10 @@ pub fn list(workspace: &Workspace, Browse { folder, filter }: Browse) -> Result<
     let folder = match folder {
         BrowsedFolder::At(path) => workspace.browsable(Path::new(&path))?,
         BrowsedFolder::Near { document, choices, written } => {
-            let named =
-                locate(workspace, &document, &choices, &written).or_else(|_| workspace.editable(&document.path));
+            let named = match locate(workspace, &document, &choices, &written) {
+                Ok(Located::Local(path)) => Ok(path),
+                _ => workspace.editable(&document.path),
+            };
             named.ok().and_then(|path| nearest(workspace, &path)).unwrap_or_else(|| workspace.folder.clone())
         }
     };

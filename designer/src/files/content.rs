@@ -13,7 +13,7 @@ use samovar_toolkit::encoding::Encoding;
 use samovar_toolkit::paths::wildcard;
 use zip::ZipArchive;
 
-use super::{locate, slashed};
+use super::{Located, copy_of, locate, slashed};
 use crate::Workspace;
 use crate::failure::Result;
 
@@ -25,8 +25,15 @@ const PROBE: usize = 8 << 10;
 
 pub fn read(workspace: &Workspace, request: GetContent) -> Result<FileContent> {
     let encoding = Encoding::named_or_utf8(request.encoding.as_deref())?;
-    let path = locate(workspace, &request.document, &request.choices, &request.written)?;
-    let path = workspace.browsable(&first_match(&path)?)?;
+    let GetContent { document, choices, written, .. } = &request;
+    let (name, path) = match locate(workspace, document, choices, written)? {
+        Located::Local(path) => {
+            let path = workspace.browsable(&first_match(&path)?)?;
+            (slashed(path.strip_prefix(&workspace.folder).unwrap_or(&path)), path)
+        }
+        // Its variables may hold secrets.
+        Located::Remote(address) => (written.clone(), copy_of(workspace, document, choices, &address)?),
+    };
     let failed = |cause| Error::io("read", &path, &cause);
     // To open a pipe would wait for its writer, and to read it would take its rows away.
     let found = fs::metadata(&path).map_err(failed)?;
@@ -36,7 +43,7 @@ pub fn read(workspace: &Workspace, request: GetContent) -> Result<FileContent> {
     }
     let (bytes, packing) = start_of(&path).map_err(failed)?;
     Ok(FileContent {
-        path: slashed(path.strip_prefix(&workspace.folder).unwrap_or(&path)),
+        path: name,
         size: found.len(),
         packing: packing.map(str::to_owned),
         ..lines_of(&bytes, encoding, request.lines.min(MAX_LINES))

@@ -10,7 +10,7 @@ use std::path::Path;
 
 use samovar_designer_api::{GetRevision, GetWorkspace, ListPipelines, WorkspaceFacts};
 
-pub use self::paths::locate;
+pub use self::paths::{Located, copy_of, locate};
 pub use self::pipelines::pipelines;
 use crate::failure::Result;
 use crate::routes::Routes;

@@ -7,19 +7,35 @@ use samovar_engine::model::PathsFrom;
 use samovar_engine::repository::PREFIX;
 use samovar_engine::spelt_path;
 use samovar_plugin_api::Error;
+use samovar_toolkit::paths::is_remote;
 
 use super::slashed;
 use crate::failure::Result;
-use crate::{Workspace, documents};
+use crate::{Workspace, analysis, documents};
 
-/// The file that an option of the document names, if the page may be shown it. It need not exist.
-pub fn locate(workspace: &Workspace, document: &Document, choices: &Choices, written: &str) -> Result<PathBuf> {
+pub enum Located {
+    /// It need not exist.
+    Local(PathBuf),
+    Remote(PathBuf),
+}
+
+/// The file that an option of the document names, if the page may be shown it.
+pub fn locate(workspace: &Workspace, document: &Document, choices: &Choices, written: &str) -> Result<Located> {
     let model = documents::load(workspace, document, choices)?;
     let path = model.file.locate(written, &workspace.registry, model.settings)?;
     if path == Path::new("-") {
         return Err(Error::new("`-` is standard input, which the designer cannot read").into());
     }
-    workspace.browsable(&path)
+    Ok(if is_remote(&path) { Located::Remote(path) } else { Located::Local(workspace.browsable(&path)?) })
+}
+
+/// The copy of a remote file that the user has asked to look at. It is fetched only if there is none yet.
+pub fn copy_of(workspace: &Workspace, document: &Document, choices: &Choices, address: &Path) -> Result<PathBuf> {
+    let download = |fetch| -> Result<PathBuf> {
+        let model = analysis::load(workspace, document, choices, fetch)?;
+        Ok(model.file.download(address, &workspace.registry, model.settings)?)
+    };
+    download(false).or_else(|_| download(true))
 }
 
 /// What is in the designer's folder is named from the document, so that the folder can be moved as a whole.

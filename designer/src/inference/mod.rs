@@ -5,6 +5,7 @@ use samovar_engine::inference::Proposed;
 use samovar_plugin_api::inference::{Answer, ColumnScan, Inference, Probe, Question};
 
 use crate::failure::Result;
+use crate::files::Located;
 use crate::routes::Routes;
 use crate::{Workspace, analysis, files};
 
@@ -14,8 +15,10 @@ pub fn serve(routes: &mut Routes) {
 
 fn infer(workspace: &Workspace, Infer { document, choices, r#type, options, rows }: Infer) -> Result<Inferred> {
     // The host refuses each file outside those folders. This keeps a wildcard from listing what is there.
-    if let Some(path) = options.get("path").and_then(|path| path.as_str()).filter(|path| !path.is_empty()) {
-        files::locate(workspace, &document, &choices, path)?;
+    if let Some(path) = options.get("path").and_then(|path| path.as_str()).filter(|path| !path.is_empty())
+        && let Located::Remote(address) = files::locate(workspace, &document, &choices, path)?
+    {
+        files::copy_of(workspace, &document, &choices, &address)?;
     }
     let model = analysis::load(workspace, &document, &choices, false)?;
     let probe = Probe { options, rows: rows.filter(|&rows| rows > 0).map(u64::from) };

@@ -70,16 +70,20 @@ fn preview(workspace: &Workspace, request: &GetPreview, stop: &Arc<AtomicBool>) 
         let fields = survey.fields(step, output).map_or(0, |fields| fields.len());
         survey.preview(rows_of(fields, sample.most));
     }
+    let faults = |report| {
+        let may_fetch = settings.reach.as_ref().is_some_and(|reach| reach.has_withheld());
+        faults(report, request, may_fetch && !fetch)
+    };
     let survey = match survey((!whole).then_some(sample)) {
         Ok(survey) => survey,
-        Err(report) => return Ok(faults(report, request)),
+        Err(report) => return Ok(faults(report)),
     };
     let fields = Speller::default().fields(&survey.fields(step, output).unwrap_or_default());
     let rows = rows_of(fields.len(), request.rows);
     // One row more tells whether these are all.
     let Previewed { collected, sampled, report } = survey.preview(rows + 1);
     let fetched = settings.reach.as_ref().and_then(|reach| reach.fetched_at()?.duration_since(UNIX_EPOCH).ok());
-    let mut preview = Preview { fetched_at: fetched.map(|since| since.as_millis() as i64), ..faults(report, request) };
+    let mut preview = Preview { fetched_at: fetched.map(|since| since.as_millis() as i64), ..faults(report) };
     let Some(collected) = collected.filter(|_| preview.needs_fetch.is_empty()) else { return Ok(preview) };
 
     let given: usize = collected.batches.iter().map(|batch| batch.len).sum();
@@ -89,9 +93,8 @@ fn preview(workspace: &Workspace, request: &GetPreview, stop: &Arc<AtomicBool>) 
 }
 
 /// A preview with no rows yet. What only waits for a fetch is no problem.
-fn faults(report: Report, request: &GetPreview) -> Preview {
-    let (waiting, faults) =
-        report.problems.iter().cloned().partition(|problem| problem.error.unanswered && !request.fetch);
+fn faults(report: Report, request: &GetPreview, may_fetch: bool) -> Preview {
+    let (waiting, faults) = report.problems.iter().cloned().partition(|problem| problem.error.unanswered && may_fetch);
     let shown = |problems| analysis::problems(&Report { problems, ..report.clone() }, &request.document.drawing);
     let waiting: IndexSet<String> = shown(waiting).into_iter().filter_map(|problem| problem.node).collect();
     Preview { needs_fetch: waiting.into_iter().collect(), problems: shown(faults), ..Preview::default() }

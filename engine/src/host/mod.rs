@@ -239,7 +239,7 @@ impl Resources {
     }
 
     /// The copy of a file in S3 or on the web.
-    fn download(&self, address: &Path) -> Result<PathBuf> {
+    pub fn download(&self, address: &Path) -> Result<PathBuf> {
         match &self.settings.reach {
             Some(reach) => reach.download(address, || self.access()),
             None if self.settings.offline => {

@@ -9,6 +9,7 @@ use samovar_plugin_api::{Error, MainInput, Result, Setting};
 use serde_json::Value;
 
 use super::kettle_connections;
+use super::kettle_partitions::{self, Partitioning};
 use crate::model::{
     Distribute, ERRORS, ErrorFields, ErrorOutput, Header, LayoutCheck, NOT_CONVERTED, NOTHING, Names, Note, Param,
     PathsFrom, Pipeline, Scalar, Step, UnknownVariables,
@@ -82,6 +83,7 @@ struct Wired<'a> {
     main_input: MainInput,
     error_target: Option<&'a str>,
     distributes: bool,
+    partitioning: Option<Partitioning>,
 }
 
 /// The pipeline, and a note on each thing that it leaves out.
@@ -122,7 +124,7 @@ pub fn load(
         let handler = handlers.get(name).copied();
         let mapped = match pipeline.steps.contains_key(name) {
             true => Err(Error::new("two steps have this name")),
-            false => map_step(element, handler, &names, registry).or_else(|error| match refused {
+            false => map_step(element, root, handler, &names, registry).or_else(|error| match refused {
                 Refused::Fails => Err(error),
                 Refused::Marked => {
                     let (step, wired) = stand_in(element, handler, &names, &error);
@@ -220,6 +222,7 @@ pub(crate) fn point(element: &Element, x: &str, y: &str) -> Option<[i32; 2]> {
 
 fn map_step<'a>(
     element: &Element,
+    root: &Element,
     handler: Option<&Element>,
     names: &StepNames<'a>,
     registry: &Registry,
@@ -229,9 +232,8 @@ fn map_step<'a>(
         Error::new(format!("the Kettle step type `{id}` is not supported"))
             .with_help("`samovar steps` lists those that are; write it as a `script` step, or add it with a plugin")
     })?;
-    if element.text("partitioning/method").is_some_and(|method| !method.eq_ignore_ascii_case("none")) {
-        return Err(unsupported("partitioning/method"));
-    }
+    let partitioning = kettle_partitions::of(element, root)?;
+    let copies = partitioning.as_ref().map(|to| Setting::Value(to.count)).or_else(|| element.setting("copies"));
     if element.text("custom_distribution").is_some() {
         return Err(unsupported("custom_distribution"));
     }
@@ -240,17 +242,15 @@ fn map_step<'a>(
     let step = Step {
         step_type: descriptor.name.clone(),
         description: element.optional("description"),
-        copies: element.setting("copies").filter(|copies| *copies != Setting::Value(1)),
+        copies: copies.filter(|copies| *copies != Setting::Value(1)),
         config: if let Value::Object(config) = mapped.config { config } else { Default::default() },
         errors: handler.map(error_output),
         ..Step::default()
     };
     let error_target = handler.and_then(|handler| names.at(handler, "target_step"));
     let distributes = element.flag_or("distribute", true);
-    Ok((
-        step,
-        Wired { wiring: names.settle(mapped.wiring), main_input: descriptor.main_input, error_target, distributes },
-    ))
+    let wiring = names.settle(mapped.wiring);
+    Ok((step, Wired { wiring, main_input: descriptor.main_input, error_target, distributes, partitioning }))
 }
 
 /// What keeps the place and the hops of a step that was refused.
@@ -267,7 +267,8 @@ fn stand_in<'a>(
         ..Step::default()
     };
     let error_target = handler.and_then(|handler| names.at(handler, "target_step"));
-    (step, Wired { wiring: Wiring::default(), main_input: MainInput::Optional, error_target, distributes: false })
+    let (wiring, main_input) = (Wiring::default(), MainInput::Optional);
+    (step, Wired { wiring, main_input, error_target, distributes: false, partitioning: None })
 }
 
 fn error_output(handler: &Element) -> ErrorOutput {
@@ -299,9 +300,12 @@ fn connect(
     let own = &wired[name];
     let (mut from, mut after, mut disabled_from, mut inputs) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     let mut disabled_hops: IndexMap<String, Vec<String>> = IndexMap::new();
-    for hop in hops.incoming.iter().filter(|hop| wired.contains_key(hop.from)) {
+    let (leading, named): (Vec<_>, Vec<_>) = own.wiring.inputs.iter().partition(|(key, _)| key == "from");
+    let mut incoming: Vec<_> = hops.incoming.iter().filter(|hop| wired.contains_key(hop.from)).collect();
+    incoming.sort_by_key(|hop| leading.iter().position(|(_, step)| step == hop.from).unwrap_or(usize::MAX));
+    for hop in incoming {
         let outputs = outputs_of(pipeline, hop, &wired[hop.from])?;
-        let keys: Vec<_> = own.wiring.inputs.iter().filter(|(_, step)| step == hop.from).map(|(key, _)| key).collect();
+        let keys: Vec<_> = named.iter().filter(|(_, step)| step == hop.from).map(|(key, _)| key).collect();
         if !hop.enabled && !keys.is_empty() {
             keys.into_iter().for_each(|key| disabled_hops.entry(key.clone()).or_default().extend(outputs.clone()));
         } else if !hop.enabled && own.main_input == MainInput::None {
@@ -327,22 +331,32 @@ fn connect(
             .with_help("enable the hop, or take that target out of the step")
     });
     let to_copies = hops.outgoing.iter().any(|hop| hop.enabled && pipeline.steps[hop.to].copies.is_some());
+    let partitioned = hops.incoming.iter().find_map(|hop| partitioning_on(hop, wired));
+    // Kettle gives each partitioned step all rows, whatever the sender says.
+    let distributes = own.distributes && !hops.outgoing.iter().any(|hop| partitioning_on(hop, wired).is_some());
 
     let step = &mut pipeline.steps[name];
+    step.partition_by = partitioned.filter(|to| to.count > 1).map(|to| to.field.clone());
     let needs_input = matches!(own.main_input, MainInput::Required | MainInput::Separate);
     step.from = (needs_input || !from.is_empty()).then(|| Names::of(from));
     step.after = (!after.is_empty()).then(|| Names::of(after));
     step.disabled_from = disabled_from;
     step.disabled_hops = disabled_hops.into_iter().map(|(key, names)| (key, Names::of(names))).collect();
     step.config = inputs.into_iter().chain(std::mem::take(&mut step.config)).collect();
-    step.distribute = match own.distributes && own.wiring.targets.is_empty() && receivers.len() > 1 {
+    step.distribute = match distributes && own.wiring.targets.is_empty() && receivers.len() > 1 {
         true => Distribute::Order(receivers),
-        false => Distribute::Flag(own.distributes && to_copies),
+        false => Distribute::Flag(distributes && to_copies),
     };
     if !hops.outgoing.iter().any(|hop| hop.enabled && Some(hop.to) == own.error_target) {
         step.errors = None;
     }
     lost_rows.map_or(Ok(()), Err)
+}
+
+/// How the rows on `hop` are shared among the receiver's copies, unless the sender has done so already.
+fn partitioning_on<'a>(hop: &Hop, wired: &'a HashMap<&str, Wired>) -> Option<&'a Partitioning> {
+    let of = |step: &str| wired.get(step)?.partitioning.as_ref();
+    of(hop.to).filter(|to| hop.enabled && of(hop.from).is_none_or(|from| from.schema != to.schema))
 }
 
 /// The outputs whose rows take `hop`, as `from` spells them.

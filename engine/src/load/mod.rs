@@ -2,6 +2,7 @@
 
 pub(crate) mod kettle;
 pub(crate) mod kettle_connections;
+mod kettle_partitions;
 pub(crate) mod properties;
 pub(crate) mod spans;
 pub(crate) mod toml;

@@ -11,7 +11,7 @@ use samovar_plugin_api::{Error, Kind, Outline, Starter};
 
 use super::error_output::{Detail, Limits};
 use crate::host::StepHost;
-use crate::run::{LazyColumn, Queue};
+use crate::run::{LazyColumn, Partition, Queue};
 use crate::stream::Stream;
 
 pub type NodeId = usize;
@@ -87,6 +87,8 @@ pub enum Op {
     Refuse(Error),
     /// Deals rows to its outputs in turn.
     Deal,
+    /// Sends each row to the output that the value of a field picks.
+    Partition(Partition),
     /// Joins branches of one stream by the positions of their rows.
     Interleave,
     /// Puts rows in the queue of its output.
@@ -129,7 +131,13 @@ impl Graph {
         match node.op {
             Op::Process(instance) => self.instances[instance].outline.kind == Kind::Ordered,
             Op::Limit(_) | Op::Deal | Op::Enqueue | Op::Collect(_) => true,
-            Op::Read(_) | Op::Merge(_) | Op::Drain | Op::Parse(_) | Op::Refuse(_) | Op::Interleave => false,
+            Op::Read(_)
+            | Op::Merge(_)
+            | Op::Drain
+            | Op::Parse(_)
+            | Op::Refuse(_)
+            | Op::Partition(_)
+            | Op::Interleave => false,
         }
     }
 }

@@ -14,6 +14,10 @@ pub fn prune(graph: &mut Graph) {
             Op::Read(instance) | Op::Merge(instance) | Op::Process(instance) => prune_step(graph, *instance),
             Op::Limit(_) | Op::Refuse(_) => {}
             Op::Collect(_) => graph.ports[inputs[0]].needed.fill(true),
+            Op::Partition(partition) => {
+                graph.ports[inputs[0]].needed[partition.field] = true;
+                outputs.iter().for_each(|output| pass_back(graph, *output, inputs[0]));
+            }
             Op::Drain | Op::Parse(_) | Op::Deal | Op::Interleave | Op::Enqueue => {
                 for &input in &inputs {
                     outputs.iter().for_each(|output| pass_back(graph, *output, input));

@@ -37,6 +37,8 @@ pub struct Hop {
     pub output: OutputId,
     /// The error for when a row arrives, if its fields do not fit the input's.
     pub clash: Option<Error>,
+    /// The position of the field whose value picks the receiver's copy.
+    pub partition_by: Option<usize>,
 }
 
 pub struct PlannedStep {
@@ -213,7 +215,14 @@ impl<'a> Planning<'a> {
     fn input(&self, input: usize, hops: &mut Vec<Hop>, host: &StepHost) -> Result<(Stream, Input)> {
         let mut meeting = Vec::new();
         for (number, link, sender) in self.senders.iter().filter(|(_, link, _)| link.input == input) {
-            let hop = Hop { link: *number, input, from: link.from, output: sender.output(link)?, clash: None };
+            let hop = Hop {
+                link: *number,
+                input,
+                from: link.from,
+                output: sender.output(link)?,
+                clash: None,
+                partition_by: None,
+            };
             let mut stream = sender.stream(hop.output).clone();
             let warn = |warning: &str| host.log(LogLevel::Warning, warning);
             link.renames.iter().try_for_each(|renaming| renaming.apply(&mut stream, &sender.name, &warn))?;
@@ -225,7 +234,12 @@ impl<'a> Planning<'a> {
         let (first, mut stream) = leader.map(|(_, to, stream)| (&*to.name, stream.clone())).unwrap_or_default();
         for (mut hop, sender, theirs) in meeting {
             match stream.clash(&theirs) {
-                None => stream.meet(&theirs),
+                None => {
+                    stream.meet(&theirs);
+                    let name = self.pipeline.steps[self.index].partition_by.as_ref().filter(|_| !sender.starved);
+                    let field = name.map(|name| stream.fields().find(name)).transpose();
+                    hop.partition_by = field.map_err(|error| error.with_key("partition-by"))?;
+                }
                 Some(clash) => {
                     let error = Error::new(format!("the rows of `{first}` and `{}` differ: {clash}", sender.name));
                     let error = error.with_key("from").with_help("give both the same fields with a `select-values`");

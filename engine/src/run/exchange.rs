@@ -185,6 +185,10 @@ impl Run<'_> {
             let (field, storage) = (&layout[index].field.name, port.stream.0[index].storage());
             let made = |array: &ArrayRef| match array.len() == taken.len && *array.data_type() == storage {
                 true => Ok(Column::whole(array.clone())),
+                // A step that has had no row of an input cannot know which of the fields that it holds are lazy.
+                false if matches!(layout[index].origin, Origin::Held { .. }) && array.null_count() == taken.len => {
+                    Ok(Column::whole(samovar_plugin_api::arrow::array::new_null_array(&storage, taken.len)))
+                }
                 false => {
                     let (given, due) = (describe(array.len(), array.data_type()), describe(taken.len, &storage));
                     Err(broken(format!("it gives {given} where {due} are due")).with_field(field))

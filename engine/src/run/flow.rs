@@ -106,6 +106,12 @@ impl Run<'_> {
                     self.fail(morsel, id, Fault::InRow(chunk.position(0)), error.clone());
                 }
             }
+            Op::Partition(partition) => {
+                if let Some(chunk) = self.take(morsel, id, node.inputs[0]) {
+                    let shares = node.outputs.iter().zip(partition.split(&chunk, node.outputs.len())?);
+                    shares.filter(|(_, share)| share.len > 0).for_each(|(port, share)| morsel.put(*port, Some(share)));
+                }
+            }
             Op::Interleave => {
                 let needed = &self.graph.ports[node.outputs[0]].needed;
                 let mut branches: Vec<Chunk> = node.inputs.iter().filter_map(|to| self.take(morsel, id, *to)).collect();
@@ -205,7 +211,13 @@ impl Run<'_> {
                     self.resources.stop.fail();
                 }
             }
-            Op::Read(_) | Op::Merge(_) | Op::Drain | Op::Parse(_) | Op::Refuse(_) | Op::Interleave => {}
+            Op::Read(_)
+            | Op::Merge(_)
+            | Op::Drain
+            | Op::Parse(_)
+            | Op::Refuse(_)
+            | Op::Partition(_)
+            | Op::Interleave => {}
         }
         Ok(())
     }

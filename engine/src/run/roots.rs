@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
 
 use samovar_plugin_api::{Error, Kind, Need, Output, Result, Start, Work};
 
@@ -14,6 +15,11 @@ use super::sample::Sampling;
 use super::{Run, guarded};
 use crate::plan::graph::{InstanceId, NodeId, Op, PortId, StageId};
 
+/// A step that wants a call later rests for this part of the time that it has waited so far, within these bounds.
+const REST_PARTS: u32 = 16;
+const SHORTEST_REST: Duration = Duration::from_micros(100);
+const LONGEST_REST: Duration = Duration::from_millis(20);
+
 /// How far the root of a stage has come.
 #[derive(Default)]
 pub struct Progress {
@@ -24,6 +30,8 @@ pub struct Progress {
     queue: usize,
     /// The input that a merging step has asked for.
     asked: Option<usize>,
+    /// Since when a merging step has only asked for calls later.
+    waiting_since: Option<Instant>,
     pub sampling: Option<Sampling>,
 }
 
@@ -31,6 +39,8 @@ pub enum Fed {
     Morsel(Box<Morsel>),
     /// A queue has no rows yet.
     Starved,
+    /// The root wants no call before then.
+    Resting(Instant),
     Ended,
 }
 
@@ -182,6 +192,13 @@ impl Run<'_> {
             progress.asked = if let Need::Input(input) = need { Some(input) } else { None };
             progress.ended = need == Need::Done;
             *self.stages[stage].asking.lock() = progress.asked.and_then(|input| *instance.inputs.get(input)?);
+            if need == Need::Later && out.rows.is_empty() {
+                let waited = progress.waiting_since.get_or_insert_with(Instant::now).elapsed();
+                return Ok(Some(Fed::Resting(
+                    Instant::now() + (waited / REST_PARTS).clamp(SHORTEST_REST, LONGEST_REST),
+                )));
+            }
+            progress.waiting_since = None;
         }
         Ok(None)
     }

@@ -34,6 +34,18 @@ struct State {
     abandoned: bool,
 }
 
+impl State {
+    /// Ends the rests that are over, and tells when the next will be.
+    fn wake(&mut self) -> Option<Instant> {
+        let still_resting = |id: &StageId| {
+            let until = &mut self.stages[*id].rests_until;
+            until.take_if(|until| *until <= Instant::now());
+            *until
+        };
+        self.open.iter().filter_map(still_resting).min()
+    }
+}
+
 #[derive(Default)]
 struct StageState {
     phase: Phase,
@@ -41,6 +53,8 @@ struct StageState {
     under_way: usize,
     /// The count of rows in each morsel, by which a row's number is found.
     sizes: Vec<usize>,
+    /// Its root is not asked for a morsel before then.
+    rests_until: Option<Instant>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -135,12 +149,16 @@ impl<'a> Scheduler<'a> {
         let mut state = self.state.lock();
         self.note(&mut state, event);
         while !state.open.is_empty() && !state.abandoned {
+            let next_waking = state.wake();
             if let Some(task) = self.choose(&mut state) {
                 // There may be more to do, and whoever wakes passes that on in turn.
                 self.changed.notify_one();
                 return Some(task);
             }
-            self.changed.wait(&mut state);
+            match next_waking {
+                Some(time) => _ = self.changed.wait_until(&mut state, time),
+                None => self.changed.wait(&mut state),
+            }
         }
         None
     }
@@ -155,6 +173,7 @@ impl<'a> Scheduler<'a> {
             }
             Event::Fed(id, fed) => {
                 state.stages[id].phase = if matches!(fed, Fed::Ended) { Phase::Emptying } else { Phase::Feeding };
+                state.stages[id].rests_until = if let Fed::Resting(until) = fed { Some(until) } else { None };
                 id
             }
             Event::Passed(morsel) => {
@@ -216,6 +235,7 @@ impl<'a> Scheduler<'a> {
                 continue;
             }
             let mut can_run = matches!(state.stages[id].phase, Phase::Waiting | Phase::Feeding);
+            can_run &= state.stages[id].rests_until.is_none();
             for &before in graph.stages[id].after.iter().filter(|before| state.stages[**before].phase != Phase::Ended) {
                 urgent[before] = true;
                 can_run = false;
@@ -230,6 +250,8 @@ impl<'a> Scheduler<'a> {
                 (false, _) => {}
             }
         }
-        source
+        // A source may keep every thread that it gets waiting, so the last one stays free for a stage that rests.
+        let is_last_thread = state.under_way > 0 && state.under_way + 1 >= run.resources.threads;
+        source.filter(|_| !is_last_thread || state.open.iter().all(|id| state.stages[*id].rests_until.is_none()))
     }
 }

@@ -10,7 +10,7 @@ use super::output::deliver;
 use super::planner::PlannerTable;
 use super::pointers::{Handle, Text, json, release};
 use super::reply::{Answer, Reply, Status, quietly, serve};
-use super::step::{In, NEED_CALL, NEED_NOTHING, Out, StepTable};
+use super::step::{In, NEED_CALL, NEED_LATER, NEED_NOTHING, Out, StepTable};
 use crate::{Error, Need, Prepared, Result, Split, Start, Starter, StepType, Work};
 
 type Served = Handle<StepTable<Arc<dyn StepType>, Planned, Slot>>;
@@ -126,6 +126,7 @@ extern "C" fn advance(step: Step, out: Out, need: &mut i64, reply: Reply) -> Sta
         *need = match deliver(out, |out| step.work()?.advance(out))? {
             Need::Input(input) => input as i64,
             Need::Call => NEED_CALL,
+            Need::Later => NEED_LATER,
             Need::Done => NEED_NOTHING,
         };
         Ok(())

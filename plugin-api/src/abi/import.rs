@@ -11,7 +11,7 @@ use super::output::collect;
 use super::planner::outline_of;
 use super::pointers::{Handle, Text, json};
 use super::reply::ask;
-use super::step::{FIRST_SIZE, NEED_CALL, NEED_NOTHING, StepTable, offered};
+use super::step::{FIRST_SIZE, NEED_CALL, NEED_LATER, NEED_NOTHING, StepTable, offered};
 use crate::inference::{Inference, Probe};
 use crate::kettle::{Element, Mapped};
 use crate::{
@@ -125,6 +125,7 @@ impl Work for ForeignStep {
         collect(out, |out, reply| advance(self.state, out, &mut need, reply))?;
         match need {
             NEED_CALL => Ok(Need::Call),
+            NEED_LATER => Ok(Need::Later),
             NEED_NOTHING => Ok(Need::Done),
             0.. => Ok(Need::Input(need as usize)),
             _ => Err(Error::new(format!("the plugin asks for input {need}, which does not exist"))),

@@ -13,6 +13,7 @@ use crate::Split;
 /// The codes of [`Need`](crate::Need). Any other is the number of an input.
 pub const NEED_CALL: i64 = -1;
 pub const NEED_NOTHING: i64 = -2;
+pub const NEED_LATER: i64 = -3;
 
 pub type In = Handle<BatchTable>;
 pub type Out = Handle<OutputTable>;

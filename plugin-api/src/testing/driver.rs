@@ -155,7 +155,7 @@ impl Driver<'_> {
             self.collect(out, Call::Other)?;
             match need {
                 Need::Input(input) => self.work.receive(input, self.host.next_batch(input)?)?,
-                Need::Call => {}
+                Need::Call | Need::Later => {}
                 Need::Done => return Ok(()),
             }
         }

@@ -9,6 +9,8 @@ pub enum Need {
     Input(usize),
     /// Only another call: it has emitted a batch's worth of rows, and has more.
     Call,
+    /// Another call in a while: it waits for something outside the run, and its thread does other work meanwhile.
+    Later,
     /// Nothing, for it has finished.
     Done,
 }

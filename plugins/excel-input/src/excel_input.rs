@@ -1,10 +1,12 @@
 //! The `excel-input` step.
 
 use samovar_plugin_api::inference::{Inference, Probe};
-use samovar_plugin_api::kettle::{Element, Wiring, unsupported};
+use samovar_plugin_api::kettle::{Element, Wiring};
 use samovar_plugin_api::{Category, Error, Example, MainInput, Plan, Planner, Result, Step, Template};
 use samovar_reading::header::{Matcher, Matching};
-use samovar_reading::{AddedField, BadValues, Conversions, Fact, Files, InputField, ReadField, Taking};
+use samovar_reading::{
+    AddedField, BadValues, Conversions, Fact, Files, InputField, NoteFiles, Notes, ReadField, Taking,
+};
 use samovar_toolkit::values::Rules;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -44,10 +46,14 @@ pub struct ExcelInput {
     conversions: Conversions,
     /// Take a cell of another type than its field for a bad value, such as the text `42` in an Integer.
     strict_types: bool,
-    /// Read an error such as `#DIV/0!`, or a formula with no saved result, as null and not as a bad value.
+    /// Read an error such as `#DIV/0!` as null and not as a bad value.
     errors_as_null: bool,
     #[serde(flatten)]
     taking: Taking,
+    /// Where to list the rows that have bad values, in a file for each sheet.
+    bad_lines: Option<Notes>,
+    /// Where to leave a note for each of `files` that is optional and not there.
+    missing_files: Option<Notes>,
     #[serde(flatten)]
     limits: Limits,
     /// The columns to read, and their types. Other columns are dropped.
@@ -90,6 +96,8 @@ impl Default for ExcelInput {
             strict_types: false,
             errors_as_null: false,
             taking: Taking::default(),
+            bad_lines: None,
+            missing_files: None,
             limits: Limits::default(),
             fields: Vec::new(),
         }
@@ -117,10 +125,6 @@ impl Step for ExcelInput {
 
     fn from_kettle(step: &Element, _: &mut Wiring) -> Result<Self> {
         let Taking { limit, bad_values } = Taking::from_kettle(step)?;
-        let reports = ["bad_line", "error_line", "line_number"].map(|it| format!("{it}_files_destination_directory"));
-        let reports = reports.iter().filter(|tag| bad_values != BadValues::Reject && step.text(tag).is_some());
-        Error::all(reports.map(|tag| unsupported(tag))).map_or(Ok(()), Err)?;
-
         let area = |sheet: &Element| {
             let start =
                 Address { row: sheet.size("startrow").unwrap_or(0), column: sheet.size("startcol").unwrap_or(0) };
@@ -139,11 +143,12 @@ impl Step for ExcelInput {
             ("rownumfield", Fact::RowNumber, Some(10)),
         ];
         let path_field = step.flag("accept_filenames").then(|| step.required("accept_field")).transpose()?;
-        let files = Files {
+        let mut files = Files {
             add: [AddedField::named_in(step, added), AddedField::file_facts(step, Fact::Size)].concat(),
             add_to_result: step.flag_or("add_to_result_filenames", true),
             ..Files::from_kettle(step, path_field)
         };
+        files.files.iter_mut().for_each(|choice| choice.optional |= step.flag("error_ignored"));
         Ok(Self {
             files,
             sheets,
@@ -163,6 +168,9 @@ impl Step for ExcelInput {
             strict_types: step.flag("strict_types") && bad_values != BadValues::Null,
             errors_as_null: true,
             taking: Taking { limit: None, bad_values },
+            // Kettle also asks for a folder of warning files, and never writes to it.
+            bad_lines: Notes::from_kettle(step, "line_number_files"),
+            missing_files: Notes::from_kettle(step, "error_line_files"),
             limits: Limits::default(),
             fields: step.each("fields/field", InputField::from_kettle)?,
         })
@@ -173,7 +181,7 @@ impl Step for ExcelInput {
     }
 
     fn plan(mut self, planner: &mut Planner) -> Result<Plan> {
-        let (inputs, mut tables) = Error::both(self.files.plan(planner), self.tables(planner))?;
+        let (mut inputs, mut tables) = Error::both(self.files.plan(planner), self.tables(planner))?;
         let reads_all = self.fields.is_empty();
         if reads_all {
             let mut book = Workbook::open(&inputs.first(planner.host())?, self.limits)?;
@@ -182,7 +190,9 @@ impl Step for ExcelInput {
             self.fields = names.into_iter().map(InputField::named).collect();
             tables = self.tables(planner)?;
         }
-        Ok(inputs.read_as(Tables { reads_all, host: Some(planner.host().clone()), ..tables }, self.taking))
+        inputs.note_missing(self.missing_files.as_ref(), planner)?;
+        let bad_lines = NoteFiles::plan(self.bad_lines.as_ref(), planner)?;
+        Ok(inputs.read_as(Tables { reads_all, bad_lines, host: Some(planner.host().clone()), ..tables }, self.taking))
     }
 }
 
@@ -206,6 +216,7 @@ impl ExcelInput {
             fields,
             converters,
             reads_all: false,
+            bad_lines: None,
             host: None,
         })
     }

@@ -41,6 +41,9 @@ pub fn infer(probe: &Probe, planner: &Planner) -> Result<Inference> {
     if bounds.start.is_none() && needs_start {
         inference.options.insert("start".into(), corner.to_string().into());
     }
+    if first > 0 {
+        inference.remarks.push(format!("what stands above row {} is passed over", rows[first].number()));
+    }
     layout.matcher.fields.clear();
     let mut found = Vec::new();
     if let Some(heading) = layout.heading(&top, bounds.start.or(needs_start.then_some(corner)))? {
@@ -86,7 +89,10 @@ fn first_of_table(top: &Block, rows: &[Row]) -> usize {
     // The first rows of data may be narrow too, and the header may leave some columns without a name.
     let could_be_header = |&at: &usize| is_text(at) && 2 * counts[at] >= widest && (counts[at] > 1 || at == 0);
     let table = (0..=wide).rev().take_while(|&at| at == wide || rows[at].index + 1 == rows[at + 1].index);
-    table.into_iter().find(could_be_header).unwrap_or(wide)
+    // One wide row at the foot of a list, or amid one, is a row with a note beside it.
+    let is_lone = counts.iter().filter(|count| 4 * **count >= 3 * widest).count() == 1;
+    let is_in_list = is_lone && wide > 1 && rows[wide].index - rows[0].index == wide as u32;
+    if is_in_list { 0 } else { table.into_iter().find(could_be_header).unwrap_or(wide) }
 }
 
 /// Whether the first row has values that are no text, each above one of the same kind.
@@ -150,6 +156,11 @@ impl Kinds {
         }
     }
 
+    /// Whether its mask would hide a part of some dates when they are written.
+    fn is_coarse(self) -> bool {
+        matches!(self, Self::Days | Self::Seconds)
+    }
+
     fn subject(self, name: &str) -> Subject {
         let (kind, mask) = match self {
             Self::None | Self::Texts => (None, None),
@@ -168,22 +179,29 @@ impl Kinds {
 }
 
 /// The kinds in each column of a table, in at most `rows` rows, and the number of the last of those if it says `Total`.
+/// Dates are followed to the end of the sheet: a run rejects a later value of another type, but not a finer date.
 fn survey(book: &mut Workbook, sheet: &str, heading: &Heading, rows: Option<u64>) -> Result<(Vec<Kinds>, Option<u64>)> {
     let mut totals = None;
     let (mut kinds, mut left) =
         (vec![Kinds::None; heading.columns.len()], rows.map_or(usize::MAX, |rows| rows as usize));
     book.read(sheet, heading.data, &mut |block| {
-        for row in block.filled().take(left) {
-            left -= 1;
+        for row in block.filled() {
+            let is_sampled = left > 0;
+            left = left.saturating_sub(1);
             let says_total = |text: &str| text.split([' ', ':']).any(|word| word.eq_ignore_ascii_case("total"));
             let first = block.cells(row).next();
-            totals = matches!(first, Some((_, Content::Text(text))) if says_total(text)).then(|| row.number());
+            if is_sampled {
+                totals = matches!(first, Some((_, Content::Text(text))) if says_total(text)).then(|| row.number());
+            }
             for (column, cell) in block.cells(row).filter(|(column, _)| heading.columns.contains(column)) {
                 let kinds = &mut kinds[(column - heading.columns.start) as usize];
-                *kinds = kinds.with(cell);
+                if is_sampled || kinds.is_coarse() && matches!(cell, Content::Date(_)) {
+                    *kinds = kinds.with(cell);
+                }
             }
         }
-        if left == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        let is_settled = left == 0 && !kinds.iter().any(|kinds| kinds.is_coarse());
+        if is_settled { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     })?;
     Ok((kinds, totals))
 }

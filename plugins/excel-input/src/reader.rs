@@ -5,7 +5,7 @@ use std::panic::resume_unwind;
 use std::sync::{Arc, mpsc};
 
 use samovar_plugin_api::{Error, Host, LogLevel, Result};
-use samovar_reading::{Format, Listed, Piece, Pieces, ReadField, Records, piece};
+use samovar_reading::{Format, Listed, NoteFiles, Piece, Pieces, ReadField, Records, piece};
 
 use crate::cells::Block;
 use crate::rows::{Rows, Sheet};
@@ -63,6 +63,7 @@ pub struct Tables {
     pub converters: Vec<Converter>,
     /// The step lists no fields and so promises every column: a value outside them is a bad one.
     pub reads_all: bool,
+    pub bad_lines: Option<NoteFiles>,
     /// Takes the warnings.
     pub host: Option<Arc<dyn Host>>,
 }
@@ -72,7 +73,7 @@ impl Format for Tables {
     fn pieces(self: Arc<Self>, file: &Listed, wanted: &Arc<[bool]>) -> Result<Pieces> {
         let ((sender, receiver), file, wanted) = (mpsc::sync_channel(AHEAD), file.clone(), wanted.clone());
         let read = move || {
-            if let Err(error) = self.read(&file, &wanted, &|piece| sender.send(Ok(piece)).is_ok()) {
+            if let Err(error) = self.read(&file, &wanted, &|piece| sender.send(Ok(self.noting(&file, piece))).is_ok()) {
                 sender.send(Err(error)).ok();
             }
         };
@@ -90,6 +91,7 @@ impl Format for Tables {
 
     fn needs_turns(&self) -> bool {
         match &self.choice {
+            _ if self.bad_lines.is_some() => true,
             Choice::First(bounds) | Choice::All(bounds) => bounds.last_row.is_some(),
             Choice::Named { sheets, .. } => sheets.iter().any(|(_, bounds)| bounds.last_row.is_some()),
         }
@@ -97,6 +99,12 @@ impl Format for Tables {
 }
 
 impl Tables {
+    fn noting(&self, file: &Listed, read: Piece) -> Piece {
+        let Some(notes) = self.bad_lines.clone() else { return read };
+        let file = file.clone();
+        piece(move || read().map(|records| Records { in_turn: notes.listing(&file, &records), ..records }))
+    }
+
     /// `send` says whether more pieces are wanted.
     fn read(self: &Arc<Self>, file: &Listed, wanted: &Arc<[bool]>, send: &dyn Fn(Piece) -> bool) -> Result<()> {
         let mut book = Workbook::open(file, self.limits)?;

@@ -107,9 +107,10 @@ impl Converter {
                 _ if self.manner.strict_types && !own.is_empty() && !suits(cell, kind) => Err(self.mismatch(cell)),
                 text => self.read.parser.value(text).or_else(|error| self.without_fraction(text).ok_or(error)),
             },
-            Content::Error(_) | Uncalculated if self.manner.errors_as_null => Ok(Value::Null),
-            Uncalculated => Err(Error::new("it holds a formula with no saved result")
-                .with_help("open the workbook in a spreadsheet program and save it, or set `errors-as-null`")),
+            Content::Error(_) if self.manner.errors_as_null => Ok(Value::Null),
+            Uncalculated => Err(Error::new("it holds a formula with no saved result").with_help(
+                "open the workbook in a spreadsheet program and save it, so that its formulas are calculated",
+            )),
             _ if self.read.cleans() && self.read.cleaned(&cell.to_string()).is_empty() => Ok(Value::Null),
             Content::Error(_) => Err(Error::new("it holds an error")
                 .with_help("to read it as null, set the field's `null-if`, or `errors-as-null`")),

@@ -1,17 +1,13 @@
 //! Slows rows down.
 
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use samovar_plugin_api::MAIN;
 use samovar_plugin_api::prelude::*;
-use samovar_plugin_api::{Host, MAIN};
 
 use crate::whole_rows::emitted;
 
-/// How soon it notices that the run was stopped.
-const NAP: Duration = Duration::from_millis(50);
-
-/// Waits before each row, and then passes it on by itself.
+/// Waits before each row, and then passes it on by itself. Other branches run meanwhile.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Delay {
     /// How long it waits.
@@ -66,15 +62,14 @@ impl Step for Delay {
         let is_preview = planner.host().variable("Internal.Preview").is_some_and(|flag| flag == "Y");
         let time = if is_preview { Duration::ZERO } else { time };
         // A merging step chooses when its rows leave, where an ordered one would hold back a whole batch.
-        Ok(Plan::merging(planner.held(MAIN), move |start| {
-            Ok(Waiting { time, host: start.host, rows: Some(Batch::default()) })
-        }))
+        Ok(Plan::merging(planner.held(MAIN), move |_| Ok(Waiting { time, since: None, rows: Some(Batch::default()) })))
     }
 }
 
 struct Waiting {
     time: Duration,
-    host: Arc<dyn Host>,
+    /// When the wait for the next row began.
+    since: Option<Instant>,
     /// Those that have yet to leave, until the input ends.
     rows: Option<Batch>,
 }
@@ -83,13 +78,10 @@ impl Merging for Waiting {
     fn advance(&mut self, out: &mut Output) -> Result<Need> {
         let Some(rows) = &mut self.rows else { return Ok(Need::Done) };
         if rows.len > 0 {
-            let start = Instant::now();
-            while let Some(left) = self.time.checked_sub(start.elapsed()) {
-                if self.host.cancelled() {
-                    return Err(Error::new("the run was interrupted"));
-                }
-                std::thread::sleep(left.min(NAP));
+            if self.since.get_or_insert_with(Instant::now).elapsed() < self.time {
+                return Ok(Need::Later);
             }
+            self.since = None;
             let leaving = if self.time.is_zero() { rows.len } else { 1 };
             out.emit(emitted(rows.slice(0..leaving)));
             *rows = rows.slice(leaving..rows.len);

@@ -7,10 +7,19 @@ mod path;
 mod strings;
 mod tape;
 
-use samovar_plugin_api::Plugin;
+use samovar_plugin_api::{Plugin, Type};
 
 pub fn plugin() -> Plugin {
     Plugin::new("json").step::<input::JsonInput>().step::<output::JsonOutput>()
+}
+
+/// How a date stands in JSON if its field has no mask.
+fn iso_mask(kind: Type) -> Option<&'static str> {
+    match kind {
+        Type::Date => Some("yyyy-MM-dd'T'HH:mm:ss.SSSXXX"),
+        Type::Timestamp => Some("yyyy-MM-dd'T'HH:mm:ss.SSSSSSSSSXXX"),
+        _ => None,
+    }
 }
 
 /// Whether a file's name says that it holds JSON Lines.

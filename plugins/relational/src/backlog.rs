@@ -3,9 +3,10 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use samovar_plugin_api::{Batch, Host, Result};
+use samovar_plugin_api::{Batch, Host, Result, Split};
 use samovar_toolkit::spill::{SpillFile, Spilled, compact};
 
+use crate::batches;
 use crate::budget::Reservation;
 
 /// So many batches wait as they came, whatever the budget: most leave again at once.
@@ -46,6 +47,17 @@ impl Backlog {
         }
         self.waiting.push_back(Waiting::Held { batch, _share: share });
         Ok(())
+    }
+
+    /// As [`push`](Self::push), but the first batches are joined into one while they are small.
+    pub fn append(&mut self, mut batch: Batch) -> Result<()> {
+        if self.len() == 1
+            && let Some(first) = self.get(0)?.filter(|first| first.len < Split::ROWS as usize)
+        {
+            batch = batches::concat(&[first, batch])?;
+            self.pop()?;
+        }
+        self.push(batch)
     }
 
     pub fn get(&self, index: usize) -> Result<Option<Batch>> {

@@ -3,18 +3,26 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use samovar_plugin_api::{Host, Result};
+use samovar_plugin_api::{Host, LogLevel, Result};
 use samovar_toolkit::temporary::TemporaryFile;
+
+/// So many bytes need no share of the budget.
+pub const NEGLIGIBLE: usize = 1 << 20;
+
+pub fn warn_of_excess(host: &dyn Host, what: &str) {
+    host.log(LogLevel::Warning, &format!("{what} takes more memory than the budget has left"));
+}
 
 /// A share of the memory budget, which goes back when it is dropped.
 pub struct Reservation {
     host: Arc<dyn Host>,
     bytes: usize,
+    warned: bool,
 }
 
 impl Reservation {
     pub fn new(host: &Arc<dyn Host>) -> Self {
-        Self { host: host.clone(), bytes: 0 }
+        Self { host: host.clone(), bytes: 0, warned: false }
     }
 
     pub fn bytes(&self) -> usize {
@@ -34,6 +42,13 @@ impl Reservation {
     /// Makes the share at least `bytes`, unless the budget lacks the difference.
     pub fn cover(&mut self, bytes: usize) -> bool {
         bytes <= self.bytes || self.resize(bytes)
+    }
+
+    /// For `what` must be in memory: takes more of the budget if there is any, and otherwise warns, once.
+    pub fn insist(&mut self, bytes: usize, what: &str) {
+        if !self.cover(bytes) && bytes > NEGLIGIBLE && !std::mem::replace(&mut self.warned, true) {
+            warn_of_excess(&*self.host, what);
+        }
     }
 
     /// Makes the share at most `bytes`.

@@ -3,8 +3,8 @@
 use samovar_plugin_api::arrow::array::ArrayRef;
 use samovar_plugin_api::arrow::schema::DataType;
 use samovar_plugin_api::kettle::Element;
-use samovar_plugin_api::{Batch, Column, Error, Field, Layout, Planner, Result};
-use samovar_toolkit::keys::{KeyFormat, KeyPart};
+use samovar_plugin_api::{Batch, Column, Error, Field, Layout, MAIN, Output, Planner, Result};
+use samovar_toolkit::keys::{HashKeys, KeyFormat, KeyPart};
 use samovar_toolkit::values::{Formatter, Value};
 
 /// Some fields of the main input, and how they compare.
@@ -24,6 +24,20 @@ impl Key {
         planner.each(names, |planner, name| planner.read(name)).map(Self::new)
     }
 
+    /// As [`plan`](Self::plan), where no names stand for all fields.
+    pub fn plan_or_whole_row(planner: &mut Planner, names: &[String]) -> Result<Self> {
+        if names.is_empty() { Ok(Self::new(read_all(planner, MAIN))) } else { Self::plan(planner, names) }
+    }
+
+    /// Rejects the rows of `batch` that are not among `kept`, which rise.
+    pub fn reject_all_but(&self, kept: &[u32], batch: &Batch, message: &str, out: &mut Output) -> Result<()> {
+        let (arrays, mut kept) = (self.arrays(batch)?, kept.iter().peekable());
+        for row in (0..batch.len).filter(|row| kept.next_if(|kept| **kept as usize == *row).is_none()) {
+            out.reject(row, self.blame(Error::new(message), &arrays, row));
+        }
+        Ok(())
+    }
+
     /// The same fields, minding case whatever a sort has left on them.
     pub fn exact(self) -> Self {
         Self { format: self.columns.iter().map(|column| KeyPart::exact(column.field.kind)).collect(), ..self }
@@ -36,6 +50,10 @@ impl Key {
 
     pub fn arrays(&self, batch: &Batch) -> Result<Vec<ArrayRef>> {
         self.columns.iter().map(|column| batch.column(column.index).cloned()).collect()
+    }
+
+    pub fn hashed(&self, batch: &Batch) -> Result<HashKeys> {
+        self.format.hash_keys(&self.arrays(batch)?, batch.len)
     }
 
     pub fn types(&self) -> Vec<DataType> {
@@ -55,6 +73,10 @@ impl Key {
         let values = self.columns.iter().zip(arrays).map(|(column, array)| shown(&column.field, array, row));
         error.with_field(names.join(", ")).with_value(values.collect::<Vec<_>>().join(", "))
     }
+}
+
+pub fn read_all(planner: &mut Planner, input: usize) -> Vec<Column> {
+    (0..planner.inputs()[input].fields.len()).map(|index| planner.read_at(input, index)).collect()
 }
 
 fn shown(field: &Field, array: &ArrayRef, row: usize) -> String {

@@ -34,6 +34,9 @@ pub struct RowDenormaliser {
     key: String,
     /// The new fields.
     fields: Vec<Target>,
+    /// Take a key that comes back for a new run, in place of failing.
+    #[serde(default)]
+    keys_may_return: bool,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -110,7 +113,7 @@ impl Step for RowDenormaliser {
                 function: field.choice("target_aggregation_type", &codes)?.flatten(),
             })
         })?;
-        Ok(Self { by: Key::kettle_group(step)?, key: step.required("key_field")?, fields })
+        Ok(Self { by: Key::kettle_group(step)?, key: step.required("key_field")?, fields, keys_may_return: false })
     }
 
     fn plan(self, planner: &mut Planner) -> Result<Plan> {
@@ -137,7 +140,12 @@ impl Step for RowDenormaliser {
         let numbers =
             numbers.into_iter().zip(&self.fields).map(|(number, target)| (!target.when.is_empty()).then_some(number));
         let pivot = Pivot {
-            folder: RunFolder { key: group, kept: Kept::FromLastRow(kept), aggregates },
+            folder: RunFolder {
+                key: group,
+                keys_may_return: self.keys_may_return,
+                kept: Kept::FromLastRow(kept),
+                aggregates,
+            },
             key_text: Conversion::new(&key_as_written(&key.field), Type::String)?,
             key: key.index,
             numbers: numbers.collect(),

@@ -2,18 +2,19 @@
 
 use samovar_plugin_api::kettle::{Element, Wiring};
 use samovar_plugin_api::{
-    Batch, Category, Error, Example, MAIN, Ordered, Output, Plan, Planner, Result, Rows, Step, Template,
+    Batch, Category, Example, MAIN, Ordered, Output, Plan, Planner, Result, Rows, Step, Template,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::aggregate::Planned;
-use crate::key::Key;
+use crate::key::{Key, read_all};
 use crate::runs::{Kept, OpenRun, RunFolder, Share};
 
 /// Keeps the first row of each run of rows with equal keys.
 ///
-/// Rows with the same key must be next to each other, and the run fails if a key comes back.
+/// Rows with the same key must be next to each other, and the run fails if a key comes back. For rows in any order, use
+/// `distinct`.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub struct Unique {
@@ -29,6 +30,9 @@ pub struct Unique {
     /// The description of a rejected row.
     #[serde(default)]
     reject_message: Option<Template>,
+    /// Take a key that comes back for a new run, in place of failing.
+    #[serde(default)]
+    keys_may_return: bool,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -65,6 +69,7 @@ impl Step for Unique {
             by,
             count: step.optional("count_field").filter(|_| step.flag("count_rows")),
             reject_duplicates,
+            keys_may_return: false,
             reject_message: step.optional("error_description").filter(|_| reject_duplicates),
         })
     }
@@ -77,7 +82,7 @@ impl Step for Unique {
             Ok(column)
         })?;
         if columns.is_empty() {
-            columns.extend((0..width).map(|index| planner.read_at(MAIN, index)));
+            columns = read_all(planner, MAIN);
         }
         let message = self.reject_message.map(|message| planner.text(&message)).transpose()?;
         let message =
@@ -89,7 +94,11 @@ impl Step for Unique {
         let kept = Kept::FromFirstRow((0..width).filter(|_| counts).map(|index| (index, index)).collect());
         let count = self.count.map(|name| Planned::row_count(&name));
         let aggregates = count.into_iter().map(|count| (layout.make(count.field.clone()), count)).collect();
-        let thinning = Thinning { folder: RunFolder { key: Key::new(columns), kept, aggregates }, counts, message };
+        let thinning = Thinning {
+            folder: RunFolder { key: Key::new(columns), keys_may_return: self.keys_may_return, kept, aggregates },
+            counts,
+            message,
+        };
         Ok(Plan::ordered(layout, |start| {
             let open = thinning.folder.open(&start.host);
             Ok((thinning, open))
@@ -120,10 +129,7 @@ impl Ordered for Thinning {
         let mut counted = Output::default();
         self.folder.process(open, batch, share, &mut counted)?;
         if let Some(message) = &self.message {
-            let (arrays, mut firsts) = (self.folder.key.arrays(batch)?, firsts.iter().peekable());
-            for row in (0..batch.len).filter(|row| firsts.next_if(|first| **first as usize == *row).is_none()) {
-                out.reject(row, self.folder.key.blame(Error::new(message), &arrays, row));
-            }
+            self.folder.key.reject_all_but(&firsts, batch, message, out)?;
         }
         out.rows = if self.counts { counted.rows } else { vec![Rows::picked(firsts)] };
         Ok(())

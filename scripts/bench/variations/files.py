@@ -40,6 +40,12 @@ FILES = {
         f"select *, id::bigint % {SMALL_FILES} part from {ORDERS} where id::bigint < {{orders}} // 8",
         "partition_by part",
     ),
+    "orders-sorted": (
+        ["orders"],
+        f"select *, 'Q' || 1 + id::bigint % 4 as quarter from {ORDERS} order by customer, id",
+        "",
+    ),
+    "customers-sorted": (["customers"], "from read_csv('{folder}/customers.csv') order by customer", ""),
     "wide": ([], f"select {WIDE} from (select i, {WORDS} from range({{sales}} // 10) t(i))", ""),
     "visits": ([], f"select i id, {PAGE} as page, n(i, 2, 600) as seconds from range({{people}}) t(i)", ""),
     "pages": ([], "select page(i) page, word(i, 1) title from range({customers}) t(i) where n(i, 2, 20) > 0", ""),

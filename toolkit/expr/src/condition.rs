@@ -21,6 +21,11 @@ impl Condition {
         self.0.remark()
     }
 
+    /// The positions of the fields that it reads.
+    pub fn fields(&self) -> impl Iterator<Item = usize> {
+        self.0.script.reads.iter().map(|read| read.index)
+    }
+
     pub fn start(self, start: &Start) -> Selector {
         Selector(Running::new(vec![0], self.0, start.host.clone()))
     }

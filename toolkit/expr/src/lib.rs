@@ -67,7 +67,7 @@ mod tests;
 pub use callable::Callable;
 pub use condition::{Condition, Selector};
 pub use formulas::{Formula, Formulas};
-pub use functions::Pattern;
+pub use functions::{Pattern, similarity};
 pub use once::{check_syntax, evaluate};
 pub use operand::{plain_text, variable_as};
 pub use program::Program;

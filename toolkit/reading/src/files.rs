@@ -10,7 +10,7 @@ use samovar_toolkit::values::Value;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{AddedField, BadValues, FileChoice, Listed, Search, Shape};
+use crate::{AddedField, BadValues, FileChoice, Listed, NoteFiles, Notes, Search, Shape};
 
 /// The files to read. A step flattens it into its config.
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -18,7 +18,7 @@ use crate::{AddedField, BadValues, FileChoice, Listed, Search, Shape};
 pub struct Files {
     /// The file, an `s3://` or `https://` address, or `-` for standard input. `*` and `?` in its name match several
     /// files, which are read in order of name.
-    #[schemars(extend("format" = "path"))]
+    #[schemars(extend("format" = "path", "x-everyday" = true))]
     pub path: Option<Template>,
     /// A field of the incoming rows that names the files, in place of `path`.
     #[schemars(extend("format" = "field"))]
@@ -26,6 +26,7 @@ pub struct Files {
     /// With `path-field`, put the fields of the incoming row before those of its file.
     pub pass_fields: bool,
     /// Files and folders to read, after `path`.
+    #[schemars(extend("x-everyday" = false))]
     pub files: Vec<FileChoice>,
     /// Fail if there is no file at all, even if each of `files` is optional.
     pub require_files: bool,
@@ -34,6 +35,7 @@ pub struct Files {
     /// The most that a gzip or zip file may unpack to, in MiB. By default it is 1024, or 200 times its size if that is more.
     pub max_unpacked_mib: Option<u32>,
     /// Facts about each row and its file, as further fields.
+    #[schemars(extend("x-everyday" = false))]
     pub add: Vec<AddedField>,
     /// Add the files to the result, for the job that runs this pipeline.
     pub add_to_result: bool,
@@ -43,6 +45,8 @@ pub struct Files {
 pub struct Inputs {
     names: Names,
     options: Files,
+    /// The files of which a note is left if they are not there.
+    noted: Option<(NoteFiles, Vec<PathBuf>)>,
 }
 
 enum Names {
@@ -74,7 +78,7 @@ impl Files {
             }
             _ => Names::Searches(planner.each(self.choices(), |planner, choice| choice.plan(planner))?),
         };
-        Ok(Inputs { names, options: self.clone() })
+        Ok(Inputs { names, options: self.clone(), noted: None })
     }
 
     fn choices(&self) -> impl Iterator<Item = FileChoice> {
@@ -86,8 +90,8 @@ impl Files {
     pub fn to_sample(&self, planner: &Planner) -> Result<Vec<Listed>> {
         let searches = self.choices().filter(|choice| !choice.path.0.is_empty()).map(|choice| choice.plan(planner));
         let options = Self { require_files: false, ..self.clone() };
-        let files =
-            Inputs { names: Names::Searches(searches.collect::<Result<_>>()?), options }.list(planner.host())?;
+        let files = Inputs { names: Names::Searches(searches.collect::<Result<_>>()?), options, noted: None }
+            .list(planner.host())?;
         let refusal = match files.iter().any(Listed::is_pipe) {
             _ if files.is_empty() => "the step names no file to look at",
             true => "a pipe can be read only once",
@@ -127,9 +131,18 @@ impl Inputs {
         }
     }
 
+    /// Has the step leave a note, when it starts, for each optional file that is not there.
+    pub fn note_missing(&mut self, notes: Option<&Notes>, planner: &Planner) -> Result<()> {
+        let Some(notes) = NoteFiles::plan(notes, planner)? else { return Ok(()) };
+        let named = self.options.files.iter().filter(|choice| choice.optional && choice.pattern.is_none());
+        self.noted = Some((notes, named.map(|choice| planner.path(&choice.path)).collect::<Result<_>>()?));
+        Ok(())
+    }
+
     /// The files of a step that starts.
     pub fn begin(&self, host: &Arc<dyn Host>) -> Result<Vec<Listed>> {
         let files = self.list(host)?;
+        self.noted.iter().try_for_each(|(notes, named)| notes.tell_of_missing(named))?;
         let results = files.iter().filter(|_| self.options.add_to_result);
         results.into_iter().try_for_each(|file| paths::add_to_result(host.as_ref(), &file.path))?;
         Ok(files)

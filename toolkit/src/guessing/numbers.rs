@@ -17,7 +17,8 @@ const CURRENCIES: [&str; 44] = [
 ];
 /// An `f64` holds this many digits, whichever they are.
 const SAFE_DIGITS: usize = 15;
-/// Where the count of decimals varies, a mask writes at least as many as a Number with no mask does.
+/// A mask writes at least as many decimals as a Number with no mask does. It stays on the field, and one that only fitted
+/// the sample would round later values when they are written.
 const OPEN_DECIMALS: usize = 10;
 /// How many units of one column are told apart.
 const MOST_UNITS: usize = 4;
@@ -226,8 +227,8 @@ impl Unit {
         let mut digits = if tally.grouping.is_some() && !tally.has_exponent { "#,##0" } else { "0" }.to_owned();
         if tally.has_exponent {
             digits += &format!(".{}E0", "#".repeat(most.max(SAFE_DIGITS + 1)));
-        } else if most > 0 {
-            let optional = if least == most { 0 } else { most.max(OPEN_DECIMALS) - least };
+        } else if !is_whole {
+            let optional = most.max(OPEN_DECIMALS) - least;
             digits += &format!(".{}{}", "0".repeat(least), "#".repeat(optional));
         }
         let decimal_is_used = most > 0 || tally.grouping == Some('.');

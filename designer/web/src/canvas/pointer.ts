@@ -54,6 +54,12 @@ export const pointerHandlers: DOMAttributes<HTMLElement> = {
     startWire(id, pointOf(event), isOnPort ? addNext : undefined);
   },
 
+  // React Flow leaves a selection as it is on a click into it, which would show no form.
+  onClick(event) {
+    const target = isOnDrawing(event) && hit(event);
+    if (target && !event.shiftKey && !event.ctrlKey && !event.metaKey) select({ [target[0]]: [target[1]] });
+  },
+
   onDoubleClick(event) {
     if (!isOnDrawing(event)) return;
     const [part, id = ""] = hit(event) ?? [];

@@ -108,7 +108,7 @@ function Lines({ content: { lines, isBinary } }: { content: FileContent }): Reac
   if (isBinary) {
     return (
       <Empty icon={Binary} title="This is a binary file">
-        It holds no lines of text to show.
+        It holds no lines of text. Get fields and the preview show what is in it.
       </Empty>
     );
   }

@@ -9,7 +9,7 @@ import { openFile } from "../shell/documents";
 import { IconButton } from "../ui/Button";
 import { attempt } from "../ui/toasts";
 import { useForm, type Slot } from "./form";
-import { textOf } from "./values";
+import { listOf, textOf, valueAt } from "./values";
 
 const MODES = new Map<string, "open" | "save" | "folder">([
   ["path", "open"],
@@ -18,7 +18,7 @@ const MODES = new Map<string, "open" | "save" | "folder">([
   ["folder-path", "folder"],
 ]);
 
-export function PathButtons({ shape, value, change, inGrid }: Slot & { inGrid?: boolean }): ReactNode {
+export function PathButtons({ shape, value, parent, change, inGrid }: Slot & { inGrid?: boolean }): ReactNode {
   const { encoding } = useForm();
   const [mode, path] = [MODES.get(shape.hint), textOf(value)];
   if (!mode) return null;
@@ -27,6 +27,8 @@ export function PathButtons({ shape, value, change, inGrid }: Slot & { inGrid?: 
     if (picked !== undefined) change(() => picked);
   };
   const callee = besideDocument(path);
+  // A reader from Kettle has no path, and lists its files.
+  const shown = path || textOf(valueAt(listOf(valueAt(parent, "files"))[0], "path"));
   return (
     <>
       <IconButton icon={FolderOpen} label="Browse" onClick={() => void attempt(browse)} />
@@ -41,8 +43,8 @@ export function PathButtons({ shape, value, change, inGrid }: Slot & { inGrid?: 
         <IconButton
           icon={Eye}
           label="Show file content"
-          disabled={path === ""}
-          onClick={() => void attempt(() => showFileContent(path, encoding))}
+          disabled={shown === ""}
+          onClick={() => void attempt(() => showFileContent(shown, encoding))}
         />
       )}
     </>

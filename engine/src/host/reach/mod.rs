@@ -10,6 +10,7 @@ mod replay;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Instant, SystemTime};
 
 use parking_lot::Mutex;
@@ -37,17 +38,29 @@ pub struct Reach {
     /// When the fetch began, if it is one. It takes no older answer.
     fetch: Option<Instant>,
     oldest_used: Mutex<Option<SystemTime>>,
+    has_withheld: AtomicBool,
 }
 
 impl Reach {
     /// `folders` hold the files that need no fetch, and have their links followed.
     pub fn new(answers: Arc<Answers>, folders: Vec<PathBuf>, fetch: bool) -> Arc<Self> {
-        Arc::new(Self { answers, folders, fetch: fetch.then(Instant::now), oldest_used: Mutex::default() })
+        let fetch = fetch.then(Instant::now);
+        Arc::new(Self { answers, folders, fetch, oldest_used: Mutex::default(), has_withheld: AtomicBool::new(false) })
     }
 
     /// When the oldest of the answers that were used so far had been fetched.
     pub fn fetched_at(&self) -> Option<SystemTime> {
         *self.oldest_used.lock()
+    }
+
+    /// Whether a fetch would have brought more so far. A step may also wait for what none brings, such as a missing file.
+    pub fn has_withheld(&self) -> bool {
+        self.has_withheld.load(Relaxed)
+    }
+
+    fn withhold(&self, reason: String) -> Error {
+        self.has_withheld.store(true, Relaxed);
+        Error::unanswered(reason)
     }
 
     /// Fails unless the file or folder may be read now. The error is unanswered if a fetch would allow it.
@@ -60,7 +73,7 @@ impl Reach {
             self.answers.admit(real);
             Ok(())
         } else {
-            Err(Error::unanswered(format!("{} is outside the folders that are read unasked", path.display())))
+            Err(self.withhold(format!("{} is outside the folders that are read unasked", path.display())))
         }
     }
 
@@ -70,7 +83,7 @@ impl Reach {
             (&self.answers.downloads, || format!("{} has not been fetched", address.display()));
         let copy = match self.fetch {
             Some(_) => downloads.fetch(address, self.fetch, access)?,
-            None => downloads.kept(address).ok_or_else(|| Error::unanswered(unfetched()))?,
+            None => downloads.kept(address).ok_or_else(|| self.withhold(unfetched()))?,
         };
         self.note_use(copy.fetched);
         Ok(copy.path)

@@ -42,7 +42,7 @@ impl Replay {
     }
 
     fn unanswered(&self) -> Error {
-        Error::unanswered(format!("this has not been fetched from the connection `{}`", self.resolved.name()))
+        self.reach.withhold(format!("this has not been fetched from the connection `{}`", self.resolved.name()))
     }
 
     fn connect(&self) -> Result<Box<dyn Session>> {

@@ -210,6 +210,9 @@ impl Inliner<'_> {
     /// What the step stands for, and how many copies it has.
     fn call_of(&self, mapping: usize, host: &Arc<StepHost>) -> Result<(Call, usize)> {
         let step = &self.whole.pipeline.steps[mapping];
+        if step.partition_by.is_some() {
+            return Err(Error::new("a mapping cannot be partitioned").with_key("partition-by"));
+        }
         let (step_type, config) = (self.registry.step(&step.step_type)?, Value::Object(step.config.clone()));
         let plan = guarded(|| step_type.plan(&config, Vec::new(), host.clone()))?;
         let call = plan.outline.call.ok_or_else(|| Error::new("the step's plan names no file that it stands for"))?;

@@ -4,6 +4,7 @@ mod plumbing;
 mod preview;
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -21,7 +22,7 @@ use super::{Goal, order, pruning};
 use crate::Problem;
 use crate::host::StepHost;
 use crate::model::{Distribute, ERRORS, Pipeline};
-use crate::run::LazyColumn;
+use crate::run::{LazyColumn, Partition};
 use crate::stream::Stream;
 
 struct Wiring<'a> {
@@ -40,6 +41,14 @@ struct Wiring<'a> {
     only_rejects: Vec<bool>,
     /// For each thing that the steps of a file share, the stage of the step that had it last.
     shared: HashMap<(usize, String), StageId>,
+}
+
+/// What takes one turn when rows are dealt: a copy of a step, or all copies of one that is partitioned.
+struct Taker {
+    to: usize,
+    link: usize,
+    copies: Range<usize>,
+    partition_by: Option<usize>,
 }
 
 /// The order of the steps, and for each those that it starts after.
@@ -141,7 +150,7 @@ impl Wiring<'_> {
             outputs.push((OutputId::Nothing, self.plumbing.port(stage, step.outputs[0].clone())));
             let captured = *self.goal == Goal::Capture && place.is_end;
             for (output, port) in outputs {
-                self.send(step.index, (copy, count), output, port);
+                self.send(step.index, (copy, count), output, port)?;
                 if previewed == Some(output) || captured && output == OutputId::Rows(0) {
                     collected.push(port);
                 }
@@ -256,24 +265,35 @@ impl Wiring<'_> {
     }
 
     /// Leaves `port` in the inbox of each copy of each step that takes this output.
-    fn send(&mut self, from: usize, (copy, copies): (usize, usize), output: OutputId, port: PortId) {
+    fn send(&mut self, from: usize, (copy, copies): (usize, usize), output: OutputId, port: PortId) -> Result<()> {
         // One that a preview leaves out is `None`: it gets no rows, but still takes its turn.
-        let mut takers: Vec<Option<(usize, usize, usize)>> = Vec::new();
+        let mut takers: Vec<Option<Taker>> = Vec::new();
         for &(to, link) in &self.links.out_of[from] {
             let Some((count, hops)) = self.receivers.get(&to) else {
                 let is_main = output == OutputId::Rows(0) && self.links.into[to][link].output.is_none();
                 takers.extend(is_main.then_some(None));
                 continue;
             };
-            if hops.iter().any(|hop| hop.link == link && hop.output == output) {
+            let Some(hop) = hops.iter().find(|hop| hop.link == link && hop.output == output) else { continue };
+            let taker = |copies| Some(Taker { to, link, copies, partition_by: hop.partition_by });
+            if hop.partition_by.is_some() {
+                takers.push(taker(0..*count));
+            } else {
                 let fed = if *count == copies { copy..copy + 1 } else { 0..*count };
-                takers.extend(fed.map(|copy| Some((to, copy, link))));
+                takers.extend(fed.map(|copy| taker(copy..copy + 1)));
             }
         }
         let deals = self.pipeline.steps[from].distribute != Distribute::Flag(false) && takers.len() > 1;
-        let ports = if deals { self.plumbing.deal(port, takers.len()) } else { vec![port; takers.len()] };
+        let ports = if deals { self.plumbing.share(Op::Deal, port, takers.len()) } else { vec![port; takers.len()] };
         for (taker, port) in takers.into_iter().zip(ports) {
-            taker.into_iter().for_each(|taker| self.inbox.entry(taker).or_default().push(port));
+            let Some(Taker { to, link, copies, partition_by }) = taker else { continue };
+            let partition = partition_by.map(|field| Partition::new(&self.plumbing.graph.ports[port].stream, field));
+            let shares = match partition.transpose()? {
+                Some(partition) => self.plumbing.share(Op::Partition(partition), port, copies.len()),
+                None => vec![port],
+            };
+            copies.zip(shares).for_each(|(copy, port)| self.inbox.entry((to, copy, link)).or_default().push(port));
         }
+        Ok(())
     }
 }

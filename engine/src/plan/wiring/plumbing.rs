@@ -63,10 +63,11 @@ impl<'a> Plumbing<'a> {
         self.graph.nodes[node].end_in_itself = true;
     }
 
-    pub fn deal(&mut self, port: PortId, count: usize) -> Vec<PortId> {
+    /// The ports among which `op` shares the rows of `port`.
+    pub fn share(&mut self, op: Op, port: PortId, count: usize) -> Vec<PortId> {
         let stage = self.graph.ports[port].stage;
         let outputs: Vec<PortId> = (0..count).map(|_| self.port(stage, self.stream(port))).collect();
-        self.node(stage, Op::Deal, vec![port], outputs.clone());
+        self.node(stage, op, vec![port], outputs.clone());
         outputs
     }
 

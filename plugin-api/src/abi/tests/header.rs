@@ -132,6 +132,7 @@ fn compare(header: &str) -> Result<(), String> {
         ("NEW", output::NEW.into()),
         ("NEED_CALL", step::NEED_CALL),
         ("NEED_NOTHING", step::NEED_NOTHING),
+        ("NEED_LATER", step::NEED_LATER),
     ];
     facts.extend(codes.map(|(name, code)| format!("SAMOVAR_{name} == {code}")));
     for code in 0..Type::ALL.len() as u32 {

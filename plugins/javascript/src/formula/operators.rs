@@ -18,7 +18,8 @@ pub fn infix(left: Value, operator: &str, right: Value) -> Result<Value> {
         }
         "+" | "-" if left.kind.is_date() && !right.kind.is_date() => shifted(left, operator, right),
         "+" if right.kind.is_date() && !left.kind.is_date() => shifted(right, operator, left),
-        "+" | "-" | "*" => arithmetic(left, right, |[a, b]| a.infix(operator, b)),
+        "*" => product(left.numeric(), right.numeric()),
+        "+" | "-" => arithmetic(left, right, |[a, b]| a.infix(operator, b)),
         _ => compared(left, operator, right)?,
     })
 }
@@ -39,6 +40,16 @@ pub fn arithmetic(left: Value, right: Value, make: impl FnOnce([Code; 2]) -> Cod
         (_, Kind::Decimal) => spreading([left, right], Kind::Decimal, make),
         _ => spreading([left.decimal(), right], Kind::Decimal, make),
     }
+}
+
+/// In `a / b * c` the shortcut divides last, which spares it the 40 places.
+fn product(left: Value, right: Value) -> Value {
+    let shortcut = [(&left, &right), (&right, &left)].into_iter().find_map(|(one, factor)| {
+        let Some(Shortcut::Quotient { of: [a, b], .. }) = one.shortcut.clone() else { return None };
+        let a = a.through("to_big_number").infix("*", factor.code.clone());
+        Some(Shortcut::Quotient { of: [a, b], is_of_integers: false })
+    });
+    Value { shortcut, ..arithmetic(left, right, |[a, b]| a.infix("*", b)) }
 }
 
 pub fn quotient(left: Value, right: Value) -> Value {

@@ -28,6 +28,7 @@ pub struct JsonInput {
     #[schemars(extend("format" = "field"))]
     text_field: Option<String>,
     /// Do not pass on the `text-field` or the `path-field`.
+    #[schemars(extend("x-everyday" = false))]
     remove_source: bool,
     /// Each line is a document. By default that is so if `path` ends in `.jsonl` or `.ndjson`.
     lines: Option<bool>,
@@ -37,6 +38,7 @@ pub struct JsonInput {
     rows: Option<Template>,
     /// In place of `rows`, as in Kettle: each field's path starts at the document and gives a list, and row n has the
     /// n-th item of each.
+    #[schemars(extend("x-everyday" = false))]
     paired: bool,
     /// With `paired`, an object that lacks the last key of a path adds a null to its list.
     pad_lists: bool,

@@ -11,9 +11,9 @@ use super::selection::{Rows, Selection};
 use super::spelling::Spelling;
 use super::survey::{self, LEVELS, Shape, Survey};
 use super::{JsonField, JsonInput};
-use crate::names_lines;
 use crate::path::{Path, Segment, spell};
 use crate::tape::Grammar;
+use crate::{iso_mask, names_lines};
 
 /// The rows whose keys are the fields of a step that lists none.
 const FIRST_ROWS: u64 = 10_000;
@@ -79,7 +79,11 @@ impl JsonInput {
             Ok((written, path.map_err(|error| error.with_key(format!("fields[{index}].path")))?))
         };
         let paths: Result<(Vec<_>, Vec<_>)> = self.fields.iter().enumerate().map(path_of).collect();
-        let fields = ReadField::plan_all(self.fields.iter().map(|field| &field.field), rules);
+        let mut fields: Vec<InputField> = self.fields.iter().map(|field| field.field.clone()).collect();
+        for InputField { declared, .. } in fields.iter_mut().filter(|_| self.conversions == Conversions::Exact) {
+            declared.format.mask = declared.format.mask.take().or(iso_mask(declared.kind).map(str::to_owned));
+        }
+        let fields = ReadField::plan_all(&fields, rules);
         let (rows, ((written, paths), fields)) = Error::both(self.rows(planner, &syntax), Error::both(paths, fields))?;
         let spelling = if self.conversions == Conversions::Kettle { Spelling::Kettle } else { Spelling::AsWritten };
         let (selection, gathering) = (Selection::new(rows, paths, spelling), Gathering::new(fields, rules)?);

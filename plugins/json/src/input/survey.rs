@@ -35,7 +35,9 @@ pub fn shape(file: &Listed, syntax: &Syntax) -> Result<Shape> {
         Decoded::new(opened?, &syntax.encoding).append(&mut start, START_BYTES)?;
     }
     let text = &*String::from_utf8_lossy(&start);
-    if tokenize(text, syntax.grammar, &mut tokens).is_err_and(|fault| fault.cause == Cause::SecondValue) {
+    let has_second = tokenize(text, syntax.grammar, &mut tokens).is_err_and(|fault| fault.cause == Cause::SecondValue);
+    let first_line = text.trim_ascii_start().lines().next().unwrap_or_default();
+    if has_second && tokenize(first_line, syntax.grammar, &mut Vec::new()).is_ok() {
         return Ok(Shape::Lines);
     }
     Ok(match tokens.first().map(|root| root.kind) {

@@ -50,11 +50,7 @@ impl WrittenField {
 
     /// Each cell is a whole JSON value, or empty for null.
     fn cells(&self, Column { index, mut field }: Column, style: Style) -> Result<Cells> {
-        let iso = match field.kind {
-            Type::Date if style == Style::Standard => Some("yyyy-MM-dd'T'HH:mm:ss.SSSXXX"),
-            Type::Timestamp if style == Style::Standard => Some("yyyy-MM-dd'T'HH:mm:ss.SSSSSSSSSXXX"),
-            _ => None,
-        };
+        let iso = crate::iso_mask(field.kind).filter(|_| style == Style::Standard);
         let own = |field: &Field| Cells::new(index, field, Formatting::Java);
         match field.kind {
             Type::String if self.raw => Ok(Cells::verbatim(index)),

@@ -18,6 +18,7 @@ use crate::runs::{Kept, OpenRun, RunFolder};
 pub fn plan(
     planner: &Planner,
     key: Key,
+    keys_may_return: bool,
     aggregates: impl Iterator<Item = (Planned, bool)>,
     row_number: Option<String>,
 ) -> Plan {
@@ -29,7 +30,7 @@ pub fn plan(
     }
     let row_number = row_number.map(|name| layout.make(Field::new(name, Type::Integer)));
     whole.push((layout.len(), Planned::row_count("rows")));
-    let folder = RunFolder { key, kept: Kept::FromFirstRow(Vec::new()), aggregates: whole };
+    let folder = RunFolder { key, keys_may_return, kept: Kept::FromFirstRow(Vec::new()), aggregates: whole };
     Plan::merging(layout, move |start| {
         let (open, waiting) = (folder.open(&start.host), Backlog::new(&start.host));
         let (groups, next, batch) = (VecDeque::new(), (0, 0), None);

@@ -27,6 +27,9 @@ pub struct GroupBy {
     /// With `all-rows`, the name of a new field that numbers the rows of each group from 1.
     #[serde(default)]
     row_number: Option<String>,
+    /// Take a key that comes back for a new run, in place of failing.
+    #[serde(default)]
+    keys_may_return: bool,
 }
 
 impl Step for GroupBy {
@@ -60,6 +63,7 @@ impl Step for GroupBy {
         Ok(Self {
             summary: Summary::from_kettle(step, Function::CountDistinctOrNull)?,
             all_rows,
+            keys_may_return: false,
             row_number: step.optional("linenr_fieldname").filter(|_| all_rows && step.flag("add_linenr")),
         })
     }
@@ -75,7 +79,13 @@ impl Step for GroupBy {
         })?;
         if self.all_rows {
             let running = self.summary.aggregates.iter().map(Aggregate::is_running);
-            return Ok(all_rows::plan(planner, key, planned.into_iter().zip(running), self.row_number));
+            return Ok(all_rows::plan(
+                planner,
+                key,
+                self.keys_may_return,
+                planned.into_iter().zip(running),
+                self.row_number,
+            ));
         }
         if self.row_number.is_some() {
             return Err(Error::new("`row-number` needs `all-rows = true`").with_key("row-number"));
@@ -84,8 +94,10 @@ impl Step for GroupBy {
         let aggregates =
             planned.into_iter().map(|aggregate| (layout.make(aggregate.field.clone()), aggregate)).collect();
         let kept = Kept::FromLastRow(key.columns.iter().map(|column| column.index).zip(0..).collect());
-        let grouping =
-            Grouping { folder: RunFolder { key, kept, aggregates }, row_if_empty: self.summary.row_if_empty };
+        let grouping = Grouping {
+            folder: RunFolder { key, keys_may_return: self.keys_may_return, kept, aggregates },
+            row_if_empty: self.summary.row_if_empty,
+        };
         Ok(Plan::ordered(layout, |start| {
             let open = grouping.folder.open(&start.host);
             Ok((grouping, open))

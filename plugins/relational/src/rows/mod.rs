@@ -13,7 +13,7 @@ pub use pack::Packer;
 use samovar_plugin_api::Rows;
 use samovar_plugin_api::arrow::array::ArrayRef;
 use samovar_plugin_api::arrow::schema::DataType;
-use samovar_toolkit::keys::{INLINE, append_some, first_block, low_bytes};
+use samovar_toolkit::keys::{HashKeys, INLINE, append_some, first_block, low_bytes};
 pub use unpack::{Unpacker, unpack, unpack_keys};
 
 const LONG: u8 = u8::MAX;
@@ -46,6 +46,15 @@ pub fn write_inline_cell(view: u128, out: &mut Vec<u8>) {
     let len = view as u8;
     debug_assert!(usize::from(len) <= INLINE);
     append_some(out, (view >> 32 << 8 | u128::from(len + 1)).to_le_bytes(), usize::from(len) + 1);
+}
+
+/// Appends a cell that holds the key of `row`.
+#[inline]
+pub fn write_key(keys: &HashKeys, row: usize, out: &mut Vec<u8>) {
+    match keys.words()[row] {
+        word if HashKeys::is_long(word) => write_cell(keys.long(row), out),
+        word => write_inline_cell(word, out),
+    }
 }
 
 /// Appends a cell that holds the lowest `len` bytes of `word`.

@@ -22,6 +22,7 @@ pub enum Kept {
 
 pub struct RunFolder {
     pub key: Key,
+    pub keys_may_return: bool,
     pub kept: Kept,
     /// Each with its position in the output.
     pub aggregates: Vec<(usize, Planned)>,
@@ -65,7 +66,7 @@ impl OpenRun {
 
 impl RunFolder {
     pub fn open(&self, host: &Arc<dyn Host>) -> OpenRun {
-        OpenRun { seen: SeenKeys::new(&self.key, host), group: None }
+        OpenRun { seen: SeenKeys::new(&self.key, self.keys_may_return, host), group: None }
     }
 
     /// Prepares a batch whose every row counts for every aggregate.

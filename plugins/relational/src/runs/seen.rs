@@ -11,14 +11,12 @@ use samovar_plugin_api::{Error, Host, Result};
 use samovar_toolkit::keys::KeyTable;
 
 use super::Runs;
-use crate::budget::{Overflow, Reservation};
+use crate::budget::{NEGLIGIBLE, Overflow, Reservation};
 use crate::key::Key;
 use crate::rows::{Packer, row_size, unpack};
 use crate::sorter::{Records, Sorted, Sorter, Ties};
 
 const PAGE: usize = 256 << 10;
-/// A table of this size needs no share of the budget.
-const SMALL_TABLE: usize = 1 << 20;
 
 pub struct SeenKeys {
     key: Key,
@@ -32,6 +30,7 @@ enum Check {
     Ordered { rising: bool, falling: bool },
     Hashed(KeyTable, Reservation),
     AtEnd,
+    Never,
 }
 
 /// The packed key of every run so far.
@@ -42,9 +41,9 @@ struct Notes {
 }
 
 impl SeenKeys {
-    pub fn new(key: &Key, host: &Arc<dyn Host>) -> Self {
+    pub fn new(key: &Key, keys_may_return: bool, host: &Arc<dyn Host>) -> Self {
         let notes = Notes { file: Overflow::new(host), pages: Vec::new(), open: Vec::new() };
-        let check = Check::Ordered { rising: true, falling: true };
+        let check = if keys_may_return { Check::Never } else { Check::Ordered { rising: true, falling: true } };
         Self { key: key.clone(), host: host.clone(), last: None, notes, check }
     }
 
@@ -58,6 +57,9 @@ impl SeenKeys {
         let order = self.last.as_deref().map(|last| last.cmp(runs.keys.get(0)));
         let continues = order.is_some_and(|order| order.is_eq());
         runs.keys.get(runs.len() - 1).clone_into(self.last.get_or_insert_default());
+        if matches!(self.check, Check::Never) {
+            return Ok(continues);
+        }
 
         if let Check::Ordered { rising, falling } = &mut self.check {
             *rising &= runs.rising && order.is_none_or(|order| order.is_le());
@@ -120,7 +122,7 @@ impl Check {
             return Err(error);
         }
         // A table that grows is held beside one of twice its size.
-        let fits = table.bytes() <= SMALL_TABLE || reservation.cover(3 * table.bytes());
+        let fits = table.bytes() <= NEGLIGIBLE || reservation.cover(3 * table.bytes());
         if !fits || table.bytes() > KeyTable::MAX_BYTES {
             *self = Self::AtEnd;
         }
@@ -161,5 +163,6 @@ fn key_columns(key: &Key, mut packed: &[u8]) -> (Vec<ArrayRef>, usize) {
 fn came_back(key: &Key, arrays: &[ArrayRef], row: usize) -> Error {
     let error =
         Error::new("the key comes back after other keys, but rows with the same key must be next to each other");
-    key.blame(error, arrays, row).with_help("sort the rows on the key first")
+    key.blame(error, arrays, row)
+        .with_help("sort the rows on the key first, or set `keys-may-return` if each run is meant to stand alone")
 }

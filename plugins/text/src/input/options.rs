@@ -3,7 +3,7 @@
 use samovar_plugin_api::Template;
 use samovar_plugin_api::kettle::Element;
 use samovar_reading::header::Matching;
-use samovar_reading::{Files, Taking};
+use samovar_reading::{Files, Notes, Taking};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -138,17 +138,6 @@ pub struct Pages {
     /// How many lines stand before the first page.
     #[serde(default)]
     pub lines_before: usize,
-}
-
-/// Files that tell of other files, each named after its own and the time of the run.
-#[derive(Clone, Serialize, Deserialize, JsonSchema)]
-pub struct Notes {
-    /// The folder of those files.
-    #[schemars(extend("format" = "folder-path"))]
-    pub folder: Template,
-    /// Their extension.
-    #[serde(default)]
-    pub extension: Template,
 }
 
 impl Default for Lines {

@@ -2,13 +2,13 @@
 
 use samovar_plugin_api::{Error, Origin, OutputField, Plan, Planner, Result, Template, Trim, Type};
 use samovar_reading::header::Matcher;
-use samovar_reading::{InputField, Inputs, Shape, UniqueNames};
+use samovar_reading::{InputField, Inputs, NoteFiles, Shape, UniqueNames};
 use samovar_toolkit::encoding::Encoding;
 use samovar_toolkit::values::{Parser, Rules};
 
 use super::filter::Filters;
-use super::options::{LineLayout, Lines, Notes, Reading};
-use super::reader::{self, Cleaning, NoteFiles, ReadField, Reader, Spec, Unfolding};
+use super::options::{LineLayout, Lines, Reading};
+use super::reader::{self, Cleaning, ReadField, Reader, Spec, Unfolding};
 use crate::scan::{Dialect, is_break};
 
 /// Offsets into a block have 32 bits, and a long row is held several times over.
@@ -28,7 +28,7 @@ pub struct Request {
 impl Request {
     pub fn plan(self, planner: &mut Planner) -> Result<Plan> {
         let mut request = self.under_default_encoding(planner);
-        let inputs = request.reading.files.plan(planner)?;
+        let mut inputs = request.reading.files.plan(planner)?;
         let spec = request.spec(|template| planner.text(template))?;
         let is_from_header = request.fields.is_empty();
         if is_from_header {
@@ -51,17 +51,14 @@ impl Request {
                 }
             }
         });
-        let notes = |options: &Option<Notes>| options.as_ref().map_or(Ok(None), |it| NoteFiles::plan(it, planner));
-        let (bad_lines, missing_files) = (notes(&spec.lines.bad_lines)?, notes(&spec.lines.missing_files)?);
-        let named = request.reading.files.files.iter().filter(|choice| choice.optional && choice.pattern.is_none());
-        let named: Vec<_> = named.map(|choice| planner.path(&choice.path)).collect::<Result<_>>()?;
+        let bad_lines = NoteFiles::plan(spec.lines.bad_lines.as_ref(), planner)?;
+        inputs.note_missing(spec.lines.missing_files.as_ref(), planner)?;
 
         let (width, needed) = (layout.len(), if spec.lines.skip_bad_files { Vec::new() } else { inputs.needed() });
         let plan = Plan::source(layout, move |start| {
             // One copy on all cores is as fast as several.
             let is_idle = (request.shared_by_copies && start.host.copy().0 > 0) || spec.lines.taking.limit == Some(0);
             let files = if is_idle { Vec::new() } else { inputs.begin(&start.host)? };
-            missing_files.map_or(Ok(()), |notes| notes.tell_of_missing(&named))?;
             let wanted = (0..width).map(|index| start.wants(index)).collect();
             let block_scale = start.host.variable("Internal.Batch.Scale").and_then(|scale| scale.parse().ok());
             let spec = Spec { block_scale: block_scale.unwrap_or(1), ..spec };

@@ -4,12 +4,12 @@ use samovar_plugin_api::inference::{Inference, Probe};
 use samovar_plugin_api::kettle::{Element, Wiring, unsupported};
 use samovar_plugin_api::{Category, Error, Example, MainInput, Plan, Planner, Result, Step};
 use samovar_reading::header::Matching;
-use samovar_reading::{AddedField, Fact, Files, InputField, Taking};
+use samovar_reading::{AddedField, Fact, Files, InputField, Notes, Taking};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::filter::LineFilter;
-use super::options::{LineLayout, Lines, Notes, Pages, Reading};
+use super::options::{LineLayout, Lines, Pages, Reading};
 use super::plan::Request;
 
 /// Reads reports, logs and other text files, delimited or of fixed width.
@@ -126,11 +126,6 @@ fn skips_bad_files(step: &Element) -> bool {
     step.flag("error_ignored") && step.flag("skip_bad_files")
 }
 
-fn notes(step: &Element, prefix: &str) -> Option<Notes> {
-    let folder = step.optional(&format!("{prefix}_destination_directory")).filter(|_| step.flag("error_ignored"))?;
-    Some(Notes { folder, extension: step.optional(&format!("{prefix}_extension")).unwrap_or_default() })
-}
-
 fn lines(step: &Element, fields: usize) -> Result<Lines> {
     let count = |flag, tag| step.flag(flag).then(|| step.size(tag).unwrap_or(1) as usize);
     let taking = Taking::from_kettle(step)?;
@@ -155,8 +150,8 @@ fn lines(step: &Element, fields: usize) -> Result<Lines> {
         taking,
         limit_counts_header: taking.limit.is_some(),
         blank_is_null: true,
-        bad_lines: notes(step, "line_number_files"),
-        missing_files: notes(step, "error_line_files"),
+        bad_lines: Notes::from_kettle(step, "line_number_files"),
+        missing_files: Notes::from_kettle(step, "error_line_files"),
         skip_bad_files: skips_bad_files(step),
     })
 }

@@ -24,7 +24,7 @@ mod numbers;
 mod parts;
 mod patterns;
 mod rounding;
-mod similarity;
+pub mod similarity;
 #[cfg(test)]
 mod testing;
 mod text;

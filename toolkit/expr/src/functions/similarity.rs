@@ -16,11 +16,11 @@ pub(super) fn declare(library: &mut Library) {
         .function("levenshtein", "How many characters must be added, removed or changed to make two texts equal.")
         .example(r#"levenshtein("form", "from") => 2"#)
         .known_as("edit_distance")
-        .with(|a: &str, b: &str| compare(a, b, strsim::levenshtein).map(|edits| edits as i64));
+        .with(levenshtein);
     library
         .function("damerau_levenshtein", "As `levenshtein`, where swapping two neighbours is one edit.")
         .example(r#"damerau_levenshtein("form", "from") => 1"#)
-        .with(|a: &str, b: &str| compare(a, b, strsim::osa_distance).map(|edits| edits as i64));
+        .with(damerau_levenshtein);
     library
         .function("jaro", "The Jaro similarity of two texts, from 0 to 1.")
         .example(r#"jaro("martha", "marhta").round(3) => 0.944"#)
@@ -32,11 +32,11 @@ pub(super) fn declare(library: &mut Library) {
     library
         .function("soundex", "The Soundex code of a word. A letter beyond A to Z is an error.")
         .example(r#"soundex("Robert") => "R163""#)
-        .with(|word: &str| english(word).map(|word| Soundex::default().encode(&word)));
+        .with(soundex);
     library
         .function("refined_soundex", "The Refined Soundex code of a word. A letter beyond A to Z is an error.")
         .example(r#"refined_soundex("testing") => "T6036084""#)
-        .with(|word: &str| english(word).map(|word| RefinedSoundex::default().encode(&word)));
+        .with(refined_soundex);
     library
         .function("metaphone", "The Metaphone code of a word, of up to four characters.")
         .example(r#"metaphone("Knight") => "NT""#)
@@ -47,19 +47,28 @@ pub(super) fn declare(library: &mut Library) {
         .with(double_metaphone);
 }
 
-fn compare<T>(a: &str, b: &str, measure: fn(&str, &str) -> T) -> Result<T> {
+/// `measure` of two texts, unless they are too long for it.
+pub fn compare<T>(a: &str, b: &str, measure: fn(&str, &str) -> T) -> Result<T> {
     if a.len().saturating_mul(b.len()) > MAX_PAIRS {
         return Err(Error::new(format!("texts of {} and {} bytes are too long to compare", a.len(), b.len())));
     }
     Ok(measure(a, b))
 }
 
-fn jaro(a: &str, b: &str) -> f64 {
+pub fn levenshtein(a: &str, b: &str) -> Result<i64> {
+    compare(a, b, strsim::levenshtein).map(|edits| edits as i64)
+}
+
+pub fn damerau_levenshtein(a: &str, b: &str) -> Result<i64> {
+    compare(a, b, strsim::osa_distance).map(|edits| edits as i64)
+}
+
+pub fn jaro(a: &str, b: &str) -> f64 {
     if a.is_empty() { 0.0 } else { strsim::jaro(a, b) }
 }
 
 /// Unlike the usual formula, Kettle's counts the whole common prefix and scales it to the longer text.
-fn jaro_winkler(a: &str, b: &str) -> f64 {
+pub fn jaro_winkler(a: &str, b: &str) -> f64 {
     let jaro = jaro(a, b);
     if jaro < 0.7 {
         return jaro;
@@ -67,6 +76,14 @@ fn jaro_winkler(a: &str, b: &str) -> f64 {
     let prefix = a.chars().zip(b.chars()).take_while(|(a, b)| a == b).count();
     let longer = a.chars().count().max(b.chars().count());
     jaro + (1.0 / longer as f64).min(0.1) * prefix as f64 * (1.0 - jaro)
+}
+
+pub fn soundex(word: &str) -> Result<String> {
+    english(word).map(|word| Soundex::default().encode(&word))
+}
+
+pub fn refined_soundex(word: &str) -> Result<String> {
+    english(word).map(|word| RefinedSoundex::default().encode(&word))
 }
 
 /// The letters of the word in capitals. The Soundex encoders panic on any but A to Z.
@@ -83,14 +100,14 @@ fn in_ascii(word: &str, other: impl Fn(char) -> char) -> String {
     word.chars().flat_map(char::to_uppercase).take(MAX_WORD).map(|c| if c.is_ascii() { c } else { other(c) }).collect()
 }
 
-fn metaphone(word: &str) -> String {
+pub fn metaphone(word: &str) -> String {
     if word.chars().nth(1).is_none() {
         return word.to_uppercase();
     }
     Metaphone::default().encode(&in_ascii(word, |_| '?'))
 }
 
-fn double_metaphone(word: &str) -> String {
+pub fn double_metaphone(word: &str) -> String {
     let sound = |letter| match letter {
         'Ç' => 'S',
         'Ñ' => 'N',

@@ -9,7 +9,6 @@ mod cells;
 mod columns;
 mod frame;
 mod heading;
-mod notes;
 mod table;
 pub mod top;
 mod unfolding;
@@ -26,7 +25,7 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::Mutex;
 use samovar_plugin_api::{Error, Field, Output, Result, Source, Split};
 use samovar_reading::header::Matcher;
-use samovar_reading::{BadValues, Counts, Listed, Records, Relay, Shape};
+use samovar_reading::{BadValues, Counts, Listed, NoteFiles, Records, Relay, Shape};
 use samovar_toolkit::encoding::Encoding;
 use samovar_toolkit::values::Parser;
 
@@ -37,7 +36,6 @@ use blocks::Block;
 pub use cells::Cleaning;
 use heading::Heading;
 pub use heading::announced_separator;
-pub use notes::NoteFiles;
 pub use unfolding::Unfolding;
 
 /// How a step reads its files.

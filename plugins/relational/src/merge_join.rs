@@ -1,18 +1,11 @@
 //! Merge join.
 
-mod joining;
-mod side;
-
-use joining::Joining;
 use samovar_plugin_api::kettle::{Element, Wiring};
 use samovar_plugin_api::{Category, Error, Example, Layout, MainInput, Plan, Planner, Result, Step};
-use samovar_toolkit::keys::{KeyFormat, KeyPart};
-use samovar_toolkit::values::Comparison;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use side::Side;
 
-use crate::key::Key;
+use crate::merging::{Joined, Joining, Side};
 
 const LEFT: usize = 1;
 const RIGHT: usize = 2;
@@ -20,7 +13,7 @@ const RIGHT: usize = 2;
 /// Joins two inputs that are sorted on their keys. A row has the fields of `left`, then those of `right`.
 ///
 /// The keys must rise, or go as the sort before `left` had them go, and the run fails if they do not. Null matches null.
-/// Within a key, each left row meets each right row.
+/// Within a key, each left row meets each right row. For rows in any order, use `join`.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub struct MergeJoin {
@@ -93,26 +86,12 @@ impl Step for MergeJoin {
     }
 
     fn plan(self, planner: &mut Planner) -> Result<Plan> {
-        let left = planner.each(&self.keys, |planner, key| planner.read_from(LEFT, &key.left));
-        let left = planner.note(left).unwrap_or_default();
-        let right = planner.each(&self.keys, |planner, key| planner.read_from(RIGHT, &key.right))?;
-        let comparisons =
-            planner.each(left.iter().zip(&right), |_, (left, right)| Comparison::new(&left.field, &right.field))?;
-        let parts = left
-            .iter()
-            .zip(&comparisons)
-            .map(|(left, both)| KeyPart { kind: both.left.target(), marks: left.field.marks });
-        let format: KeyFormat = parts.collect();
-        let (to_left, to_right) = comparisons.into_iter().map(|both| (both.left, both.right)).unzip();
-
-        let mut layout = Layout::default();
-        let mut side = |input: usize, columns, conversions, kept: Join| {
-            let outputs =
-                planner.held(input).0.into_iter().map(|held| (held.field.kind, layout.push(held.field, held.origin)));
-            let (key, name) = (Key { columns, format: format.clone() }, planner.inputs()[input].steps.join("`, `"));
-            Side::new(input, name, key, conversions, outputs.collect(), self.join == kept || self.join == Join::Full)
-        };
-        let sides = [side(LEFT, left, to_left, Join::Left), side(RIGHT, right, to_right, Join::Right)];
-        Ok(Plan::merging(layout, |start| Ok(Joining::new(sides, &start))))
+        let (left, right) = self.keys.into_iter().map(|key| (key.left, key.right)).unzip();
+        let sides = Side::plan(planner, &[(LEFT, left), (RIGHT, right)], &[])?;
+        let (mut layout, mut joined) = (Layout::default(), Vec::new());
+        for (side, kept) in sides.into_iter().zip([Join::Left, Join::Right]) {
+            joined.push(Joined::new(planner, side, self.join == kept || self.join == Join::Full, &mut layout));
+        }
+        Ok(Plan::merging(layout, |start| Ok(Joining::new(joined, &start.host, |field| start.wants(field)))))
     }
 }

@@ -1,86 +1,10 @@
-//! Sorting, grouping, looking up and joining, on enough rows for many batches, held against plain versions.
+//! Sorts, groups and duplicates.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
-use crate::project::{Outcome, Project};
-
-#[derive(Clone)]
-struct Order {
-    id: usize,
-    customer: String,
-    units: i64,
-}
-
-const READ: &str = "
-    [steps.read]
-    type = 'csv-input'
-    path = 'in.csv'
-    fields = [{ name = 'id', type = 'integer' }, { name = 'customer' }, { name = 'units', type = 'integer' }]
-";
-
-fn scatter(number: usize, below: usize) -> usize {
-    ((number as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 33) as usize % below
-}
-
-/// Short and long names, and one that is null.
-fn customer(number: usize) -> String {
-    match number {
-        0 => String::new(),
-        _ if number.is_multiple_of(3) => format!("A name that many customers share the start of {number}"),
-        _ => format!("C{number}"),
-    }
-}
-
-/// A fifth of the orders are of one customer.
-fn orders(count: usize, customers: usize) -> Vec<Order> {
-    let order = |id: usize| Order {
-        id,
-        customer: customer(if id.is_multiple_of(5) { 7 } else { scatter(id, customers) }),
-        units: scatter(id * id, 100) as i64 - 20,
-    };
-    (0..count).map(order).collect()
-}
-
-fn sorted(mut orders: Vec<Order>) -> Vec<Order> {
-    orders.sort_by(|left, right| left.customer.cmp(&right.customer));
-    orders
-}
-
-fn line(order: &Order) -> String {
-    format!("{},{},{}", order.id, order.customer, order.units)
-}
-
-fn csv(header: &str, lines: impl Iterator<Item = String>) -> String {
-    std::iter::once(header.to_owned()).chain(lines).map(|line| line + "\n").collect()
-}
-
-/// A project that reads `orders` as `read`, and writes the rows of the step `work`.
-fn project(orders: &[Order], work: &str) -> Project {
-    let pipeline =
-        format!("{READ}[steps.write]\ntype = 'text-output'\nfrom = 'work'\npath = 'out.csv'\n[steps.work]\n{work}");
-    Project::with(&pipeline).file("in.csv", csv("id,customer,units", orders.iter().map(line)))
-}
-
-/// The written rows, which must be the same on one thread, on many, and with next to no memory.
-#[track_caller]
-fn written(project: &Project) -> Vec<String> {
-    let run = |options: &[&str]| {
-        project.samovar(&[&["run", "p.toml"], options].concat()).succeeded();
-        project.read("out.csv")
-    };
-    let rows = run(&["--threads", "1"]);
-    assert!(run(&["--threads", "5"]) == rows, "threads change the rows");
-    assert!(run(&["--threads", "2", "--memory", "300KiB"]) == rows, "spilling changes the rows");
-    rows.lines().skip(1).map(str::to_owned).collect()
-}
-
-#[track_caller]
-fn assert_rows(rows: &[String], expected: impl IntoIterator<Item = String>) {
-    let expected: Vec<String> = expected.into_iter().collect();
-    assert_eq!(rows.iter().zip(&expected).find(|(row, expected)| row != expected), None);
-    assert_eq!(rows.len(), expected.len());
-}
+use super::*;
+use crate::project::Outcome;
 
 const SORT: &str =
     "type = 'sort'\nfrom = 'read'\nby = [{ field = 'customer' }, { field = 'units', descending = true }]\n";
@@ -117,17 +41,6 @@ const AGGREGATES: &str = "
         { name = 'all', function = 'concat', field = 'units', separator = '/' },
     ]
 ";
-
-/// The orders of each customer, in the order of their first.
-fn groups(orders: &[Order]) -> Vec<Vec<&Order>> {
-    let (mut numbers, mut groups) = (HashMap::new(), Vec::new());
-    for order in orders {
-        let number = *numbers.entry(&order.customer).or_insert(groups.len());
-        groups.resize_with(groups.len().max(number + 1), Vec::new);
-        groups[number].push(order);
-    }
-    groups
-}
 
 fn aggregated(group: Vec<&Order>) -> String {
     let mut units: Vec<i64> = group.iter().map(|order| order.units).collect();
@@ -267,52 +180,57 @@ fn the_denormaliser_fills_fields_from_runs_across_batches() {
     assert_rows(&written(&project(&orders, step)), groups(&orders).into_iter().map(pivoted));
 }
 
-const OTHER: &str = "\n[steps.other]\ntype = 'csv-input'\npath = 'other.csv'";
-
-#[test]
-fn a_lookup_finds_the_last_row_of_a_key_in_small_and_large_tables() {
-    for count in [500, 60_000] {
-        let note = |row: usize| "n".repeat(if row.is_multiple_of(50) { 300 + row % 400 } else { row % 20 });
-        let known: Vec<_> = (0..count).map(|row| (customer(scatter(row, count)), note(row))).collect();
-        let step = "type = 'stream-lookup'\nfrom = 'read'\nlookup = 'other'\nkeys = [{ field = 'customer' }]\n\
-                    fields = [{ field = 'note', default = '?' }]";
-        let orders = orders(40_000, count + 100);
-        let other = csv("customer,note", known.iter().map(|(customer, note)| format!("{customer},{note}")));
-        let rows = written(&project(&orders, &format!("{step}{OTHER}")).file("other.csv", other));
-        let notes: HashMap<_, _> = known.into_iter().collect();
-        let found =
-            |order: &Order| format!("{},{}", line(order), notes.get(&order.customer).map_or("?", String::as_str));
-        assert_rows(&rows, orders.iter().map(found));
-    }
-}
-
-#[test]
-fn a_merge_join_pairs_the_rows_of_keys_that_span_batches() {
-    let orders = sorted(orders(60_000, 20_000));
-    let mut keys: BTreeMap<String, (Vec<String>, Vec<String>)> = BTreeMap::new();
-    orders.iter().for_each(|order| keys.entry(order.customer.clone()).or_default().0.push(line(order)));
-    let long_run = keys.iter().find(|(_, (left, _))| left.len() == 2).unwrap().0.clone();
-    let others = (0..40_000).map(|row| customer(scatter(row + 9, 25_000))).chain(vec![long_run; 50_000]);
-    for (row, name) in others.chain([customer(7)]).enumerate() {
-        keys.entry(name.clone()).or_default().1.push(format!("{name},row {row}"));
-    }
-    let other = csv("name,row", keys.values().flat_map(|(_, right)| right.iter().cloned()));
-    let step = "type = 'merge-join'\nleft = 'read'\nright = 'other'\njoin = 'full'\nkeys = [{ left = 'customer', right = 'name' }]";
-    let rows = written(&project(&orders, &format!("{step}{OTHER}")).file("other.csv", other));
-
-    let mut expected = Vec::new();
-    for (mut left, mut right) in keys.into_values() {
-        left.resize(left.len().max(1), ",,".into());
-        right.resize(right.len().max(1), ",".into());
-        expected.extend(left.iter().flat_map(|left| right.iter().map(move |right| format!("{left},{right}"))));
-    }
-    assert_rows(&rows, expected);
-}
-
 #[test]
 fn planning_reports_every_fault_of_the_aggregates() {
     let step = "type = 'memory-group-by'\nfrom = 'read'\nby = ['custmer']\naggregates = [{ name = 'a', function = 'sum' },
         { name = 'b', function = 'percentile', field = 'units' }, { name = 'c', function = 'running-sum', field = 'units' }]";
     let words = ["did you mean `customer`", "needs a `field`", "needs a `percent`", "all-rows"];
     project(&[], step).samovar(&["check", "p.toml"]).failed_with(&words);
+}
+
+#[test]
+fn distinct_keeps_the_first_row_of_each_key_in_any_order() {
+    let orders = orders(150_000, 200_000);
+    let rows = written(&project(&orders, "type = 'distinct'\nfrom = 'read'\nby = ['customer']"));
+    assert_rows(&rows, groups(&orders).iter().map(|group| line(group[0])));
+}
+
+#[test]
+fn runs_of_a_key_that_returns_can_stand_alone() {
+    let orders = orders(50_000, 3);
+    let runs = orders.chunk_by(|left, right| left.customer == right.customer);
+    let rows = written(&project(&orders, &format!("{UNIQUE}count = 'rows'\nkeys-may-return = true")));
+    assert_rows(&rows, runs.clone().map(|run| format!("{},{}", line(&run[0]), run.len())));
+
+    let rows =
+        written(&project(&orders, "type = 'fields-change-sequence'\nfrom = 'read'\nby = ['customer']\nname = 'n'"));
+    assert_rows(&rows, runs.flat_map(|run| run.iter().zip(1..).map(|(order, n)| format!("{},{n}", line(order)))));
+}
+
+#[test]
+fn lag_and_lead_reach_across_batches_but_not_groups() {
+    let orders = sorted(orders(200_000, 5_000));
+    let step = "type = 'analytic-query'\nfrom = 'read'\nby = ['customer']\nfields = [
+        { name = 'a', function = 'lag', field = 'id', distance = 2 }, { name = 'b', function = 'lead', field = 'id' },
+        { name = 'c', function = 'lead', field = 'id', distance = 30000 }]";
+    let mut expected = Vec::new();
+    for group in groups(&orders) {
+        let id = |at: usize| group.get(at).map(|order| order.id.to_string()).unwrap_or_default();
+        let row =
+            |at: usize| format!("{},{},{},{}", line(group[at]), id(at.wrapping_sub(2)), id(at + 1), id(at + 30_000));
+        expected.extend((0..group.len()).map(row));
+    }
+    assert_rows(&written(&project(&orders, step)), expected);
+}
+
+#[test]
+fn the_flattener_joins_rows_of_different_batches() {
+    let orders = orders(100_000, 50);
+    let rows = written(&project(&orders, "type = 'flattener'\nfrom = 'read'\nfield = 'id'\ninto = ['a', 'b', 'c']"));
+    let flat = |three: &[Order]| {
+        let ids = [0, 1, 2].map(|at| three.get(at).map(|order| order.id.to_string()).unwrap_or_default());
+        let last = &three[three.len() - 1];
+        format!("{},{},{}", last.customer, last.units, ids.join(","))
+    };
+    assert_rows(&rows, orders.chunks(3).map(flat));
 }

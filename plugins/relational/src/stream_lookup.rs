@@ -1,26 +1,14 @@
 //! Stream lookup.
 
-mod large;
-mod small;
-
-use std::sync::Arc;
-
-use large::LargeTable;
-use samovar_plugin_api::arrow::array::ArrayRef;
-use samovar_plugin_api::arrow::array::cast::AsArray;
-use samovar_plugin_api::arrow::array::types::Float64Type;
 use samovar_plugin_api::kettle::{Element, Wiring};
 use samovar_plugin_api::{
-    Batch, Category, Column, Example, Field, Format, Host, Output, Plan, Planner, Reject, Result, RowWise, Rows, Step,
-    Type,
+    Batch, Category, Example, Field, Format, Output, Plan, Planner, Result, RowWise, Rows, Step, Type,
 };
-use samovar_toolkit::keys::HashKeys;
 use samovar_toolkit::values::{Conversion, Value};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use small::SmallTable;
 
-use crate::key::Key;
+use crate::table::{Contents, Holding, KeyPairs, Loader, Table};
 
 const LOOKUP: usize = 1;
 
@@ -102,14 +90,8 @@ impl Step for StreamLookup {
     }
 
     fn plan(self, planner: &mut Planner) -> Result<Plan> {
-        let keys = planner.each(&self.keys, |planner, key| {
-            let (sought, known) =
-                (planner.read(&key.field), planner.read_from(LOOKUP, key.lookup_field.as_ref().unwrap_or(&key.field)));
-            let sought = planner.note(sought);
-            let known = known?;
-            Ok((sought.map(|sought| Sought::new(sought, known.field.kind)).transpose()?, known))
-        });
-        let (sought, known): (Vec<_>, _) = planner.note(keys).unwrap_or_default().into_iter().unzip();
+        let keys = KeyPairs::plan(planner, LOOKUP, self.keys.iter().map(|key| (&key.field, &key.lookup_field)));
+        let keys = planner.note(keys).unwrap_or_default();
         let mut layout = planner.carried();
         let mut fetched = planner.each(&self.fields, |planner, fetched| {
             let column = planner.read_from(LOOKUP, &fetched.field)?;
@@ -118,13 +100,12 @@ impl Step for StreamLookup {
                 layout.make(column.field.clone().renamed(fetched.rename.as_ref().unwrap_or(&column.field.name)));
             Ok((output, column.index, default.unwrap_or_default().repeat(column.field.kind, 1)))
         })?;
-        let (key, sought) = (Key::new(known).exact(), sought.into_iter().flatten().collect());
         Ok(Plan::row_wise(layout, move |start| {
             fetched.retain(|(output, ..)| start.wants(*output));
             let (outputs, (fields, defaults)) =
                 fetched.into_iter().map(|(output, field, default)| (output, (field, default))).unzip();
-            let side = Side { key, fields, defaults };
-            Ok(Lookup { table: side.load(&start.host)?, side, sought, outputs })
+            let contents = Contents { key: keys.known.clone(), fields, defaults, holding: Holding::LastOfKey };
+            Ok(Lookup { table: Loader::new(contents, &start.host).read(LOOKUP)?, keys, outputs })
         }))
     }
 }
@@ -142,96 +123,15 @@ fn default_of(text: &str, field: &Field) -> Result<Value> {
     })
 }
 
-/// A key field of the incoming rows.
-struct Sought {
-    column: usize,
-    conversion: Conversion,
-    /// To Number, where a value with a fraction would otherwise be rounded to find an Integer.
-    fractions: Option<Conversion>,
-    is_text: bool,
-}
-
-impl Sought {
-    fn new(Column { index, field }: Column, kind: Type) -> Result<Self> {
-        let rounds = kind == Type::Integer && matches!(field.kind, Type::Number | Type::BigNumber | Type::String);
-        let fractions = rounds.then(|| Conversion::new(&field, Type::Number)).transpose()?;
-        Ok(Self {
-            column: index,
-            conversion: Conversion::new(&field, kind)?,
-            fractions,
-            is_text: field.kind == Type::String,
-        })
-    }
-
-    /// The values in the lookup field's type. Rows whose value no value of that type equals are added to `hopeless`.
-    fn values(&self, batch: &Batch, hopeless: &mut Vec<usize>, rejects: &mut Vec<Reject>) -> Result<ArrayRef> {
-        let (column, mut faults) = (batch.column(self.column)?, Vec::new());
-        let values = self.conversion.column(column, &mut faults);
-        if let Some(fractions) = &self.fractions {
-            let numbers = fractions.column(column, &mut Vec::new());
-            let numbers = numbers.as_primitive::<Float64Type>().iter().enumerate();
-            hopeless.extend(
-                numbers.filter(|(_, number)| number.is_some_and(|number| number.fract() != 0.0)).map(|(row, _)| row),
-            );
-            if !self.is_text {
-                hopeless.extend(faults.drain(..).map(|fault| fault.row));
-            }
-        }
-        rejects.append(&mut faults);
-        Ok(values)
-    }
-}
-
-/// What is needed of the lookup input.
-struct Side {
-    key: Key,
-    fields: Vec<usize>,
-    /// A column of one row for each field.
-    defaults: Vec<ArrayRef>,
-}
-
-enum Table {
-    Small(SmallTable),
-    Large(LargeTable),
-}
-
-impl Side {
-    fn load(&self, host: &Arc<dyn Host>) -> Result<Table> {
-        let (mut batches, mut rows, mut bytes) = (Vec::new(), 0, 0);
-        while let Some(batch) = host.next_batch(LOOKUP)? {
-            rows += batch.len;
-            bytes += batch.columns.iter().flatten().map(|column| column.get_array_memory_size()).sum::<usize>();
-            batches.push(batch);
-            if rows > SmallTable::ROWS || bytes > SmallTable::BYTES {
-                let rest = std::iter::from_fn(|| host.next_batch(LOOKUP).transpose());
-                return LargeTable::new(self, batches.into_iter().map(Ok).chain(rest), host).map(Table::Large);
-            }
-        }
-        SmallTable::new(self, &batches).map(Table::Small)
-    }
-
-    fn keys(&self, batch: &Batch) -> Result<HashKeys> {
-        self.key.format.hash_keys(&self.key.arrays(batch)?, batch.len)
-    }
-}
-
 struct Lookup {
-    side: Side,
+    keys: KeyPairs,
     table: Table,
-    sought: Vec<Sought>,
     outputs: Vec<usize>,
 }
 
 impl RowWise for Lookup {
     fn process(&self, batch: &Batch, out: &mut Output) -> Result<()> {
-        let mut hopeless = Vec::new();
-        let arrays = self.sought.iter().map(|sought| sought.values(batch, &mut hopeless, &mut out.rejects));
-        let keys = self.side.key.format.hash_keys(&arrays.collect::<Result<Vec<_>>>()?, batch.len)?;
-        hopeless.sort_unstable();
-        let columns = match &self.table {
-            Table::Small(table) => table.fetch(&keys, &hopeless)?,
-            Table::Large(table) => table.fetch(&keys, &hopeless)?,
-        };
+        let columns = self.table.fetch(&self.keys.probe(batch, &mut out.rejects)?, |_, _| ())?;
         out.emit(
             self.outputs.iter().zip(columns).fold(Rows::same(), |rows, (output, column)| rows.with(*output, column)),
         );

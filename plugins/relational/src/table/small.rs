@@ -4,10 +4,10 @@ use arrow_select::concat::concat;
 use arrow_select::take::take;
 use samovar_plugin_api::arrow::array::{Array, ArrayRef, UInt32Array};
 use samovar_plugin_api::{Batch, Result};
-use samovar_toolkit::keys::{HashKeys, KeyTable};
+use samovar_toolkit::keys::KeyTable;
 use samovar_toolkit::spill::compact;
 
-use super::Side;
+use super::{Contents, Holding, Probe};
 
 pub struct SmallTable {
     keys: KeyTable,
@@ -20,10 +20,14 @@ impl SmallTable {
     pub const ROWS: usize = 32 << 10;
     pub const BYTES: usize = 16 << 20;
 
-    pub(super) fn new(side: &Side, batches: &[Batch]) -> Result<Self> {
+    /// There is none if it would lose a row that is to be held.
+    pub(super) fn new(side: &Contents, batches: &[Batch]) -> Result<Option<Self>> {
         let (mut keys, mut numbers) = (KeyTable::default(), Vec::new());
         for batch in batches {
-            numbers.extend(keys.insert(&side.keys(batch)?, |_| ()));
+            numbers.extend(keys.insert(&side.key.hashed(batch)?, |_| ()));
+        }
+        if side.holding != Holding::LastOfKey && keys.len() < numbers.len() {
+            return Ok(None);
         }
         let mut rows = vec![numbers.len() as u32; keys.len() + 1];
         numbers.iter().zip(0..).for_each(|(number, row)| rows[*number as usize] = row);
@@ -36,13 +40,15 @@ impl SmallTable {
             Ok([all.slice(0, keys.len()), all])
         };
         let columns = side.fields.iter().zip(&side.defaults).map(column).collect::<Result<_>>()?;
-        Ok(Self { keys, columns })
+        Ok(Some(Self { keys, columns }))
     }
 
-    /// The fields for each of `keys`. The rows in `hopeless` find nothing.
-    pub fn fetch(&self, keys: &HashKeys, hopeless: &[usize]) -> Result<Vec<ArrayRef>> {
+    pub fn fetch(&self, Probe { keys, hopeless }: &Probe, mut found: impl FnMut(usize, u64)) -> Result<Vec<ArrayRef>> {
         let (mut rows, default) = (self.keys.find(keys), self.keys.len() as u32);
         hopeless.iter().for_each(|row| rows[*row] = KeyTable::ABSENT);
+        for (row, &number) in rows.iter().enumerate().filter(|(_, number)| **number != KeyTable::ABSENT) {
+            found(row, u64::from(number) + 1);
+        }
         let misses = rows.iter().fold(false, |misses, row| misses | (*row == KeyTable::ABSENT));
         if misses {
             rows.iter_mut().for_each(|row| *row = default.min(*row));

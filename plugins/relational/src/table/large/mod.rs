@@ -1,22 +1,24 @@
-//! Lookup rows that do not stay in cache: packed in blocks, behind an index of hashes.
+//! Rows that do not stay in cache: packed in blocks, behind an index of hashes.
 //!
 //! A record is two cells, the key and the packed fields. Finding it takes one cache miss in the index and one in its
 //! block, and each is started for many rows before any is needed. Blocks that the budget cannot hold are in a file, so
 //! only the index, of about 13 bytes a row, must be in memory.
 
+mod building;
+
 use std::hint::select_unpredictable;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
 
+use samovar_plugin_api::Result;
 use samovar_plugin_api::arrow::array::ArrayRef;
 use samovar_plugin_api::arrow::schema::DataType;
-use samovar_plugin_api::{Batch, Host, LogLevel, Result};
 use samovar_toolkit::keys::{HashKeys, INLINE, WordHasher, inline_view, prefetch};
 
-use super::Side;
+use super::Probe;
+use super::repeats::Repeats;
 use crate::budget::{Overflow, Reservation};
-use crate::rows::{Packer, Unpacker, read_cell, read_length, types_of, write_cell, write_inline_cell};
+use crate::rows::{Unpacker, read_cell, read_length};
 
 /// A slot of the index is 0, or 16 bits of the key's hash, the block's number plus one, and the offset in the block.
 const OFFSET_BITS: u32 = 20;
@@ -35,6 +37,10 @@ pub struct LargeTable {
     types: Vec<DataType>,
     /// The packed fields for a key that is not found.
     default: Vec<u8>,
+    rows: usize,
+    pub repeats: Repeats,
+    /// A bit for each slot, which says that its key was sought. It is empty unless the other keys will be asked for.
+    sought: Vec<AtomicU64>,
 }
 
 enum Block {
@@ -43,94 +49,6 @@ enum Block {
 }
 
 impl LargeTable {
-    pub(super) fn new(
-        side: &Side,
-        mut batches: impl Iterator<Item = Result<Batch>>,
-        host: &Arc<dyn Host>,
-    ) -> Result<Self> {
-        let mut table = Self {
-            index: Vec::new(),
-            hasher: WordHasher::default(),
-            blocks: Vec::new(),
-            file: Overflow::new(host),
-            share: Reservation::new(host),
-            types: types_of(&side.defaults),
-            default: Vec::new(),
-        };
-        Packer::new(&side.defaults)?.write(0, &mut table.default);
-        table.default.extend([0; 32]);
-
-        let mut rows = 0;
-        while let some = batches.by_ref().take(4 * host.threads()).collect::<Result<Vec<_>>>()?
-            && !some.is_empty()
-        {
-            crate::check_cancelled(&**host)?;
-            rows += some.iter().map(|batch| batch.len).sum::<usize>();
-            let packed: Vec<_> = some.iter().map(|_| OnceLock::new()).collect();
-            host.parallel(some.len(), &|index| pack(side, &some[index]).map(|blocks| _ = packed[index].set(blocks)))?;
-            for block in packed.into_iter().filter_map(OnceLock::into_inner).flatten() {
-                let fits = table.share.cover(table.share.bytes() + block.len());
-                table.blocks.push(if fits { Block::Memory(block) } else { Block::File(table.file.append(&block)?) });
-            }
-        }
-
-        let slots = rows + rows / 2 + rows / 8 + 1;
-        if !table.make_room(slots * size_of::<u64>())? {
-            host.log(
-                LogLevel::Warning,
-                &format!("the index of {rows} lookup rows takes more memory than the budget has left"),
-            );
-        }
-        table.index.resize_with(slots, AtomicU64::default);
-        host.parallel(table.blocks.len(), &|block| table.index_block(block))?;
-        Ok(table)
-    }
-
-    /// Moves blocks to the file until the budget has `bytes` more, and tells whether it came to that.
-    fn make_room(&mut self, bytes: usize) -> Result<bool> {
-        let (mut needed, mut blocks) = (self.share.bytes() + bytes, self.blocks.iter_mut());
-        while !self.share.resize(needed) {
-            let Some(block) = blocks.next() else { return Ok(false) };
-            if let Block::Memory(records) = block {
-                needed -= records.len();
-                *block = Block::File(self.file.append(records)?);
-            }
-        }
-        Ok(true)
-    }
-
-    fn index_block(&self, number: usize) -> Result<()> {
-        let (mut whole, mut buffer) = (Vec::new(), Vec::new());
-        let block = match &self.blocks[number] {
-            Block::Memory(records) => records,
-            Block::File(place) => self.file.read(place.clone(), &mut whole).map(|()| &whole)?,
-        };
-        let (mut rest, mut some) = (&block[..], Vec::with_capacity(Unpacker::STRIDE));
-        while !rest.is_empty() {
-            while !rest.is_empty() && some.len() < Unpacker::STRIDE {
-                let (offset, mut key) = (block.len() - rest.len(), rest);
-                let len = read_length(&mut key).unwrap_or(0);
-                let hash = self.hasher.hash(HashKeys::word_of(key, len));
-                prefetch(self.index.get(self.home(hash)));
-                some.push((hash, hash << TAG_SHIFT | (number as u64 + 1) << OFFSET_BITS | offset as u64, &key[..len]));
-                rest = &key[len..];
-                read_cell(&mut rest);
-            }
-            for (hash, entry, key) in some.drain(..) {
-                let mut at = self.home(hash);
-                while let Err(other) = self.index[at].compare_exchange(0, entry, Relaxed, Relaxed) {
-                    if (other ^ entry) >> TAG_SHIFT == 0 && read_cell(&mut self.record(other, &mut buffer)?) == key {
-                        // Later rows have greater entries, so the last one wins whichever thread comes first.
-                        self.index[at].fetch_max(entry, Relaxed);
-                        break;
-                    }
-                    at = self.after(at);
-                }
-            }
-        }
-        Ok(())
-    }
-
     #[inline]
     fn home(&self, hash: u64) -> usize {
         ((u128::from(hash) * self.index.len() as u128) >> 64) as usize
@@ -207,42 +125,61 @@ impl LargeTable {
         }
     }
 
-    /// The fields for each of `keys`. The rows in `hopeless`, which rise, find nothing.
-    pub fn fetch(&self, keys: &HashKeys, mut hopeless: &[usize]) -> Result<Vec<ArrayRef>> {
+    pub fn fetch(&self, probe: &Probe, found: impl FnMut(usize, u64)) -> Result<Vec<ArrayRef>> {
+        self.fetch_as(&self.types, probe, found)
+    }
+
+    /// As [`fetch`](Self::fetch), without the fields.
+    pub fn find(&self, probe: &Probe, found: impl FnMut(usize, u64)) -> Result<()> {
+        self.fetch_as(&[], probe, found).map(drop)
+    }
+
+    fn fetch_as(&self, types: &[DataType], probe: &Probe, mut found: impl FnMut(usize, u64)) -> Result<Vec<ArrayRef>> {
+        let (keys, mut hopeless) = (&probe.keys, &probe.hopeless[..]);
         const STRIDE: usize = Unpacker::STRIDE;
         let hashes: Vec<u64> = keys.words().iter().map(|word| self.hasher.hash(*word)).collect();
-        let mut unpacker = Unpacker::new(&self.types, hashes.len());
+        let mut unpacker = Unpacker::new(types, hashes.len());
         let (mut buffer, mut copies, mut copied, mut entries) = (Vec::new(), Vec::new(), Vec::new(), [0; STRIDE]);
         for (first, some) in (0..).step_by(STRIDE).zip(hashes.chunks(STRIDE)) {
             self.find_likely(some, &mut entries);
             let rows = &mut [&self.default[..]; STRIDE][..some.len()];
             copies.clear();
-            for (row, &entry) in (first..first + some.len()).zip(&entries) {
+            while let Some((row, rest)) = hopeless.split_first().filter(|(row, _)| **row < first + STRIDE) {
+                (entries[row - first], hopeless) = (0, rest);
+            }
+            for (row, entry) in (first..first + some.len()).zip(&mut entries) {
                 // The slots of the next stride are fetched while the records of this one are compared.
                 if let Some(home) = hashes.get(row + STRIDE).map(|hash| self.home(*hash)) {
                     prefetch(self.index.get(home));
                     prefetch(self.index.get(home + NEAR - 1));
                 }
-                if let Some(fields) = fields_if_key(self.in_memory(entry), keys, row) {
+                if let Some(fields) = fields_if_key(self.in_memory(*entry), keys, row) {
                     rows[row - first] = fields;
-                } else if let start = copies.len()
-                    && entry != 0
-                    && self.seek(keys, row, &mut buffer, &mut copies)?
-                {
-                    copied.push((row, start));
+                    found(row, *entry);
+                } else if *entry != 0 {
+                    let start = copies.len();
+                    *entry = self.seek(keys, row, &mut buffer, &mut copies)?;
+                    if *entry != 0 {
+                        copied.push((row, start));
+                        found(row, *entry);
+                    }
                 }
             }
-            copied.drain(..).for_each(|(row, start)| rows[row - first] = &copies[start..]);
-            while let Some((row, rest)) = hopeless.split_first().filter(|(row, _)| **row < first + STRIDE) {
-                (rows[row - first], hopeless) = (&self.default, rest);
+            if !self.sought.is_empty() {
+                some.iter()
+                    .zip(entries)
+                    .filter(|(_, entry)| *entry != 0)
+                    .for_each(|(hash, entry)| self.mark(*hash, entry));
             }
+            copied.drain(..).for_each(|(row, start)| rows[row - first] = &copies[start..]);
             unpacker.push(rows);
         }
         Ok(unpacker.finish())
     }
 
-    /// Finds a record that is in the file, or behind another key with the same tag, and appends its fields to `out`.
-    fn seek(&self, keys: &HashKeys, row: usize, buffer: &mut Vec<u8>, out: &mut Vec<u8>) -> Result<bool> {
+    /// Finds a record that is in the file, or behind another key with the same tag, appends its fields to `out`,
+    /// and gives its entry or 0.
+    fn seek(&self, keys: &HashKeys, row: usize, buffer: &mut Vec<u8>, out: &mut Vec<u8>) -> Result<u64> {
         let hash = self.hasher.hash(keys.words()[row]);
         let mut next = self.home(hash);
         while let (at, entry @ 1..) = self.candidate(next, hash) {
@@ -250,12 +187,64 @@ impl LargeTable {
             if fields_if_key(record, keys, row).is_some() {
                 read_cell(&mut record);
                 out.extend_from_slice(read_cell(&mut record));
-                return Ok(true);
+                return Ok(entry);
             }
             next = self.after(at);
         }
-        Ok(false)
+        Ok(0)
     }
+
+    fn mark(&self, hash: u64, entry: u64) {
+        let mut at = self.home(hash);
+        while self.index[at].load(Relaxed) != entry {
+            at = self.after(at);
+        }
+        self.sought[at / 64].fetch_or(1 << (at % 64), Relaxed);
+    }
+
+    /// The entries of the rows whose key nothing has sought, in the order in which they came.
+    pub fn unsought(&self) -> Vec<u64> {
+        let mut entries = Vec::new();
+        for (slots, sought) in self.index.chunks(64).zip(&self.sought) {
+            for (bit, entry) in slots.iter().map(|slot| slot.load(Relaxed)).enumerate() {
+                if entry != 0 && sought.load(Relaxed) >> bit & 1 == 0 {
+                    entries.extend_from_slice(self.repeats.rows_of(&entry));
+                }
+            }
+        }
+        entries.sort_unstable_by_key(|entry| entry << (64 - TAG_SHIFT));
+        entries
+    }
+
+    /// The fields of each of `entries`, and the defaults for 0.
+    pub fn gather(&self, entries: &[u64]) -> Result<Vec<ArrayRef>> {
+        let mut unpacker = Unpacker::new(&self.types, entries.len());
+        let (mut buffer, mut copies, mut copied) = (Vec::new(), Vec::new(), Vec::new());
+        for some in entries.chunks(Unpacker::STRIDE) {
+            some.iter().for_each(|entry| prefetch(self.in_memory(*entry).first()));
+            let rows = &mut [&self.default[..]; Unpacker::STRIDE][..some.len()];
+            copies.clear();
+            for (row, &entry) in some.iter().enumerate().filter(|(_, entry)| **entry != 0) {
+                match self.in_memory(entry) {
+                    [] => {
+                        copied.push((row, copies.len()));
+                        copies.extend_from_slice(fields_of(self.record(entry, &mut buffer)?));
+                    }
+                    record => rows[row] = fields_of(record),
+                }
+            }
+            copied.drain(..).for_each(|(row, start)| rows[row] = &copies[start..]);
+            unpacker.push(rows);
+        }
+        Ok(unpacker.finish())
+    }
+}
+
+/// The bytes from a record's packed fields on.
+fn fields_of(mut record: &[u8]) -> &[u8] {
+    read_cell(&mut record);
+    read_length(&mut record);
+    record
 }
 
 /// The bytes from a record's packed fields on, if it has the key of `row`.
@@ -271,25 +260,4 @@ fn fields_if_key<'a>(mut record: &'a [u8], keys: &HashKeys, row: usize) -> Optio
     let mut fields = &record[len..];
     read_length(&mut fields);
     same.then_some(fields)
-}
-
-fn pack(side: &Side, batch: &Batch) -> Result<Vec<Vec<u8>>> {
-    let arrays: Vec<ArrayRef> = side.fields.iter().map(|field| batch.column(*field).cloned()).collect::<Result<_>>()?;
-    let (keys, packer) = (side.keys(batch)?, Packer::new(&arrays)?);
-    let (mut blocks, mut block, mut fields) = (Vec::new(), Vec::with_capacity(1 << OFFSET_BITS), Vec::new());
-    for (row, &word) in keys.words().iter().enumerate() {
-        if HashKeys::is_long(word) {
-            write_cell(keys.long(row), &mut block)
-        } else {
-            write_inline_cell(word, &mut block)
-        }
-        fields.clear();
-        packer.write(row, &mut fields);
-        write_cell(&fields, &mut block);
-        if block.len() >> OFFSET_BITS > 0 || row + 1 == batch.len {
-            blocks.push(block.clone());
-            block.clear();
-        }
-    }
-    Ok(blocks)
 }
