@@ -159,3 +159,22 @@ fn no_source_overflows_the_stack() {
     }
     assert_eq!(last_field(&javascript(&format!("{}r = n", " ".repeat(70_000)))), ["7", "", "-3"]);
 }
+
+#[test]
+fn a_null_fails_a_java_expression_only_where_java_would_unbox_it() {
+    let rows = |expressions: &str| {
+        Project::with(&format!(
+            "[steps.rows]\ntype = 'data-grid'\nfields = [{{ name = 'a', type = 'integer' }}, {{ name = 'b', type = 'integer' }}]
+            rows = [['1', '2'], ['', '3'], ['0', '']]
+            [steps.it]\ntype = 'java-expression'\nfrom = 'rows'\nfields = [{expressions}]
+            [steps.bad]\ntype = 'dummy'\nfrom = 'it.errors'"
+        ))
+        .rows("it")
+        .split_off(1)
+    };
+    let field = |name: &str, java: &str| format!("{{ name = '{name}', type = 'integer', expression = '{java}' }},");
+    assert_eq!(rows(&field("c", "a > 0 && b > 0 ? a + b : 0")), ["1|2|3", "0||0"]);
+    assert_eq!(rows(&(field("c", "a + a") + &field("d", "a * b"))), ["1|2|2|2"]);
+    let emptied = "{ name = 'a', replace = 'a', type = 'integer', expression = 'a > 0 ? null : b' },";
+    assert_eq!(rows(&(emptied.to_owned() + &field("c", "a + 1"))), [""; 0]);
+}

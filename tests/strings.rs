@@ -155,7 +155,7 @@ fn error_rows(report: &str) -> Vec<String> {
         "type = 'validator'
         report = '{report}'
         separator = '+'
-        errors = {{ fields = {{ count = 'count', message = 'why', field = 'where', code = 'code' }} }}
+        errors = {{ add = {{ count = 'count', message = 'why', field = 'where', code = 'code' }} }}
         rules = [
           {{ field = 's', max-length = 2, message = 'long' }},
           {{ field = 'n', min = '1.5', type = 'number', code = 'LOW', message = 'low' }},

@@ -22,8 +22,9 @@ pub enum Fault {
 impl Fault {
     pub fn show(self) -> ExitCode {
         let plain = |error: &Error| {
+            let place = error.place().map(|place| format!("\n  = at: {}", printable(&place)));
             let help = error.help.iter().map(|help| format!("\n  = help: {}", printable(help)));
-            format!("error: {}{}", printable(&error.to_string()), help.collect::<String>())
+            format!("error: {}{}", printable(&error.to_string()), place.into_iter().chain(help).collect::<String>())
         };
         let colour = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
         let (message, status) = match self {

@@ -162,9 +162,10 @@ fn block(title: String, text: &str) -> String {
 fn setting(type_name: &str, about: &str, config: &str, files: &[(String, String)], sql: Option<&str>) -> String {
     let config = format!("type = \"{type_name}\"\n{config}");
     let mut text = format!("\n**Example.** {about}\n\n```toml\n{}\n```\n", config.trim_end());
-    text.extend(files.iter().map(|(name, content)| match content.is_empty() {
-        true => format!("\nWith the empty file `{name}`.\n"),
-        false => block(format!("With the file `{name}`"), content),
+    text.extend(files.iter().map(|(name, content)| match content {
+        _ if content.is_empty() => format!("\nWith the empty file `{name}`.\n"),
+        _ if content.contains('\0') => format!("\nWith the binary file `{name}`.\n"),
+        _ => block(format!("With the file `{name}`"), content),
     }));
     text.extend(sql.map(|script| block("With this in the database `db`".to_owned(), script)));
     text

@@ -173,11 +173,7 @@ impl Report {
             (None, Some((_, span))) => group.element(marked(shown.into(), span, path)),
             (None, None) => group.element(Origin::path(path)),
         };
-        let place = match (&error.file, error.line) {
-            (Some(file), Some(line)) => Some(format!("{file}, line {line}")),
-            (Some(file), None) => Some(file.clone()),
-            (None, _) => problem.row.clone(),
-        };
+        let place = error.place().or_else(|| problem.row.clone());
         group = group.elements(place.map(|place| Level::NOTE.with_name("at").message(printable(&place))));
         group = group.elements(values(error).map(|values| Level::NOTE.with_name("row").message(values)));
         group = group.elements(error.trail.iter().map(|file| Level::NOTE.with_name("in").message(printable(file))));

@@ -147,6 +147,12 @@ impl Error {
         self
     }
 
+    /// The data file and its line, as messages show them.
+    pub fn place(&self) -> Option<String> {
+        let file = self.file.as_ref()?;
+        Some(self.line.map_or_else(|| file.clone(), |line| format!("{file}, line {line}")))
+    }
+
     pub fn with_excerpt(mut self, source: impl Into<String>, span: Range<usize>) -> Self {
         self.0.excerpt = Some(Excerpt { source: source.into(), span, file: None });
         self

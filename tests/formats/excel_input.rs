@@ -109,7 +109,7 @@ fn a_kettle_step_that_ignores_errors_notes_bad_rows_and_missing_files() {
     let folders = ["bad_line", "error_line", "line_number"]
         .map(|it| format!("<{it}_files_destination_directory>notes</{it}_files_destination_directory>"));
     let step = format!(
-        "<transformation><step><name>read</name><type>ExcelInput</type><header>Y</header><noempty>Y</noempty>
+        "<transformation><step><name>read</name><GUI><draw>Y</draw></GUI><type>ExcelInput</type><header>Y</header><noempty>Y</noempty>
         <file><name>book.xls</name><file_required>Y</file_required><name>gone.xls</name><file_required>Y</file_required></file>
         <fields><field><name>n</name><type>Integer</type></field></fields>
         <error_ignored>Y</error_ignored><error_line_skipped>Y</error_line_skipped>{}</step></transformation>",

@@ -77,9 +77,9 @@ impl Bench {
         let mut pipeline = Scratch::connection();
         let mut add = |name: &str, from: Option<String>, plan: Planning| {
             let main_input = if from.is_some() { MainInput::Required } else { MainInput::None };
-            pipeline += &format!("[steps.{name}]\ntype = '{name}'\n");
+            pipeline += &format!("[steps.{name}]\ntype = 'trial-{name}'\n");
             pipeline.extend(from.map(|from| format!("from = '{from}'\n")));
-            let (name, category) = (name.to_owned(), Category::Utility);
+            let (name, category) = (format!("trial-{name}"), Category::Utility);
             let (kettle, inputs, inputs_optional, outputs, role, infers) = Default::default();
             let descriptor =
                 Descriptor { name, category, kettle, main_input, inputs, inputs_optional, outputs, role, infers };
@@ -87,7 +87,7 @@ impl Bench {
         };
         let mut hops = serde_json::Map::new();
         for (number, ((key, _), feed)) in example.inputs.iter().zip(setup.feeds.clone()).enumerate() {
-            let name = format!("trial-input-{}", number + 1);
+            let name = if hops.contains_key(key) { format!("{key}-{}", number + 1) } else { key.clone() };
             add(&name, None, Box::new(move |_| feed.plan()));
             // Several inputs under one key meet there.
             let entry = hops.entry(key).and_modify(|known| match known {
@@ -97,9 +97,9 @@ impl Bench {
             entry.or_insert(json!(name));
         }
         let planning = |sink: Sink| Box::new(move |planner: &mut Planner| sink.plan(planner));
-        add("trial-rows", Some(STEP.to_owned()), planning(rows.clone()));
+        add("taker", Some(STEP.to_owned()), planning(rows.clone()));
         if setup.takes_rejects {
-            add("trial-rejects", Some(format!("{STEP}.errors")), planning(rejects.clone()));
+            add("taker-of-rejects", Some(format!("{STEP}.errors")), planning(rejects.clone()));
         }
         pipeline += &format!("[steps.{STEP}]\ntype = {}\n", json!(self.step.descriptor().name));
         pipeline.extend(hops.iter().map(|(key, names)| format!("{} = {names}\n", json!(key))));

@@ -27,9 +27,10 @@ impl Outcome {
         self.problems.first().map_or(Ok(()), |problem| Err(failure(problem)))
     }
 
-    /// Whether the step stopped the run at a row that it names, which it may do with rows that it cannot take.
+    /// Whether the step stopped the run at a row or a value that it names, which it may do with rows that it cannot take.
     pub fn failed_in_a_row(&self) -> bool {
-        self.problems.first().is_some_and(|problem| problem.rejected || problem.error.row.is_some())
+        let names_it = |error: &Error| error.row.is_some() || error.field.is_some() && error.value.is_some();
+        self.problems.first().is_some_and(|problem| problem.rejected || names_it(&problem.error))
     }
 
     /// Whether the run gave what the example shows, in which null and empty text look alike.

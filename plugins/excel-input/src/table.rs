@@ -75,7 +75,7 @@ impl Layout {
             let wide = below.iter().take(TITLE_LINES).position(|row| count(row) > 1);
             let is_header = |&at: &usize| {
                 top.cells(&below[at]).all(|(_, cell)| cell.is_text())
-                    && below.get(at + 1).is_none_or(|next| count(next) > 1)
+                    && below.get(at + 1).map_or(at == 0, |next| count(next) > 1)
             };
             return Ok(wide.filter(|_| left.is_none() && count(title) == 1).filter(is_header).map(|at| &below[at]));
         }

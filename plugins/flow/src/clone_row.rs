@@ -97,7 +97,9 @@ impl Count {
         let counts = conversion.column(batch.column(column.index)?, &mut rejects);
         let missing = |row: usize| match rejects.iter().find(|reject| reject.row == row) {
             Some(reject) => reject.error.clone(),
-            None => Error::new(format!("row {} has no count of clones", seen + row + 1)).with_field(&column.field.name),
+            None => Error::new(format!("row {} has no count of clones", seen + row + 1))
+                .with_field(&column.field.name)
+                .with_value("null"),
         };
         counts
             .as_primitive::<Int64Type>()

@@ -40,23 +40,33 @@ pub trait Computed {
     /// The type that the user gave the field.
     fn kind(&self) -> Option<Type>;
 
-    /// The expression in Rhai, and the type of its field.
-    fn translate(&self, fields: &Fields) -> Result<(Code, Type)>;
+    /// The expression in Rhai, and the type of its field. The fields in `present` are known not to be null.
+    fn translate(&self, fields: &Fields, present: &[String]) -> Result<(Code, Type)>;
 }
 
-/// Each expression sees the results before it.
+/// Each expression sees the results before it. A field that fails the row if it is null is checked once, on a line of its own.
 pub fn plan<C: Computed>(listed: &[C], planner: &mut Planner) -> Result<Plan> {
-    let mut outputs = Outputs(planner.carried());
+    let (mut outputs, mut present) = (Outputs(planner.carried()), Vec::new());
     let lines = planner.each(listed.iter().enumerate(), |_, (index, computed)| {
         let (fields, Target { name, size, replace }) = (outputs.0.fields(), computed.target());
         let replaced = replace.as_ref().map(|name| fields.find(name)).transpose();
         let replaced = replaced.map_err(|error| error.with_key(format!("fields[{index}].replace")))?;
         // The field is added even if its expression is faulty, or each later use of it would be an error too.
-        let translated = computed.translate(&fields);
+        let (mut translated, mut checks) = (computed.translate(&fields, &present), String::new());
+        if let Ok((code, _)) = &translated {
+            for field in fields.iter().filter(|field| code.demands(&field.name)) {
+                checks.push_str(&format!("{};\n", Code::field(&field.name).not_null()));
+                present.push(field.name.clone());
+            }
+        }
+        if !checks.is_empty() {
+            translated = computed.translate(&fields, &present);
+        }
         let kind = translated.as_ref().map_or(computed.kind().unwrap_or_default(), |(_, kind)| *kind);
         let name = outputs.add(Field::new(name, kind), *size, replaced);
         let (code, _) = translated.map_err(|error| error.with_key(format!("fields[{index}].{}", C::KEY)))?;
-        Ok(assignment(&name, &code))
+        present.retain(|field| *field != name);
+        Ok(format!("{checks}{}", assignment(&name, &code)))
     })?;
     outputs.plan(&lines, planner)
 }

@@ -42,11 +42,27 @@ pub struct Code {
     binding: Binding,
     /// For `a == b`: `a != b`.
     opposite: Option<String>,
+    /// The variables that fail the row if they are null, whichever branches it takes.
+    demanded: Vec<String>,
 }
 
 impl Code {
     fn new(text: String, binding: Binding) -> Self {
-        Self { text, binding, opposite: None }
+        Self { text, binding, opposite: None, demanded: Vec::new() }
+    }
+
+    fn demanding(self, demanded: Vec<String>) -> Self {
+        Self { demanded, ..self }
+    }
+
+    pub fn demands(&self, field: &str) -> bool {
+        self.demanded.contains(&variable(field))
+    }
+
+    /// The value itself. The row fails if it is null.
+    pub fn not_null(mut self) -> Self {
+        self.demanded.extend(self.is_atom().then(|| self.text.clone()));
+        self.through("not_null")
     }
 
     /// A variable, a field or a literal.
@@ -75,8 +91,8 @@ impl Code {
     }
 
     pub fn call(function: &str, arguments: impl IntoIterator<Item = Code>) -> Self {
-        let arguments: Vec<String> = arguments.into_iter().map(|argument| argument.text).collect();
-        Self::new(format!("{function}({})", arguments.join(", ")), Binding::Call)
+        let (arguments, demanded): (Vec<_>, Vec<_>) = arguments.into_iter().map(|it| (it.text, it.demanded)).unzip();
+        Self::new(format!("{function}({})", arguments.join(", ")), Binding::Call).demanding(demanded.concat())
     }
 
     /// `function(self)`.
@@ -85,14 +101,15 @@ impl Code {
     }
 
     pub fn prefixed(self, operator: &str) -> Self {
+        let demanded = self.demanded.clone();
         let operand = if self.text.starts_with('-') { format!("({self})") } else { self.within(Binding::Call) };
-        Self::new(format!("{operator}{operand}"), Binding::Prefix)
+        Self::new(format!("{operator}{operand}"), Binding::Prefix).demanding(demanded)
     }
 
     /// `!self`, for a test that is never null.
     pub fn negated(self) -> Self {
         match self.opposite {
-            Some(text) => Self::new(text, self.binding),
+            Some(text) => Self::new(text, self.binding).demanding(self.demanded),
             None => self.prefixed("!"),
         }
     }
@@ -106,9 +123,11 @@ impl Code {
             "*" | "/" | "%" => (Binding::Product, Binding::Product, Binding::Prefix),
             _ => (Binding::Comparison, Binding::Sum, Binding::Sum),
         };
+        let always_evaluated = if binding > Binding::And { &right.demanded[..] } else { &[] };
+        let demanded = [&self.demanded[..], always_evaluated].concat();
         let (left, right) = (self.within(least_left), right.within(least_right));
         let opposite = (operator == "==").then(|| format!("{left} != {right}"));
-        Self { text: format!("{left} {operator} {right}"), binding, opposite }
+        Self { text: format!("{left} {operator} {right}"), binding, opposite, demanded }
     }
 
     pub fn plus(self, count: i64) -> Self {
@@ -119,7 +138,8 @@ impl Code {
     pub fn choose(self, yes: Code, no: Code) -> Self {
         let chained = no.binding == Binding::Loose && no.text.starts_with("if ");
         let no = if chained { no.text } else { format!("{{ {no} }}") };
-        Self::new(format!("if {} {{ {yes} }} else {no}", self.operand()), Binding::Loose)
+        let demanded = self.demanded.clone();
+        Self::new(format!("if {} {{ {yes} }} else {no}", self.operand()), Binding::Loose).demanding(demanded)
     }
 
     /// `body`, with `name` standing for `self`.

@@ -82,7 +82,7 @@ impl Computed for FormulaField {
         self.kind
     }
 
-    fn translate(&self, fields: &Fields) -> Result<(Code, Type)> {
+    fn translate(&self, fields: &Fields, _: &[String]) -> Result<(Code, Type)> {
         translator::translate(&self.formula, fields, self.kind)
     }
 }

@@ -74,8 +74,8 @@ impl Computed for JavaField {
         Some(self.kind)
     }
 
-    fn translate(&self, fields: &Fields) -> Result<(Code, Type)> {
-        let value = translate(&self.expression, fields)?;
+    fn translate(&self, fields: &Fields, present: &[String]) -> Result<(Code, Type)> {
+        let value = translate(&self.expression, fields, present)?;
         match value.class {
             class if class == Class::Null || class.field_type() == Some(self.kind) => Ok((value.code, self.kind)),
             Class::Timestamp if self.kind == Type::Date => Ok((value.code.through("to_date"), self.kind)),

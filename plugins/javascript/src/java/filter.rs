@@ -39,7 +39,7 @@ impl Step for JavaFilter {
 
     fn plan(self, planner: &mut Planner) -> Result<Plan> {
         let source = planner.text(&self.condition)?;
-        let test = translate(&source, planner.fields())
+        let test = translate(&source, planner.fields(), &[])
             .and_then(|test| test.passed_as(Class::Boolean))
             .map_err(|error| error.with_key("condition"))?;
         let condition = Condition::compile(planner, &test.to_string())?;

@@ -2,6 +2,7 @@
 
 use samovar_plugin_api::Result;
 
+use super::literals;
 use super::value::{Class, Value};
 use crate::rhai::Code;
 use crate::source::unsupported;
@@ -11,6 +12,11 @@ pub fn binary(left: Value, operator: &str, right: Value) -> Result<Value> {
     let test = match operator {
         "+" if left.class == Class::String || right.class == Class::String => {
             return Ok(Value::new(piece(left)?.infix("+", piece(right)?), Class::String));
+        }
+        "*" if wider == Class::Int
+            && let Some(product) = product(&left.code, &right.code) =>
+        {
+            return Ok(literals::whole(product.into(), wider));
         }
         "+" | "-" | "*" | "/" | "%" if wider.is_numeric() => {
             return Ok(checked(left.passed_as(wider)?.infix(operator, right.passed_as(wider)?), wider));
@@ -32,6 +38,11 @@ pub fn binary(left: Value, operator: &str, right: Value) -> Result<Value> {
         _ => return unsupported(format!("`{operator}` on {} and {}", left.class, right.class)),
     };
     Ok(Value::new(test, Class::Boolean))
+}
+
+/// That of two literals, as in `24 * 60 * 60`, unless it overflows.
+fn product(left: &Code, right: &Code) -> Option<i32> {
+    left.as_integer()?.checked_mul(right.as_integer()?)?.try_into().ok()
 }
 
 /// In brackets, since Rhai ranks these operators otherwise than Java.

@@ -14,7 +14,8 @@ use crate::source::{Source, unsupported};
 const BEFORE: &str = "(";
 const AFTER: &str = "\n);";
 
-pub fn translate(expression: &str, scope: &Fields) -> Result<Value> {
+/// The fields in `present` are known not to be null.
+pub fn translate(expression: &str, scope: &Fields, present: &[String]) -> Result<Value> {
     let source = Source::new(expression, "Java expression")?;
     source.with_deep_stack(|| {
         let mut parser = Parser::new();
@@ -22,7 +23,8 @@ pub fn translate(expression: &str, scope: &Fields) -> Result<Value> {
         let body = after_imports(expression);
         let tree = parser.parse([BEFORE, &" ".repeat(expression.len() - body.len()), body, AFTER].concat(), None);
         let tree = tree.ok_or_else(|| Error::new("the Java expression cannot be parsed"))?;
-        let mut translator = Translator { source, scope, present: Vec::new(), depth: 0 };
+        let mut translator =
+            Translator { source, scope, present: present.iter().map(String::as_str).collect(), depth: 0 };
 
         let (root, end) = (tree.root_node(), BEFORE.len() + expression.len() + AFTER.len() - 1);
         let whole = root.child(0).and_then(|statement| statement.child(0));

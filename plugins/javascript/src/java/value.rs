@@ -122,7 +122,7 @@ impl Value {
 
     /// Unboxed, or an object to call a method on. The row fails if it is null.
     pub fn present(self) -> Self {
-        let code = if self.may_be_null { self.code.through("not_null") } else { self.code };
+        let code = if self.may_be_null { self.code.not_null() } else { self.code };
         Self { parts: self.parts, ..Self::new(code, self.class) }
     }
 
