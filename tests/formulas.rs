@@ -258,7 +258,7 @@ fn system_info_tells_of_the_entry_before() {
     assert_eq!(project.read("out.csv"), "b,success,lines-output,log\nb,Y,3,\n");
     let project = project.file("in.csv", "n\n\"open");
     project.samovar(&["run", "job.toml"]);
-    assert!(project.read("out.csv").ends_with(",an enclosure in the row that starts here is not closed\n"));
+    assert!(project.read("out.csv").ends_with(",a quote in the row that starts here is not closed\n"));
 }
 
 #[test]

@@ -26,7 +26,7 @@ pub struct SplitFields {
     /// A delimiter between two of these does not split. They stay in the part, and a part in which one is not closed is
     /// missing.
     #[serde(default)]
-    enclosure: Template,
+    quote: Template,
     /// The new fields. They take the parts in order, or by prefix if the first has a `prefix`.
     into: Vec<Part>,
 }
@@ -80,12 +80,7 @@ impl Step for SplitFields {
             into.iter_mut().for_each(|part| (part.prefix, part.keep_prefix) = (None, false));
         }
         let text = |tag| step.optional(tag).unwrap_or_default();
-        Ok(Self {
-            field: step.required("splitfield")?,
-            delimiter: text("delimiter"),
-            enclosure: text("enclosure"),
-            into,
-        })
+        Ok(Self { field: step.required("splitfield")?, delimiter: text("delimiter"), quote: text("enclosure"), into })
     }
 
     fn plan(self, planner: &mut Planner) -> Result<Plan> {
@@ -100,8 +95,7 @@ impl Step for SplitFields {
         if !prefixes.is_empty() && prefixes.len() < self.into.len() {
             return Err(Error::new("either all of the new fields have a `prefix`, or none has").with_key("into"));
         }
-        let cutter =
-            Cutter { delimiter: planner.text(&self.delimiter)?, enclosure: planner.text(&self.enclosure)?, prefixes };
+        let cutter = Cutter { delimiter: planner.text(&self.delimiter)?, quote: planner.text(&self.quote)?, prefixes };
 
         let mut layout = planner.carried();
         layout.0.remove(source.index);

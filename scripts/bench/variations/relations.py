@@ -26,7 +26,7 @@ def polars_join(i: Path, o: Path) -> None:
 
 def duckdb_merge_join(i: Path, o: Path) -> None:
     orders, customers = read(i / "orders-sorted.csv", SORTED), read(i / "customers-sorted.csv", CUSTOMERS)
-    copy(f"from {orders} join {customers} using (customer)", o / "out.csv", setup=AS_WRITTEN)
+    copy(f"from {orders} o join {customers} c using (customer)", o / "out.csv", setup=AS_WRITTEN)
 
 
 def polars_merge_join(i: Path, o: Path) -> None:

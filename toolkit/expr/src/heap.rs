@@ -73,6 +73,16 @@ pub(crate) fn inline_view(bytes: &[u8]) -> u128 {
     content << 32 | len as u128
 }
 
+/// Fewer than 16 bytes as a number.
+#[inline(always)]
+fn short_block(bytes: &[u8]) -> u128 {
+    let word = |word: &[u8; 8]| u128::from(u64::from_le_bytes(*word));
+    match bytes.first_chunk().zip(bytes.last_chunk()) {
+        Some((first, last)) => word(first) | word(last) << (8 * (bytes.len() - 8)),
+        None => inline_view(bytes) >> 32,
+    }
+}
+
 /// The view of a value among `bytes`, which will follow [`Heap::made`] and go on for a view's size after it starts.
 #[inline(always)]
 pub(crate) fn view_within(bytes: &[u8], value: Range<usize>, heap: &Heap) -> u128 {
@@ -105,6 +115,33 @@ impl Text {
     #[inline]
     pub fn push_str(&mut self, text: &str) {
         self.bytes.extend_from_slice(text.as_bytes());
+    }
+
+    /// Appends `text` with `change` made to each byte, or gives `false` if that is not ASCII.
+    #[inline(always)]
+    pub(crate) fn push_ascii(&mut self, text: &str, change: impl Fn(&u8) -> u8) -> bool {
+        let (bytes, start) = (text.as_bytes(), self.bytes.len());
+        // Whole blocks, of which the last overlaps, take the place of a loop of varying length.
+        let mut bits = 0;
+        let mut put = |block: &[u8; 16], len: usize| {
+            let block = block.map(|byte| change(&byte));
+            bits |= u128::from_le_bytes(block);
+            self.bytes.extend_from_slice(&block);
+            self.bytes.truncate(self.bytes.len() - block.len() + len);
+        };
+        match bytes.last_chunk() {
+            Some(last) => {
+                let (blocks, rest) = bytes.as_chunks();
+                blocks.iter().for_each(|block| put(block, 16));
+                put(&u128::from_le_bytes(*last).unbounded_shr(128 - 8 * rest.len() as u32).to_le_bytes(), rest.len());
+            }
+            None => put(&short_block(bytes).to_le_bytes(), bytes.len()),
+        }
+        let is_ascii = bits & u128::from_le_bytes([0x80; 16]) == 0;
+        if !is_ascii {
+            self.bytes.truncate(start);
+        }
+        is_ascii
     }
 
     /// Lets `write` append bytes, as a formatter does. What is not UTF-8 is replaced.

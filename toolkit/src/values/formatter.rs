@@ -104,6 +104,11 @@ impl Formatter {
     pub fn column(&self, column: &ArrayRef) -> ArrayRef {
         let spelt = match self {
             Self::String => return column.clone(),
+            Self::BigNumber(mask)
+                if column.as_string_view().iter().flatten().all(|text| mask.keeps(text.as_bytes())) =>
+            {
+                return column.clone();
+            }
             Self::Integer(_) if let Some(texts) = self.small_integers(column.as_primitive()) => return texts,
             Self::Integer(mask) => mask.integer_column(column.as_primitive::<Int64Type>().values()),
             Self::Number(mask) => mask.number_column(column.as_primitive::<Float64Type>().values()),

@@ -193,7 +193,7 @@ impl NumberMask {
 
     /// Whether a BigNumber is written just as its column holds it, as the decimals of a table or a typed file mostly are.
     #[inline]
-    fn keeps(&self, value: &[u8]) -> bool {
+    pub(super) fn keeps(&self, value: &[u8]) -> bool {
         let Pattern { min_whole, min_fraction, max_fraction, group, always_point, min_exponent, shift, .. } =
             self.pattern;
         let is_plain = self.bare_point == Some(b'.') && min_whole <= 1 && !always_point;

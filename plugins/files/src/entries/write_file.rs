@@ -23,7 +23,7 @@ pub struct WriteFile {
     /// Add to what the file holds, in place of replacing it.
     #[serde(default)]
     append: bool,
-    /// The encoding, such as `windows-1252`, if it is not UTF-8.
+    /// The encoding, such as `windows-1252`, if it is not the run's.
     #[serde(default)]
     #[schemars(extend("format" = "encoding"))]
     encoding: Option<Template>,
@@ -62,8 +62,7 @@ impl Entry for WriteFile {
 
     fn run(self, turn: &mut Turn) -> Result<bool> {
         let path = turn.path(&self.path)?;
-        let name = self.encoding.as_ref().map(|name| turn.text(name)).transpose()?;
-        let encoding = Encoding::named_or_utf8(name.as_deref()).map_err(|error| error.with_key("encoding"))?;
+        let encoding = Encoding::of_step(turn.host().as_ref(), self.encoding.as_ref())?;
         let continues = self.append && path.metadata().is_ok_and(|file| file.len() > 0);
         let mut bytes = if continues { Vec::new() } else { encoding.bom().to_vec() };
         encoding.encode(&turn.text(&self.text)?, &mut bytes).map_err(|cause| cause.error(&encoding))?;

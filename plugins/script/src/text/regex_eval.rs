@@ -164,7 +164,7 @@ impl RowWise for Matcher {
         let text_at = |row| texts.is_valid(row).then(|| texts.value(row)).filter(|text| !text.is_empty());
         let old = self.groups.iter().map(|group| group.old.as_ref().map(|old| old.text(batch, &mut out.rejects)));
         let old = old.map(Option::transpose).collect::<Result<Vec<_>>>()?;
-        let mut parts: Vec<Pieces> = self.groups.iter().map(|_| Pieces::new(texts)).collect();
+        let mut spans = vec![Vec::with_capacity(batch.len); self.groups.len()];
         let (mut verdicts, mut found) = (BooleanBufferBuilder::new(batch.len), Vec::new());
         for row in 0..batch.len {
             let matches = text_at(row).is_some_and(|text| {
@@ -176,11 +176,9 @@ impl RowWise for Matcher {
                 matches.map_err(|error| out.reject(row, error.with_field(&self.name))).unwrap_or(false)
             });
             verdicts.append(matches);
-            for ((group, parts), old) in self.groups.iter().zip(&mut parts).zip(&old) {
-                match found.get(group.number).filter(|_| matches).cloned().flatten() {
-                    Some(range) => parts.push(row, range),
-                    None => parts.push_other(old.as_ref().filter(|old| old.is_valid(row)).map(|old| old.value(row))),
-                }
+            for (group, spans) in self.groups.iter().zip(&mut spans) {
+                let span = found.get(group.number).filter(|_| matches).cloned().flatten();
+                spans.push(span.map(|span| span.start as u32..span.end as u32));
             }
         }
 
@@ -188,7 +186,14 @@ impl RowWise for Matcher {
         if let Some(index) = self.verdict {
             rows.set(index, Arc::new(BooleanArray::new(verdicts.finish(), None)));
         }
-        for (group, parts) in self.groups.iter().zip(parts) {
+        for ((group, spans), old) in self.groups.iter().zip(spans).zip(&old) {
+            let mut parts = Pieces::new(texts);
+            for (row, span) in spans.into_iter().enumerate() {
+                match span {
+                    Some(span) => parts.push(row, span.start as usize..span.end as usize),
+                    None => parts.push_other(old.as_ref().filter(|old| old.is_valid(row)).map(|old| old.value(row))),
+                }
+            }
             let parts = parts.into_builder().finish_empty_as_null();
             let mut values = group.declared.values(parts.clone(), &group.parser, &mut out.rejects);
             if group.declared.if_null.is_some() {

@@ -21,7 +21,7 @@ use super::plan::Request;
 pub struct CsvInput {
     #[serde(flatten)]
     reading: Reading,
-    /// Take a line break for data, even outside an enclosure, in any column but the last.
+    /// Take a line break for data, even outside a quote, in any column but the last.
     bare_line_breaks: bool,
     /// Let each row come from one of the step's `copies`, not from each.
     shared_by_copies: bool,

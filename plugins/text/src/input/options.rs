@@ -20,8 +20,8 @@ pub struct Reading {
     pub separator: Template,
     /// The text around a value that holds separators or line breaks. Inside, it is written twice. It may be empty.
     #[schemars(extend("x-everyday" = true))]
-    pub enclosure: Template,
-    /// Text that makes a following enclosure or escape data inside an enclosure, and a following separator outside.
+    pub quote: Template,
+    /// Text that makes a following quote or escape data inside a quote, and a following separator outside.
     pub escape: Option<Template>,
     /// The encoding, such as `windows-1252`, if it is not the run's. A byte order mark overrides it.
     #[schemars(extend("format" = "encoding", "x-everyday" = true))]
@@ -38,7 +38,7 @@ pub struct Reading {
     pub drop_extra_values: bool,
     /// Leave values as text until a step needs them. A bad one then fails that step, and is no error if none reads it.
     pub lazy: bool,
-    /// The length of the longest row, in MiB, up to 256. An enclosure that is not closed is reported after this much.
+    /// The length of the longest row, in MiB, up to 256. A quote that is not closed is reported after this much.
     pub max_row_mib: u32,
     /// The most columns that a header may have.
     pub max_columns: usize,
@@ -49,7 +49,7 @@ impl Default for Reading {
         Self {
             files: Files::default(),
             separator: ",".into(),
-            enclosure: "\"".into(),
+            quote: "\"".into(),
             escape: None,
             encoding: None,
             header: true,
@@ -68,7 +68,7 @@ impl Reading {
     pub fn from_kettle(step: &Element, matching: Matching) -> Self {
         Self {
             separator: step.optional("separator").unwrap_or_default(),
-            enclosure: step.optional("enclosure").unwrap_or_default(),
+            quote: step.optional("enclosure").unwrap_or_default(),
             encoding: step.optional("encoding"),
             header: step.flag("header"),
             matching,
@@ -164,8 +164,8 @@ impl Default for Lines {
 pub enum LineLayout {
     /// At separators. An enclosed value may span lines.
     Delimited,
-    /// At separators, but each line is a row whatever enclosures it holds, and values with no field are dropped. With
-    /// an empty separator and enclosure, a field is the whole line.
+    /// At separators, but each line is a row whatever quotes it holds, and values with no field are dropped. With
+    /// an empty separator and quote, a field is the whole line.
     Lines,
     /// At each field's `position` and `length`, which count characters.
     Fixed,

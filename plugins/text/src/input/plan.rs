@@ -85,13 +85,13 @@ impl Request {
                 Some(fill(text)?.into_bytes()).filter(|mark| !mark.iter().copied().any(is_break)).unwrap_or_default(),
             )
         };
-        let (separator, enclosure) = (mark(&reading.separator)?, mark(&reading.enclosure)?);
+        let (separator, quote) = (mark(&reading.separator)?, mark(&reading.quote)?);
         let escape =
-            reading.escape.as_ref().map(mark).transpose()?.filter(|escape| *escape != enclosure).unwrap_or_default();
+            reading.escape.as_ref().map(mark).transpose()?.filter(|escape| *escape != quote).unwrap_or_default();
         let encoding = Encoding::named_or_utf8(reading.encoding.as_ref().map(&fill).transpose()?.as_deref());
         let encoding = encoding.map_err(|error| error.with_key("encoding"))?;
-        if !separator.is_empty() && (separator == enclosure || separator == escape) {
-            return invalid("separator", "must differ from the enclosure and the escape");
+        if !separator.is_empty() && (separator == quote || separator == escape) {
+            return invalid("separator", "must differ from the quote and the escape");
         }
         if !(1..=MAX_ROW_MIB).contains(&reading.max_row_mib) {
             return invalid("max-row-mib", &format!("must be from 1 to {MAX_ROW_MIB}"));
@@ -106,7 +106,7 @@ impl Request {
         lines.header_lines *= usize::from(reading.header);
         let unfolding = Unfolding::take_from(&mut lines, reading.skip_lines);
         Ok(Spec {
-            dialect: Dialect { separator, enclosure, escape, least_cells: 0 },
+            dialect: Dialect { separator, quote, escape, least_cells: 0 },
             encoding,
             filters: Filters::new(&lines.filters),
             lines,

@@ -1,6 +1,6 @@
 //! The plain state machine that defines the dialects.
 //!
-//! An enclosure opens only at the start of a cell. Inside it, a doubled enclosure is one, and separators and line
+//! A quote opens only at the start of a cell. Inside it, a doubled quote is one, and separators and line
 //! breaks are data. What follows the closing one, up to the next separator or line end, is still part of the cell.
 
 use std::ops::Range;
@@ -11,9 +11,9 @@ use super::{Dialect, Tape, is_break, past_break};
 pub struct Cell {
     /// The offset of the separator or line end that follows it, or the length of the text.
     pub end: usize,
-    /// The offset that follows its closing enclosure, if it has one.
+    /// The offset that follows its closing quote, if it has one.
     pub closed: Option<usize>,
-    /// It has a doubled enclosure or an escape.
+    /// It has a doubled quote or an escape.
     escapes: bool,
 }
 
@@ -31,21 +31,21 @@ fn next_mark(text: &[u8], at: usize, marks: [&[u8]; 2]) -> usize {
     text[at..].iter().position(is_mark).map_or(text.len(), |len| at + len)
 }
 
-/// Reads the cell at `start`, or gives `None` if its enclosure is still open at the end of the text.
+/// Reads the cell at `start`, or gives `None` if its quote is still open at the end of the text.
 #[inline]
 pub fn cell(dialect: &Dialect, text: &[u8], start: usize, breaks_are_data: bool) -> Option<Cell> {
-    let Dialect { separator, enclosure, escape, .. } = dialect;
+    let Dialect { separator, quote, escape, .. } = dialect;
     let (mut at, mut closed, mut escapes) = (start, None, false);
-    if starts(text, at, enclosure) {
-        at += enclosure.len();
+    if starts(text, at, quote) {
+        at += quote.len();
         while closed.is_none() {
-            at = next_mark(text, at, [enclosure, escape]);
+            at = next_mark(text, at, [quote, escape]);
             if at == text.len() {
                 return None;
             } else if let Some(pair) = escaped_inside(dialect, text, at) {
                 (at, escapes) = (pair.end, true);
-            } else if starts(text, at, enclosure) {
-                at += enclosure.len();
+            } else if starts(text, at, quote) {
+                at += quote.len();
                 closed = Some(at);
             } else {
                 at += 1;
@@ -64,15 +64,15 @@ pub fn cell(dialect: &Dialect, text: &[u8], start: usize, breaks_are_data: bool)
     }
 }
 
-/// If a doubled enclosure or an escape stands at `at` inside an enclosure, the part of it that is data.
+/// If a doubled quote or an escape stands at `at` inside a quote, the part of it that is data.
 #[inline]
 fn escaped_inside(dialect: &Dialect, text: &[u8], at: usize) -> Option<Range<usize>> {
-    let Dialect { enclosure, escape, .. } = dialect;
+    let Dialect { quote, escape, .. } = dialect;
     let pair = |first: &[u8], second: &[u8]| {
         let data = at + first.len();
         (starts(text, at, first) && starts(text, data, second)).then(|| data..data + second.len())
     };
-    pair(enclosure, enclosure).or_else(|| pair(escape, enclosure)).or_else(|| pair(escape, escape))
+    pair(quote, quote).or_else(|| pair(escape, quote)).or_else(|| pair(escape, escape))
 }
 
 /// Adds the record at `tape.stop` to the tape. If it is not whole, it adds nothing and gives `false`.
@@ -86,7 +86,7 @@ pub(super) fn record(dialect: &Dialect, text: &[u8], tape: &mut Tape, least_cell
             cell.end -= text[start..].iter().rev().take_while(|&&byte| is_break(byte)).count();
         }
         let Some(&follower) = text.get(cell.end) else { break };
-        if cell.escapes || cell.closed.is_some_and(|closed| closed < cell.end || dialect.enclosure.len() > 1) {
+        if cell.escapes || cell.closed.is_some_and(|closed| closed < cell.end || dialect.quote.len() > 1) {
             tape.odd.push(tape.ends.len() as u32);
         }
         tape.ends.push(cell.end as u32);
@@ -111,17 +111,17 @@ pub(super) fn scan(dialect: &Dialect, text: &[u8], start: usize, is_last: bool) 
 
 /// Appends the value of a cell, given its whole text.
 ///
-/// Spaces after the closing enclosure are dropped. If other text follows it, the enclosures were probably not meant as
+/// Spaces after the closing quote are dropped. If other text follows it, the quotes were probably not meant as
 /// such: the outer two go if the cell ends in one (`"5" nail"`), and otherwise the text stays as it is.
 pub fn decode(dialect: &Dialect, text: &[u8], value: &mut Vec<u8>) {
-    let Dialect { separator, enclosure, escape, .. } = dialect;
+    let Dialect { separator, quote, escape, .. } = dialect;
     match cell(dialect, text, 0, true).and_then(|cell| cell.closed) {
         Some(closed) if text[closed..].iter().all(|&byte| byte == b' ') => {
-            let inside = &text[enclosure.len()..closed - enclosure.len()];
+            let inside = &text[quote.len()..closed - quote.len()];
             unescape(dialect, inside, value, |at| escaped_inside(dialect, inside, at));
         }
-        Some(closed) if text[closed..].ends_with(enclosure) => {
-            value.extend_from_slice(&text[enclosure.len()..text.len() - enclosure.len()]);
+        Some(closed) if text[closed..].ends_with(quote) => {
+            value.extend_from_slice(&text[quote.len()..text.len() - quote.len()]);
         }
         _ => unescape(dialect, text, value, |at| {
             let data = at + escape.len();
@@ -133,7 +133,7 @@ pub fn decode(dialect: &Dialect, text: &[u8], value: &mut Vec<u8>) {
 fn unescape(dialect: &Dialect, text: &[u8], value: &mut Vec<u8>, escaped: impl Fn(usize) -> Option<Range<usize>>) {
     let (mut copied, mut at) = (0, 0);
     loop {
-        at = next_mark(text, at, [&dialect.enclosure, &dialect.escape]);
+        at = next_mark(text, at, [&dialect.quote, &dialect.escape]);
         if at == text.len() {
             break;
         } else if let Some(data) = escaped(at) {
@@ -146,7 +146,7 @@ fn unescape(dialect: &Dialect, text: &[u8], value: &mut Vec<u8>, escaped: impl F
     value.extend_from_slice(&text[copied..]);
 }
 
-/// The values of the record at `start` and the offset of its line end, or `None` if an enclosure is not closed.
+/// The values of the record at `start` and the offset of its line end, or `None` if a quote is not closed.
 /// Values past the first `most` are left out.
 pub fn values(dialect: &Dialect, text: &[u8], mut start: usize, most: usize) -> Option<(Vec<String>, usize)> {
     let mut values = Vec::new();
@@ -164,8 +164,8 @@ pub fn values(dialect: &Dialect, text: &[u8], mut start: usize, most: usize) -> 
     }
 }
 
-/// Appends the value at `column` of a line of prose, in which an enclosure need not be closed. What follows a closing
-/// enclosure is dropped; with none, the value is the rest of the line less its last character.
+/// Appends the value at `column` of a line of prose, in which a quote need not be closed. What follows a closing
+/// quote is dropped; with none, the value is the rest of the line less its last character.
 pub fn decode_in_line(dialect: &Dialect, mut line: &[u8], column: usize, value: &mut Vec<u8>) {
     for _ in 0..column {
         let next = cell(dialect, line, 0, false).and_then(|cell| line.get(cell.end + dialect.separator.len()..));
@@ -174,7 +174,7 @@ pub fn decode_in_line(dialect: &Dialect, mut line: &[u8], column: usize, value: 
     match cell(dialect, line, 0, false) {
         Some(cell) => decode(dialect, &line[..cell.closed.unwrap_or(cell.end)], value),
         None => {
-            let rest = &line[dialect.enclosure.len()..];
+            let rest = &line[dialect.quote.len()..];
             let rest = &rest[..rest.iter().rposition(|byte| byte & 0xC0 != 0x80).unwrap_or(0)];
             unescape(dialect, rest, value, |at| escaped_inside(dialect, rest, at));
         }

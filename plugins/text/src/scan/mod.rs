@@ -22,8 +22,8 @@ pub struct Dialect {
     /// Stands between cells. If it is empty, each line is one cell.
     pub separator: Vec<u8>,
     /// Stands around a cell that holds separators or line breaks. It may be empty.
-    pub enclosure: Vec<u8>,
-    /// Makes the enclosure or itself data inside an enclosure, and the separator outside. It may be empty.
+    pub quote: Vec<u8>,
+    /// Makes the quote or itself data inside a quote, and the separator outside. It may be empty.
     pub escape: Vec<u8>,
     /// A line break is data, not the end of the record, until the record has this many cells.
     pub least_cells: usize,
@@ -35,7 +35,7 @@ pub struct Tape {
     /// A spare entry, and then for each cell the offset of the separator or line end that follows it.
     pub ends: Vec<u32>,
     /// The entries of `ends`, rising, whose cells need [`machine::decode`]. The value of any other cell is its text,
-    /// less one byte at each end if it starts with the enclosure.
+    /// less one byte at each end if it starts with the quote.
     pub odd: Vec<u32>,
     /// The count of records. An empty line is a record of one empty cell.
     pub records: usize,
@@ -130,11 +130,11 @@ pub fn count_lines(text: &[u8]) -> u64 {
 
 /// Guesses where the last record starts in `text`, of whose beginning nothing is known.
 ///
-/// The last line end is taken to end a record, unless the nearest enclosure before it looks like one that opens a cell.
+/// The last line end is taken to end a record, unless the nearest quote before it looks like one that opens a cell.
 pub fn guess_last_record(dialect: &Dialect, text: &[u8]) -> Option<usize> {
     let is_edge = |byte: &u8| is_break(*byte) || dialect.separator.contains(byte);
     let mut start = whole_lines(text);
-    let &[quote] = dialect.enclosure.as_slice() else { return (start > 0).then_some(start) };
+    let &[quote] = dialect.quote.as_slice() else { return (start > 0).then_some(start) };
     let mut unseen = start;
     while let Some(last) = memchr::memrchr(quote, &text[..unseen]) {
         unseen = text[..last].iter().rposition(|&byte| byte != quote).map_or(0, |before| before + 1);

@@ -10,8 +10,8 @@ pub fn seeded(cases: u32) -> ProptestConfig {
     ProptestConfig { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() }
 }
 
-pub fn dialect(separator: &str, enclosure: &str, escape: &str) -> Dialect {
-    Dialect { separator: separator.into(), enclosure: enclosure.into(), escape: escape.into(), least_cells: 0 }
+pub fn dialect(separator: &str, quote: &str, escape: &str) -> Dialect {
+    Dialect { separator: separator.into(), quote: quote.into(), escape: escape.into(), least_cells: 0 }
 }
 
 /// Well-formed text, with every kind of fault in between: once in every few pieces, or hardly ever.
@@ -33,7 +33,7 @@ fn records(dialect: &Dialect, text: &str) -> Vec<Vec<String>> {
         let (cell, mut value) = (&text[start..end], Vec::new());
         match cell {
             _ if tape.odd.contains(&(entry as u32)) => machine::decode(dialect, cell, &mut value),
-            [first, inside @ .., _] if dialect.enclosure == [*first] => value.extend(inside),
+            [first, inside @ .., _] if dialect.quote == [*first] => value.extend(inside),
             _ => value.extend(cell),
         }
         records.last_mut().unwrap().push(String::from_utf8(value).unwrap());
@@ -88,7 +88,7 @@ proptest! {
 }
 
 #[test]
-fn enclosures_that_are_not_at_the_edges_are_text() {
+fn quotes_that_are_not_at_the_edges_are_text() {
     let text = "5\" nail,\"5\" nail\",\"5\" nail,\"a,b\"  ,c\n";
     assert_eq!(records(&dialect(",", "\"", ""), text), [["5\" nail", "5\" nail", "\"5\" nail", "a,b", "c"]]);
 }

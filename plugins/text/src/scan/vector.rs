@@ -1,7 +1,7 @@
 //! The scanner that takes 64 bytes at a time, as one bit for each.
 //!
-//! A running exclusive-or over the enclosures tells which bytes are inside one. That is right as long as every
-//! enclosure stands at the edge of a cell or is doubled. A block with any other, or with an escape, goes to the machine.
+//! A running exclusive-or over the quotes tells which bytes are inside one. That is right as long as every
+//! quote stands at the edge of a cell or is doubled. A block with any other, or with an escape, goes to the machine.
 
 use super::lanes::{self, Kind, Lanes};
 use super::{Dialect, Tape, is_break, machine, past_break};
@@ -21,15 +21,15 @@ pub struct Marks {
     escape: Option<u8>,
 }
 
-/// As [`scan`](super::scan), with every line end outside an enclosure ending a record. It gives `None` for a dialect
-/// whose separator or enclosure is longer than a byte.
+/// As [`scan`](super::scan), with every line end outside a quote ending a record. It gives `None` for a dialect
+/// whose separator or quote is longer than a byte.
 pub fn scan(dialect: &Dialect, text: &[u8], start: usize, kind: Kind) -> Option<Tape> {
     let byte = |mark: &[u8]| match mark {
         [] => memchr::memchr(ABSENT, text).is_none().then_some(ABSENT),
         [byte] => Some(*byte),
         _ => None,
     };
-    let (separator, quote) = (byte(&dialect.separator)?, byte(&dialect.enclosure)?);
+    let (separator, quote) = (byte(&dialect.separator)?, byte(&dialect.quote)?);
     let marks = Marks { separator, quote, escape: dialect.escape.first().copied() };
     let mut tape = Tape::starting_at(start, text.len() / 4 + STRETCH);
     loop {
@@ -89,7 +89,7 @@ struct Bits {
     escapes: [u64; BLOCKS + 1],
     feeds: [u64; BLOCKS + 1],
     returns: [u64; BLOCKS + 1],
-    /// All ones if the block ends inside an enclosure.
+    /// All ones if the block ends inside a quote.
     ends_inside: [u64; BLOCKS + 1],
 }
 
@@ -97,9 +97,9 @@ struct Bits {
 struct Meaning {
     cell_ends: [u64; BLOCKS],
     record_ends: [u64; BLOCKS],
-    /// Escapes, enclosures that open in the middle of a cell, and what follows one that closes there.
+    /// Escapes, quotes that open in the middle of a cell, and what follows one that closes there.
     unusual: [u64; BLOCKS],
-    /// Those of `unusual` that are only the second of a doubled enclosure.
+    /// Those of `unusual` that are only the second of a doubled quote.
     doubled: [u64; BLOCKS],
     inner_breaks: bool,
 }
@@ -179,7 +179,7 @@ fn running_xor(mut bits: u64) -> u64 {
 }
 
 impl Meaning {
-    /// Notes the cells that hold doubled enclosures, and gives the count of blocks before any other unusual byte.
+    /// Notes the cells that hold doubled quotes, and gives the count of blocks before any other unusual byte.
     #[inline(always)]
     fn note_odd_cells(&self, tape: &mut Tape) -> usize {
         let mut first_entry = tape.ends.len() as u32;

@@ -7,7 +7,7 @@ use samovar_toolkit::columns::{Pieces, split_at_ascii};
 
 pub struct Cutter {
     pub delimiter: String,
-    pub enclosure: String,
+    pub quote: String,
     /// One for each new field, or none if the parts are taken in order.
     pub prefixes: Vec<Prefix>,
 }
@@ -20,7 +20,7 @@ pub struct Prefix {
 impl Cutter {
     /// The text of each of `count` new fields, in which an empty or missing part is null.
     pub fn cut(&self, source: &StringViewArray, count: usize) -> Vec<ArrayRef> {
-        if let (&[delimiter], "", []) = (self.delimiter.as_bytes(), self.enclosure.as_str(), &self.prefixes[..]) {
+        if let (&[delimiter], "", []) = (self.delimiter.as_bytes(), self.quote.as_str(), &self.prefixes[..]) {
             return split_at_ascii(source, delimiter, count);
         }
         let mut columns: Vec<_> = (0..count).map(|_| Pieces::new(source)).collect();
@@ -44,7 +44,7 @@ impl Cutter {
         let delimiters = (!self.delimiter.is_empty()).then(|| text.match_indices(&self.delimiter));
         let (mut start, mut piece, mut enclosed) = (0, 0, false);
         for end in delimiters.into_iter().flatten().map(|(at, _)| at).chain([text.len()]) {
-            enclosed ^= !self.enclosure.is_empty() && text[piece..end].matches(&self.enclosure).count() % 2 == 1;
+            enclosed ^= !self.quote.is_empty() && text[piece..end].matches(&self.quote).count() % 2 == 1;
             piece = end + self.delimiter.len();
             if !enclosed {
                 parts.push(start..end);

@@ -46,6 +46,8 @@ pub(super) fn declare(library: &mut Library) {
 }
 
 fn replace(text: &str, part: &str, by: &str, out: &mut Text) -> Result<()> {
+    /// A shorter part is quicker to try at each of its first bytes than to set up a search for.
+    const SHORT_PART: usize = 16;
     let mut copied = 0;
     let mut replace_at = |start: usize| {
         out.push_str(&text[copied..start]);
@@ -55,7 +57,15 @@ fn replace(text: &str, part: &str, by: &str, out: &mut Text) -> Result<()> {
     };
     match part.as_bytes() {
         [] => {}
-        [byte] => memchr::memchr_iter(*byte, text.as_bytes()).try_for_each(replace_at)?,
+        [first, rest @ ..] if rest.len() < SHORT_PART => {
+            let mut free = 0;
+            for start in memchr::memchr_iter(*first, text.as_bytes()) {
+                if start >= free && rest.iter().eq(text.as_bytes()[start + 1..].iter().take(rest.len())) {
+                    replace_at(start)?;
+                    free = start + part.len();
+                }
+            }
+        }
         _ => text.match_indices(part).try_for_each(|(start, _)| replace_at(start))?,
     }
     out.push_str(&text[copied..]);

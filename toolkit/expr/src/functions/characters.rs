@@ -58,22 +58,27 @@ pub(super) fn declare(library: &mut Library) {
 }
 
 fn upper(text: &str, out: &mut Text) {
-    if text.is_ascii() {
-        out.push_with(|bytes| bytes.extend(text.bytes().map(|byte| byte.to_ascii_uppercase())));
-    } else {
-        out.extend(text.chars().flat_map(char::to_uppercase));
+    if !out.push_ascii(text, u8::to_ascii_uppercase) {
+        recase(text, char::to_ascii_uppercase, char::to_uppercase, out);
     }
 }
 
 fn lower(text: &str, out: &mut Text) {
-    if text.is_ascii() {
-        out.push_with(|bytes| bytes.extend(text.bytes().map(|byte| byte.to_ascii_lowercase())));
-    } else if text.contains('Σ') {
+    match out.push_ascii(text, u8::to_ascii_lowercase) {
+        true => {}
         // The one letter whose small form depends on its place in the word.
-        out.push_str(&text.to_lowercase());
-    } else {
-        out.extend(text.chars().flat_map(char::to_lowercase));
+        false if text.contains('Σ') => out.push_str(&text.to_lowercase()),
+        false => recase(text, char::to_ascii_lowercase, char::to_lowercase, out),
     }
+}
+
+fn recase<I: Iterator<Item = char>>(
+    text: &str,
+    ascii: impl Fn(&char) -> char,
+    other: impl Fn(char) -> I,
+    out: &mut Text,
+) {
+    text.chars().for_each(|c| if c.is_ascii() { out.push(ascii(&c)) } else { out.extend(other(c)) });
 }
 
 fn init_cap(text: &str, out: &mut Text) {
@@ -115,7 +120,7 @@ mod tests {
         #![proptest_config(seeded())]
 
         #[test]
-        fn case_changes_agree_with_the_standard_library(text in text_of("aZ ßΣİé", 8)) {
+        fn case_changes_agree_with_the_standard_library(text in prop_oneof![text_of("aZ ßΣİé", 20), text_of("azAZ@[`{", 50)]) {
             prop_assert_eq!(written(|out| upper(&text, out)), text.to_uppercase());
             prop_assert_eq!(written(|out| lower(&text, out)), text.to_lowercase());
         }

@@ -1,4 +1,4 @@
-//! Finds the separator and the enclosure, by cutting the top of a file under each and seeing which gives a table.
+//! Finds the separator and the quote, by cutting the top of a file under each and seeing which gives a table.
 
 use std::collections::BTreeMap;
 
@@ -34,7 +34,7 @@ pub struct Cut {
     pub width: usize,
     /// The count of cells that are properly enclosed.
     enclosed: usize,
-    /// The count of records with an enclosure that is not closed, or closes in the middle of a cell.
+    /// The count of records with a quote that is not closed, or closes in the middle of a cell.
     strays: usize,
 }
 
@@ -147,16 +147,16 @@ pub fn settle(proposal: &mut Proposal, top: &Top) -> Result<Cut> {
             let escaped = cut(Dialect { escape: b"\\".to_vec(), ..dialect.clone() });
             best = if escaped.strays < best.strays { escaped } else { best };
         }
-        if best.enclosed > 0 || probe.is_set("enclosure") {
+        if best.enclosed > 0 || probe.is_set("quote") {
             return best;
         }
-        let single = top.text.contains(&b'\'').then(|| cut(Dialect { enclosure: b"'".to_vec(), ..dialect.clone() }));
-        let is_enclosure =
+        let single = top.text.contains(&b'\'').then(|| cut(Dialect { quote: b"'".to_vec(), ..dialect.clone() }));
+        let is_quote =
             |single: &Cut| single.strays == 0 && (single.enclosed > 1 || single.evenness() > best.evenness());
-        match single.filter(is_enclosure) {
+        match single.filter(is_quote) {
             Some(single) => single,
             // The strays still count against the separator.
-            None if best.strays > 0 => Cut { strays: best.strays, ..cut(Dialect { enclosure: Vec::new(), ..dialect }) },
+            None if best.strays > 0 => Cut { strays: best.strays, ..cut(Dialect { quote: Vec::new(), ..dialect }) },
             None => best,
         }
     };
@@ -177,7 +177,7 @@ pub fn settle(proposal: &mut Proposal, top: &Top) -> Result<Cut> {
 /// The best cut, and those that the sample cannot tell from it.
 fn rivals(top: &Top, under: impl Fn(&[u8]) -> Cut) -> Vec<Cut> {
     let holds = |mark: &str| memchr::memmem::find(&top.text, mark.as_bytes()).is_some();
-    // After a space, an enclosure opens only if the space is part of the separator.
+    // After a space, a quote opens only if the space is part of the separator.
     let present = SEPARATORS.iter().filter(|(mark, _)| holds(mark) && (mark.len() == 1 || holds(&format!("{mark}\""))));
     let cuts = present.map(|(mark, _)| under(mark.as_bytes()));
     let (tables, others): (Vec<_>, Vec<_>) = cuts.partition(|cut| cut.evenness() >= 0.5);
@@ -199,25 +199,25 @@ fn rivals(top: &Top, under: impl Fn(&[u8]) -> Cut) -> Vec<Cut> {
 
 fn adopt(proposal: &mut Proposal, cut: &Cut, before: &Dialect) {
     let text = |mark: &[u8]| String::from_utf8_lossy(mark).into_owned();
-    let Dialect { separator, enclosure, escape, .. } = &cut.dialect;
+    let Dialect { separator, quote, escape, .. } = &cut.dialect;
     if *separator != before.separator && !proposal.probe.is_set("separator") {
         proposal.request.reading.separator = text(separator).as_str().into();
         proposal.set("separator", text(separator));
     }
-    if *enclosure != before.enclosure {
-        proposal.request.reading.enclosure = text(enclosure).as_str().into();
-        proposal.set("enclosure", text(enclosure));
+    if *quote != before.quote {
+        proposal.request.reading.quote = text(quote).as_str().into();
+        proposal.set("quote", text(quote));
     }
     if *escape != before.escape {
         proposal.request.reading.escape = Some(text(escape).as_str().into());
         proposal.set("escape", text(escape));
     }
     proposal.found("Separator", cut.separator_name());
-    let name = match &enclosure[..] {
+    let name = match &quote[..] {
         b"" => "none".into(),
         b"\"" => "double quote".into(),
         b"'" => "single quote".into(),
         other => text(other),
     };
-    proposal.found("Enclosure", name);
+    proposal.found("Quote", name);
 }

@@ -120,7 +120,7 @@ impl<'a> Picker<'a> {
     fn in_line(&self, text: &mut Text, line: Range<usize>, column: usize) -> Range<usize> {
         let dialect = &self.heading.dialect;
         let bytes = &text.read[line.clone()];
-        let is_enclosed = !dialect.enclosure.is_empty() && bytes.first() == dialect.enclosure.first();
+        let is_enclosed = !dialect.quote.is_empty() && bytes.first() == dialect.quote.first();
         match dialect.separator[..] {
             _ if is_enclosed || column > 0 || !dialect.escape.is_empty() => {}
             [] => return line,

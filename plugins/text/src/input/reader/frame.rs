@@ -55,9 +55,8 @@ struct Attempt {
 }
 
 pub fn unclosed() -> Error {
-    Error::new("an enclosure in the row that starts here is not closed").with_help(
-        "close it, and write each enclosure inside a value twice; or set `enclosure = \"\"` if the file uses none",
-    )
+    Error::new("a quote in the row that starts here is not closed")
+        .with_help("close it, and write each quote inside a value twice; or set `quote = \"\"` if the file uses none")
 }
 
 /// Gives the rows that end in `block`, if there are any and the run still needs them.
@@ -139,7 +138,7 @@ pub fn frame(spec: &Spec, block: Block, baton: Baton<Handover>) -> Result<Option
 
 pub fn too_long(max_row: usize) -> Error {
     Error::new(format!("the row that starts here is longer than {} MiB", max_row >> 20))
-        .with_help("look for an enclosure that is not closed, or raise `max-row-mib`")
+        .with_help("look for a quote that is not closed, or raise `max-row-mib`")
 }
 
 /// Where the split before is likely to leave off.

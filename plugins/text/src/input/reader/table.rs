@@ -10,7 +10,7 @@ pub struct Table {
     tape: Tape,
     shape: Shape,
     separator_len: usize,
-    /// The enclosure, if it is one byte.
+    /// The quote, if it is one byte.
     quote: Option<u8>,
     /// A bit for each entry of the tape, set if its cell is odd. It is empty if none is.
     odd: Vec<u64>,
@@ -48,7 +48,7 @@ impl Table {
             }
             None => Shape::Ragged(records(&tape, text, start)),
         };
-        let quote = (dialect.enclosure.len() == 1).then(|| dialect.enclosure[0]);
+        let quote = (dialect.quote.len() == 1).then(|| dialect.quote[0]);
         Self { tape, shape, separator_len: dialect.separator.len(), quote, odd }
     }
 
@@ -168,7 +168,7 @@ impl Table {
         self.odd.get(entry / 64).is_some_and(|bits| bits >> (entry % 64) & 1 == 1)
     }
 
-    /// The start of the first cell that spans lines inside an enclosure and goes on after it. Its enclosure was most
+    /// The start of the first cell that spans lines inside a quote and goes on after it. Its quote was most
     /// likely never closed, and has been taken to end where another cell's begins.
     pub fn runaway_cell(&self, dialect: &Dialect, text: &[u8]) -> Option<usize> {
         if !self.tape.inner_breaks || self.tape.odd.is_empty() {

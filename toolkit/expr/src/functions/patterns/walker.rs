@@ -23,7 +23,8 @@ pub struct Walker {
 }
 
 enum Op {
-    Byte(u8),
+    /// Never empty.
+    Literal(Box<[u8]>),
     /// `is_final` says that what follows cannot start with a member, so the run never has to give one back.
     Run {
         set: Box<Set>,
@@ -90,7 +91,7 @@ impl Set {
         let mut count = 0;
         loop {
             let rest = &text.as_bytes()[at..];
-            let ascii = rest.iter().take(most - count).take_while(|byte| self.table[usize::from(**byte)]).count();
+            let ascii = self.ascii_run(&rest[..rest.len().min(most - count)]);
             (at, count) = (at + ascii, count + ascii);
             if count == most || rest.get(ascii).is_none_or(u8::is_ascii) {
                 return (at, count);
@@ -98,6 +99,19 @@ impl Set {
             let Some(next) = text[at..].chars().next().filter(|next| self.holds(*next)) else { return (at, count) };
             (at, count) = (at + next.len_utf8(), count + 1);
         }
+    }
+
+    #[inline(always)]
+    fn ascii_run(&self, bytes: &[u8]) -> usize {
+        // Where a run ends is hard to guess, so there is one branch for eight bytes.
+        let (words, rest) = bytes.as_chunks::<8>();
+        for (number, word) in words.iter().enumerate() {
+            let members = word.iter().rev().fold(0, |bits, byte| bits << 1 | u32::from(self.table[usize::from(*byte)]));
+            if members != 0xFF {
+                return 8 * number + members.trailing_ones() as usize;
+            }
+        }
+        8 * words.len() + rest.iter().take_while(|byte| self.table[usize::from(**byte)]).count()
     }
 
     fn holds(&self, character: char) -> bool {
@@ -136,7 +150,8 @@ fn compile(hir: &Hir, ops: &mut Vec<Op>) -> Option<()> {
     let run = |set, least, most, is_greedy| Op::Run { set: Box::new(set), least, most, is_greedy, is_final: false };
     match hir.kind() {
         HirKind::Empty => {}
-        HirKind::Literal(literal) => ops.extend(literal.0.iter().copied().map(Op::Byte)),
+        HirKind::Literal(literal) if literal.0.len() > MAX_OPS => return None,
+        HirKind::Literal(literal) => ops.push(Op::Literal(literal.0.clone())),
         HirKind::Class(_) => ops.push(run(Set::of(hir)?, 1, 1, true)),
         HirKind::Look(Look::Start) => ops.push(Op::Start),
         HirKind::Look(Look::End) => ops.push(Op::End),
@@ -201,7 +216,7 @@ fn bytes_ahead(ops: &[Op]) -> Vec<Bytes> {
         let before = ahead.clone();
         for (at, op) in ops.iter().enumerate().rev() {
             ahead[at] = match op {
-                Op::Byte(byte) => Bytes::of(*byte),
+                Op::Literal(bytes) => Bytes::of(bytes[0]),
                 Op::Run { set, least: 0, .. } => set.first.or(ahead[at + 1]),
                 Op::Run { set, .. } => set.first,
                 Op::Save { .. } | Op::Start => ahead[at + 1],
@@ -231,10 +246,12 @@ impl Walk<'_> {
         loop {
             op += 1;
             match &ops[op - 1] {
-                Op::Byte(byte) if text.as_bytes().get(at) == Some(byte) => at += 1,
+                Op::Literal(bytes) if bytes.iter().eq(text.as_bytes()[at..].iter().take(bytes.len())) => {
+                    at += bytes.len()
+                }
                 Op::Start if at == 0 => {}
                 Op::End if at == text.len() => {}
-                Op::Byte(_) | Op::Start | Op::End => return Some(false),
+                Op::Literal(_) | Op::Start | Op::End => return Some(false),
                 Op::Save { group, side } => self.slots[*group][*side] = at as u32,
                 Op::Jump(to) => op = *to,
                 Op::Either(first, _) if self.attempt(*first, at, depth)? => return Some(true),
@@ -310,7 +327,7 @@ mod tests {
         #[test]
         fn groups_agree_with_the_regex_crate(
             parts in prop::collection::vec(pattern(), 1..4),
-            texts in prop::collection::vec(text_of("aabbé", 6), 12),
+            texts in prop::collection::vec(prop_oneof![text_of("aabbé", 6), text_of("aaaaaaaabé", 20)], 12),
         ) {
             let source = parts.concat();
             let (regex, walker, mut slots) = (regex::Regex::new(&source).unwrap(), Walker::new(&source), Slots::default());
