@@ -73,14 +73,21 @@ pub(crate) fn inline_view(bytes: &[u8]) -> u128 {
     content << 32 | len as u128
 }
 
-/// Fewer than 16 bytes as a number.
 #[inline(always)]
-fn short_block(bytes: &[u8]) -> u128 {
-    let word = |word: &[u8; 8]| u128::from(u64::from_le_bytes(*word));
-    match bytes.first_chunk().zip(bytes.last_chunk()) {
-        Some((first, last)) => word(first) | word(last) << (8 * (bytes.len() - 8)),
-        None => inline_view(bytes) >> 32,
-    }
+pub(crate) const fn each_byte(byte: u8) -> u128 {
+    u128::from_le_bytes([byte; 16])
+}
+
+/// Sixteen bytes at a time, and then the rest with zeros after it. A short text then needs no loop of varying length.
+#[inline(always)]
+pub(crate) fn blocks(bytes: &[u8]) -> impl Iterator<Item = u128> {
+    let ((whole, rest), word) = (bytes.as_chunks(), |word: &[u8; 8]| u128::from(u64::from_le_bytes(*word)));
+    let last = match (bytes.last_chunk(), bytes.first_chunk().zip(bytes.last_chunk())) {
+        (Some(last), _) => u128::from_le_bytes(*last).unbounded_shr(128 - 8 * rest.len() as u32),
+        (None, Some((first, last))) => word(first) | word(last) << (8 * (bytes.len() - 8)),
+        (None, None) => inline_view(bytes) >> 32,
+    };
+    (0..whole.len() + 1).map(move |at| whole.get(at).map_or(last, |block| u128::from_le_bytes(*block)))
 }
 
 /// The view of a value among `bytes`, which will follow [`Heap::made`] and go on for a view's size after it starts.
@@ -117,30 +124,18 @@ impl Text {
         self.bytes.extend_from_slice(text.as_bytes());
     }
 
-    /// Appends `text` with `change` made to each byte, or gives `false` if that is not ASCII.
+    /// Appends `text` with the 26 letters from `first` on in their other case, or gives `false` if it is not ASCII.
     #[inline(always)]
-    pub(crate) fn push_ascii(&mut self, text: &str, change: impl Fn(&u8) -> u8) -> bool {
-        let (bytes, start) = (text.as_bytes(), self.bytes.len());
-        // Whole blocks, of which the last overlaps, take the place of a loop of varying length.
-        let mut bits = 0;
-        let mut put = |block: &[u8; 16], len: usize| {
-            let block = block.map(|byte| change(&byte));
-            bits |= u128::from_le_bytes(block);
-            self.bytes.extend_from_slice(&block);
-            self.bytes.truncate(self.bytes.len() - block.len() + len);
-        };
-        match bytes.last_chunk() {
-            Some(last) => {
-                let (blocks, rest) = bytes.as_chunks();
-                blocks.iter().for_each(|block| put(block, 16));
-                put(&u128::from_le_bytes(*last).unbounded_shr(128 - 8 * rest.len() as u32).to_le_bytes(), rest.len());
-            }
-            None => put(&short_block(bytes).to_le_bytes(), bytes.len()),
+    pub(crate) fn push_recased(&mut self, text: &str, first: u8) -> bool {
+        let (start, mut bits) = (self.bytes.len(), 0);
+        let from = |block: u128, least: u8| block.wrapping_add(each_byte(0x80 - least));
+        for block in blocks(text.as_bytes()) {
+            let letters = from(block, first) & !from(block, first + 26) & each_byte(0x80);
+            self.bytes.extend_from_slice(&(block ^ letters >> 2).to_le_bytes());
+            bits |= block;
         }
-        let is_ascii = bits & u128::from_le_bytes([0x80; 16]) == 0;
-        if !is_ascii {
-            self.bytes.truncate(start);
-        }
+        let is_ascii = bits & each_byte(0x80) == 0;
+        self.bytes.truncate(if is_ascii { start + text.len() } else { start });
         is_ascii
     }
 

@@ -6,7 +6,7 @@ use std::ops::Range;
 use samovar_plugin_api::arrow::array::{Array, ArrayRef, StringViewArray};
 
 use super::cell::{Cell, INLINE};
-use super::text::{KEPT, MAX_BUFFER, TextBuilder, view, whole_characters};
+use super::text::{KEPT, MAX_BUFFER, TextBuilder, view};
 use crate::vectors::vectorised;
 
 const ONES: u64 = u64::from_le_bytes([1; 8]);
@@ -32,17 +32,18 @@ impl<'a> Pieces<'a> {
     #[inline(always)]
     pub fn push(&mut self, row: usize, range: Range<usize>) {
         let whole = self.source.views()[row];
-        let (index, offset) = place(whole);
-        let len = whole_characters(self.source.value(row), range.clone()).len();
-        let (window, start) = if whole as u32 as usize <= INLINE {
-            (self.source.views().inner().as_slice(), row * size_of::<u128>() + size_of::<u32>() + range.start)
-        } else {
-            (self.source.data_buffers()[index as usize].as_slice(), offset as usize + range.start)
-        };
-        if start > MAX_BUFFER {
+        let ((index, offset), len) = (place(whole), whole as u32 as usize);
+        let start = offset as usize + range.start;
+        if len <= INLINE || start > MAX_BUFFER {
             return self.column.push(&self.source.value(row)[range]);
         }
-        self.column.views.push(view(Cell::within(window, start..start + len), index, start as u32));
+        let value = &self.source.data_buffers()[index as usize][offset as usize..];
+        // The byte after a value is not its own, and the last of a buffer has none.
+        let is_inside = |at: usize| (at < len) & (value.get(at).copied().unwrap_or(0) & 0xC0 == 0x80);
+        let is_whole =
+            (range.start <= range.end) & (range.end <= len) & !is_inside(range.start) & !is_inside(range.end);
+        assert!(is_whole, "a value starts and ends between characters");
+        self.column.views.push(view(Cell::within(value, range), index, start as u32));
     }
 
     /// For the values that are null or no part of the source.

@@ -231,7 +231,7 @@ fn short_text(text: &[u8]) -> u128 {
 
 /// The cell at `range`, which must not cut a character.
 #[inline(always)]
-pub(super) fn whole_characters(text: &str, range: Range<usize>) -> Cell<'_> {
+fn whole_characters(text: &str, range: Range<usize>) -> Cell<'_> {
     assert!(text.get(range.clone()).is_some(), "a value starts and ends between characters");
     Cell::within(text.as_bytes(), range)
 }

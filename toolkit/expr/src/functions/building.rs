@@ -3,6 +3,7 @@
 use samovar_plugin_api::Result;
 
 use super::text::{char_count, count};
+use crate::heap::{blocks, each_byte};
 use crate::library::{Library, Text};
 
 pub(super) fn declare(library: &mut Library) {
@@ -57,12 +58,19 @@ fn replace(text: &str, part: &str, by: &str, out: &mut Text) -> Result<()> {
     };
     match part.as_bytes() {
         [] => {}
-        [first, rest @ ..] if rest.len() < SHORT_PART => {
+        wanted @ [first, ..] if wanted.len() <= SHORT_PART => {
             let mut free = 0;
-            for start in memchr::memchr_iter(*first, text.as_bytes()) {
-                if start >= free && rest.iter().eq(text.as_bytes()[start + 1..].iter().take(rest.len())) {
-                    replace_at(start)?;
-                    free = start + part.len();
+            for (number, block) in blocks(text.as_bytes()).enumerate() {
+                // This marks each byte that is `first`, and may mark some after it.
+                let differences = block ^ each_byte(*first);
+                let mut marks = differences.wrapping_sub(each_byte(1)) & !differences & each_byte(0x80);
+                while marks != 0 {
+                    let start = 16 * number + marks.trailing_zeros() as usize / 8;
+                    if start >= free && wanted.iter().eq(text.as_bytes().iter().skip(start).take(wanted.len())) {
+                        replace_at(start)?;
+                        free = start + wanted.len();
+                    }
+                    marks &= marks - 1;
                 }
             }
         }
@@ -117,7 +125,7 @@ mod tests {
         #![proptest_config(seeded())]
 
         #[test]
-        fn replacing_agrees_with_the_standard_library(text in text_of("abé", 12), part in text_of("abé", 3)) {
+        fn replacing_agrees_with_the_standard_library(text in text_of("a`é\0", 40), part in text_of("a`é\0", 3)) {
             prop_assume!(!part.is_empty());
             prop_assert_eq!(written(|out| replace(&text, &part, "<>", out).unwrap()), text.replace(&part, "<>"));
         }

@@ -58,13 +58,13 @@ pub(super) fn declare(library: &mut Library) {
 }
 
 fn upper(text: &str, out: &mut Text) {
-    if !out.push_ascii(text, u8::to_ascii_uppercase) {
+    if !out.push_recased(text, b'a') {
         recase(text, char::to_ascii_uppercase, char::to_uppercase, out);
     }
 }
 
 fn lower(text: &str, out: &mut Text) {
-    match out.push_ascii(text, u8::to_ascii_lowercase) {
+    match out.push_recased(text, b'A') {
         true => {}
         // The one letter whose small form depends on its place in the word.
         false if text.contains('Σ') => out.push_str(&text.to_lowercase()),

@@ -53,7 +53,8 @@ impl Pattern {
 
     fn engine_for(&self, text: &str) -> &Engine {
         // 0xC2 and 0xE2 start the line ends beyond ASCII.
-        let is_one_line = || !text.is_empty() && !text.bytes().any(|b| matches!(b, b'\n' | b'\r' | 0xC2 | 0xE2));
+        let is_one_line =
+            || !text.is_empty() && !text.bytes().fold(false, |any, b| any | matches!(b, b'\n' | b'\r' | 0xC2 | 0xE2));
         self.one_line.as_ref().filter(|_| is_one_line()).unwrap_or(&self.engine)
     }
 
