@@ -15,6 +15,7 @@ mod javascript;
 mod jobs;
 mod libraries;
 mod messages;
+mod migration;
 mod plugins;
 mod project;
 mod readers;

@@ -19,8 +19,8 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::commands::{
-    check, convert, design, functions, history, infer, kettle, plugin, preview, repo, run, samples, schedule, sql,
-    steps,
+    audit, check, compare, convert, design, functions, history, infer, kettle, plugin, preview, repo, run, samples,
+    schedule, sql, steps,
 };
 use crate::fault::Fault;
 
@@ -39,6 +39,9 @@ struct Call {
     /// The environment of the project's samovar.toml to use
     #[arg(long, global = true, value_name = "NAME", env = "SAMOVAR_ENV")]
     env: Option<String>,
+    /// Take paths that start with the folder FROM to be in the folder TO, as in 'C:\etl=/srv/etl'
+    #[arg(long, global = true, value_name = "FROM=TO", value_parser = options::path_map)]
+    map_path: Vec<(String, PathBuf)>,
     /// The repository of `repo` and of `repo:` files: an SQLite file, a URL, or a connection of samovar.toml
     #[arg(long, global = true, value_name = "PLACE", env = "SAMOVAR_REPO", hide_env_values = true)]
     repo: Option<String>,
@@ -68,8 +71,12 @@ enum Command {
     Sql(sql::Args),
     /// Copy the sample pipelines into a folder
     Samples(samples::Args),
-    /// Write a Kettle transformation as TOML
+    /// Tell which files of a Kettle project run as they are
+    Audit(audit::Args),
+    /// Write a Kettle file or a whole project as TOML
     Convert(convert::Args),
+    /// Show the differences between two files or tables
+    Compare(compare::Args),
     /// Keep pipelines and their versions in a database
     Repo(repo::Args),
     /// Run a transformation with the flags, log and exit codes of Kettle's Pan
@@ -99,6 +106,8 @@ fn execute(call: Call) -> Result<(), Fault> {
         Command::Functions(args) => functions::execute(args),
         Command::Sql(args) => sql::execute(args, &registry()?),
         Command::Samples(args) => samples::execute(args),
+        Command::Audit(args) => audit::execute(args, &registry()?),
+        Command::Compare(args) => compare::execute(args, &call.plugins),
         Command::Convert(args) => convert::execute(args, &registry()?),
         Command::Repo(args) => repo::execute(args, &registry()?),
         Command::Pan(args) => kettle::execute(kettle::Tool::Pan, &args),

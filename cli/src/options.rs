@@ -1,11 +1,11 @@
 //! The flags that several commands share. Where one is not given, the project's file has its say.
 
 use std::num::NonZero;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::{Args, ValueEnum};
-use samovar_engine::{Log, MAX_THREADS, Project, Report, Settings, encoding, memory_size, time_zone};
+use samovar_engine::{Document, Log, MAX_THREADS, Project, Report, Settings, encoding, memory_size, time_zone};
 use samovar_plugin_api::{Error, LogLevel};
 
 use crate::fault::{Fault, say};
@@ -16,6 +16,8 @@ use crate::signals::on_interrupt;
 pub struct Environment {
     #[arg(from_global)]
     env: Option<String>,
+    #[arg(from_global)]
+    map_path: Vec<(String, PathBuf)>,
 }
 
 #[derive(Args)]
@@ -83,7 +85,16 @@ fn log(shown: LogLevel, write: impl Fn(&str) + Send + Sync + 'static) -> Log {
 
 impl Environment {
     pub fn project_of(&self, pipeline: &Path) -> Result<Project, Report> {
-        Project::of(pipeline, self.name())
+        self.configured(pipeline, None)
+    }
+
+    fn configured(&self, pipeline: &Path, configuration: Option<&str>) -> Result<Project, Report> {
+        let mut project = Project::configured(pipeline, self.name(), configuration)?;
+        for (from, to) in &self.map_path {
+            let added = Arc::make_mut(&mut project.environment).paths.add(from, to.clone());
+            added.map_err(|error| Document::at(pipeline).fault(error))?;
+        }
+        Ok(project)
     }
 
     fn name(&self) -> Option<&str> {
@@ -122,7 +133,7 @@ impl Resources {
 
     /// Settles what the flags leave open. Call it first of all, since a change of time zone starts the command again.
     pub fn for_pipeline(&self, pipeline: &Path) -> Result<Chosen, Fault> {
-        let project = Project::configured(pipeline, self.params.environment.name(), self.run_configuration.as_deref())?;
+        let project = self.params.environment.configured(pipeline, self.run_configuration.as_deref())?;
         if let Some(zone) = self.time_zone.as_ref().or(project.time_zone.as_ref()) {
             crate::time_zone::switch_to(zone)?;
         }
@@ -160,6 +171,17 @@ impl Chosen {
 /// Why flags are refused that a command has put together itself, without the advice for one who typed them.
 pub fn reason(refusal: &clap::Error) -> Error {
     Error::new(refusal.to_string().lines().next().unwrap_or_default().trim_start_matches("error: "))
+}
+
+pub fn path_map(text: &str) -> Result<(String, PathBuf), String> {
+    let parts = text.split_once('=').filter(|(from, to)| !from.is_empty() && !to.is_empty());
+    let (from, to) = parts.ok_or(r"write it as FROM=TO, in single quotes if it has a backslash: 'C:\etl=/srv/etl'")?;
+    Ok((from.to_owned(), samovar_toolkit::paths::full(Path::new(to)).map_err(|cause| cause.to_string())?))
+}
+
+/// The flags that give another command the same maps.
+pub fn path_map_flags(maps: &[(String, PathBuf)]) -> impl Iterator<Item = String> {
+    maps.iter().map(|(from, to)| format!("--map-path={from}={}", to.display()))
 }
 
 fn assignment(text: &str) -> Result<(String, String), &'static str> {

@@ -4,6 +4,7 @@
 //! against its input fields and lays out the graph, and [`Planned::run`] moves the rows.
 
 pub mod apart;
+pub mod audit;
 pub mod events;
 pub mod history;
 pub mod inference;
@@ -15,9 +16,11 @@ pub mod schema;
 pub mod state;
 
 mod convert;
+mod dry_run;
 mod host;
 mod load;
 mod locate;
+mod log_tables;
 mod metrics;
 mod plan;
 mod project;
@@ -31,7 +34,8 @@ mod template;
 mod timetable;
 mod trial;
 
-pub use convert::{Converted, convert};
+pub use convert::{Converted, ConvertedProject, convert, convert_project};
+pub use dry_run::DryRun;
 pub use host::{Answers, Caller, Log, Reach, Settings};
 pub use job::load::LoadedJob;
 pub use job::{Checkpoint, Finished, Launch, after_failure, run_file};
@@ -41,10 +45,10 @@ pub use load::{AnyFile, Heading, Loaded};
 pub use locate::spelt_path;
 pub use metrics::{Metrics, StepFigures};
 pub use plan::{Ancestor, Change, Goal, Planned, Previewed, StepSummary, Survey, SurveyedStep, TableChange};
-pub use project::{Environment, MAX_THREADS, PROJECT_FILE, Project, encoding, memory_size, time_zone};
+pub use project::{Environment, MAX_THREADS, PROJECT_FILE, PathMaps, Project, encoding, memory_size, time_zone};
 pub use references::{Calls, twin_extension};
 pub use registry::{Library, Registry};
-pub use report::{Document, Problem, Report, printable};
+pub use report::{Document, Problem, Report, printable, without_controls};
 pub use run::{BadRow, BadRows, Collected, Sample};
 pub use secrets::spotting::names_a_secret;
 pub use secrets::{blank_secrets, keep_if_secret};

@@ -2,6 +2,7 @@
 
 pub(crate) mod connection;
 mod header;
+mod log_tables;
 
 use std::num::NonZero;
 
@@ -13,6 +14,7 @@ use serde_json::{Map, Value};
 
 pub use self::connection::{Connection, Outside, Sensitive};
 pub use self::header::Header;
+pub use self::log_tables::{LogTable, LogTables, Logged};
 
 /// The version of the TOML format that this build reads and writes.
 pub const FORMAT: u32 = 1;

@@ -7,9 +7,8 @@ use std::sync::Arc;
 
 use samovar_plugin_api::job::ChildKind;
 use samovar_plugin_api::{Planner, Result, substitute};
-use serde_json::Value;
 
-pub use self::calls::keep_calls;
+pub use self::calls::{from_own_folder, keep_calls};
 use crate::host::{Resources, StepHost};
 use crate::job::model::Entry;
 use crate::model::Step;
@@ -24,6 +23,11 @@ pub fn keys(step: &Step, registry: &Registry) -> Vec<String> {
 
 pub fn keys_of_entry(entry: &Entry, registry: &Registry) -> Vec<String> {
     marked(registry.entry_schema(&entry.entry_type))
+}
+
+/// Whether the file that the step runs must stay a Kettle file, since settings are injected into its XML.
+pub fn is_template(schema: &Schema) -> bool {
+    schema.0["properties"].as_object().into_iter().flatten().any(|(_, option)| option["x-template"] == true)
 }
 
 fn marked(schema: Result<Arc<Schema>>) -> Vec<String> {
@@ -93,22 +97,12 @@ pub fn point_at_twins(file: &mut AnyFile, target: &Path, registry: &Arc<Registry
     let foresee = |heading| Foresight::new(heading, registry, Settings { offline: true, ..Settings::default() });
     let moved = Document { path: target.to_owned(), ..file.heading().document.clone() };
     let (old, new) = (foresee(file.heading())?, foresee(Heading { document: &moved, ..file.heading() })?);
-    let callers: Vec<_> = match file {
-        AnyFile::Transformation(loaded) => {
-            let steps = loaded.pipeline.steps.iter_mut().filter(|(_, step)| !step.disabled);
-            steps.map(|(name, step)| (name, keys(step, registry), &mut step.config)).collect()
-        }
-        AnyFile::Job(loaded) => {
-            let reached = loaded.job.reached();
-            let entries = loaded.job.entries.iter_mut().zip(reached).filter_map(|(entry, runs)| runs.then_some(entry));
-            entries.map(|(name, entry)| (name, keys_of_entry(entry, registry), &mut entry.config)).collect()
-        }
-    };
     let mut calls = Calls::default();
-    for (name, keys, config) in callers {
-        for key in keys {
-            let Some(Value::String(text)) = config.get_mut(&key) else { continue };
-            match twin(text, &old, registry).and_then(|(file, twin)| Some((file, new.path(&twin).ok()?, twin))) {
+    for mut part in file.parts_mut().into_iter().filter(|part| part.runs) {
+        let (name, stays) = (part.name, is_template(&part.schema(registry)));
+        part.visit_texts(&["pipeline"], registry, &mut |text| {
+            let found = twin(text, &old, registry).filter(|_| !stays);
+            match found.and_then(|(file, twin)| Some((file, new.path(&twin).ok()?, twin))) {
                 Some((file, ..)) if is_toml(&file) => {}
                 Some((file, place, twin)) => {
                     calls.twins.push((file, place));
@@ -119,7 +113,7 @@ pub fn point_at_twins(file: &mut AnyFile, target: &Path, registry: &Arc<Registry
                     calls.unconverted.push(format!("the {part} `{name}` still runs {text}, which was not converted"));
                 }
             }
-        }
+        });
     }
     Ok(calls)
 }

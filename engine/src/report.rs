@@ -231,8 +231,13 @@ fn shortened(value: &str) -> String {
 /// The text with its secrets blanked, and with its control characters spelt out so that users' data cannot steer a
 /// terminal or forge a line.
 pub fn printable(text: &str) -> String {
+    without_controls(&blank_secrets(text))
+}
+
+/// As [`printable`], for a text that holds no secret, even if a part of it is spelt like one.
+pub fn without_controls(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
-    for character in blank_secrets(text).chars() {
+    for character in text.chars() {
         if character.is_control() {
             shown.extend(character.escape_default());
         } else {

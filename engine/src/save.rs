@@ -69,7 +69,7 @@ enum Level {
 impl Level {
     /// That of a table with a heading, under `key`.
     fn below(self, key: &str) -> Self {
-        if self == Self::Root && ["steps", "entries", "connections"].contains(&key) {
+        if self == Self::Root && ["steps", "entries", "connections", "log-tables"].contains(&key) {
             Self::Sections
         } else {
             Self::Lines

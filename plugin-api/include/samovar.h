@@ -302,7 +302,8 @@ struct SamovarHost {
     /* Answers a file to open for appending, which becomes `target` when the run succeeds. */
     SamovarStatus (*stage_file)(const SamovarHost *host, SamovarText target, bool append, bool create_folders,
                                 SamovarReply *reply);
-    /* Answers where to read `path`: its staged copy if a finished step has written it, and otherwise itself. */
+    /* Answers where to read `path`: its staged copy if a finished step has written it, a local copy if it is an
+     * address in S3 or on the web, and otherwise itself. */
     SamovarStatus (*readable)(const SamovarHost *host, SamovarText path, SamovarReply *reply);
     /* Answers a new name in a private folder that the host removes when the run ends. */
     SamovarStatus (*temporary_path)(const SamovarHost *host, SamovarReply *reply);
@@ -350,6 +351,8 @@ struct SamovarHost {
      *   "pass-variables"  true to give it a copy of the caller's variables
      *   "handed"          as `handed` answers, with the rows in `given`
      *   "log-level", "log-file", "append-log", "keep-log"
+     *   "injection"       changes to a Kettle transformation: {"added": [[path, element]], "settings": [{"step", "key",
+     *                     "paths": [[Kettle step id, path]], "values", "is-constant"}], "save-as", "only-save"}
      *
      * It answers {"success", "errors", "exit-status", "lines": {"read", "written", "input", "output", "rejected",
      * "updated", "deleted"}, "rows", "files", "failure": error, "log"}, also if the child fails. The call itself fails
@@ -361,6 +364,8 @@ struct SamovarHost {
     SamovarStatus (*variable_names)(const SamovarHost *host, SamovarReply *reply);
     /* Answers the text with `***` for each of the run's secrets, for a log that the caller keeps itself. */
     SamovarStatus (*blank_secrets)(const SamovarHost *host, SamovarText text, SamovarReply *reply);
+    /* Answers the password that the text stands for, which may be `Encrypted`. No message shows it from then on. */
+    SamovarStatus (*secret)(const SamovarHost *host, SamovarText text, SamovarReply *reply);
 };
 
 /* ---- Steps ---- */
@@ -432,7 +437,8 @@ struct SamovarStep {
      * between the values, under a line of field names. It may be null. */
     SamovarStatus (*examples)(const SamovarStep *step, SamovarReply *reply);
     /* Answers {"config", ["wiring": {"inputs": [[key, step]], "targets": [[output, step]], "others-take-main"}]} for
-     * Kettle's <step> element. It may be null if the descriptor claims no Kettle step. */
+     * Kettle's <step> element, or fails if that has a setting which would be ignored.
+     * It may be null if the descriptor claims no Kettle step. */
     SamovarStatus (*from_kettle)(const SamovarStep *step, SamovarText element, SamovarReply *reply);
     /*
      * Checks the options against the inputs; it reads no rows and changes nothing. It may set `*state`, which is then
@@ -445,6 +451,9 @@ struct SamovarStep {
      *                   {"held": {"input", "field"}}, for an input column that the step keeps and emits itself
      *   "reads"         [{["input"], "field": index}], beside those of `read`
      *   "side-effects"  true if it changes something outside the run, so that a preview leaves it out
+     *   "dry-run"       what a dry run does with a step that has side effects: "left-out" (the default); "runs", if the
+     *                   host has a hand in all of them; or {"stores": {"table", "columns": [[input field, name]]}}
+     *   "calls-out"     true if it asks a server by itself, so that the designer runs it only in a fetch
      *   "runs-first"    true if it reads no rows, and is to start before any other step does
      *   "defines-tables"  true if it runs first and may create or alter tables, so that others are planned after that
      *   "waits-for"     [step that must have finished before it starts]
@@ -506,6 +515,9 @@ struct SamovarStep {
      *   "better-type"  a type of step that can read the file, if this one cannot
      */
     SamovarStatus (*infer)(const SamovarStep *step, const SamovarHost *host, SamovarText probe, SamovarReply *reply);
+    /* Answers what `samovar audit` is to say of Kettle's <step> element: {"differences": [how its result may differ from
+     * Kettle's], "refusals": [error that planning gives whatever the fields are]}. It may be null. */
+    SamovarStatus (*review)(const SamovarStep *step, SamovarText element, SamovarReply *reply);
 };
 
 /* ---- Job entries ---- */

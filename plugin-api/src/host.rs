@@ -48,6 +48,11 @@ pub trait Host: Send + Sync {
         Ok(text.to_owned())
     }
 
+    /// The password that `text` stands for, which may be `Encrypted` as Kettle writes it. No message shows it from now on.
+    fn secret(&self, text: &str) -> Result<String> {
+        Ok(text.to_owned())
+    }
+
     /// Which of the step's logical copies this is, from 0, and how many there are.
     fn copy(&self) -> (usize, usize);
 
@@ -58,7 +63,8 @@ pub trait Host: Send + Sync {
     /// when the run succeeds. The target `-` is standard output.
     fn stage_file(&self, target: &Path, staging: Staging) -> Result<PathBuf>;
 
-    /// Where to read the file `path`: its staged copy if a finished step has written it, and otherwise itself.
+    /// Where to read the file `path`: its staged copy if a finished step has written it, a local copy if it is an address
+    /// in S3 or on the web, and otherwise itself.
     fn readable(&self, path: &Path) -> PathBuf;
 
     /// A new name in a private folder that the host removes when the run ends.

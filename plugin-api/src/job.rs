@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::kettle::Element;
 use crate::{Batch, Error, Fields, LogLevel, Template};
 
 /// How a transformation, a job or a job entry ended, and what it hands on.
@@ -202,4 +203,34 @@ pub struct Child {
     pub append_log: bool,
     /// Return the child's messages in [`Outcome::log`].
     pub keep_log: bool,
+    pub injection: Option<Injection>,
+}
+
+/// Changes to the XML of a Kettle transformation, which hold for one run of it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+pub struct Injection {
+    /// Elements to add, each with the path of its parent. That of the root is empty.
+    pub added: Vec<(String, Element)>,
+    pub settings: Vec<Injected>,
+    /// A file that takes the changed XML.
+    pub save_as: Option<PathBuf>,
+    /// Do not run it.
+    pub only_save: bool,
+}
+
+/// The values for one setting of one step.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+pub struct Injected {
+    pub step: String,
+    /// What messages call the setting.
+    pub key: String,
+    /// For each Kettle step id that has the setting, or `*` for any, its path. One tag of that may be followed by `[]`:
+    /// it is then repeated, once for each value. With `[!]`, the list that the file has is first emptied.
+    pub paths: Vec<(String, String)>,
+    /// A null leaves the tag as it is.
+    pub values: Vec<Option<String>>,
+    /// The one value is for all items that the list has.
+    pub is_constant: bool,
 }

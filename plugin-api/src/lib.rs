@@ -114,7 +114,7 @@ pub mod prelude {
     pub use schemars::JsonSchema;
     pub use serde::{Deserialize, Serialize};
 
-    pub use crate::kettle::{Element, Wiring};
+    pub use crate::kettle::{Element, Harmless, Review, Wiring};
     pub use crate::{
         Batch, BigNumber, Category, Date, Error, Example, FinishedRows, Format, Global, In, InputRow, Layout,
         MainInput, Merging, Need, NewRows, Ordered, Out, Output, Plan, Planner, Plugin, Reject, Result, Row, Rows,
@@ -129,7 +129,7 @@ pub use host::{Host, LogLevel, Staging};
 pub use layout::{Layout, Origin, OutputField};
 pub use output::{Locate, Output, Place, Reject, Rows, Taken};
 pub use per_thread::PerThread;
-pub use plan::{Equivalent, Kind, NamedOutput, Outline, Plan, Read, Start, Starter};
+pub use plan::{DryRun, Equivalent, Kind, NamedOutput, Outline, Plan, Read, Start, Starter};
 pub use planner::{Column, Input, MAIN, Planner};
 pub use plugin::Plugin;
 pub use setting::{Setting, Template, substitute};

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::database::Table;
 use crate::mapping::Call;
 use crate::work::adapt;
-use crate::{Global, Host, Layout, Merging, Ordered, Result, RowWise, Source, Work};
+use crate::{Column, Global, Host, Layout, Merging, Ordered, Result, RowWise, Source, Work};
 
 /// How the engine runs a step's work. Each kind has a trait of the same name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -49,6 +49,19 @@ pub struct Equivalent {
     pub config: serde_json::Value,
 }
 
+/// What `samovar run --dry-run` does with a step that has side effects.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum DryRun {
+    /// It does not run. The rows that it would have got are written down, and passed on.
+    #[default]
+    LeftOut,
+    /// It runs, since it changes things only through staged files, variables, results and child runs.
+    Runs,
+    /// As `LeftOut`, with the rows written down as those of a table: each input field under the name of its column.
+    Stores { table: String, columns: Vec<(usize, String)> },
+}
+
 /// All that the engine knows of a planned step.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -60,6 +73,11 @@ pub struct Outline {
     /// It changes something outside the run, so a preview does not run it, and an early stop does not starve it.
     #[serde(default)]
     pub side_effects: bool,
+    #[serde(default)]
+    pub dry_run: DryRun,
+    /// It asks a server by itself and changes nothing there, so the designer runs it only in a fetch.
+    #[serde(default)]
+    pub calls_out: bool,
     /// It reads no rows, and does its work when it starts, which is before any other step does.
     #[serde(default)]
     pub runs_first: bool,
@@ -154,6 +172,8 @@ impl Plan {
             outputs: vec![NamedOutput { name: String::new(), layout }],
             reads: Vec::new(),
             side_effects: false,
+            dry_run: DryRun::default(),
+            calls_out: false,
             runs_first: false,
             defines_tables: false,
             waits_for: Vec::new(),
@@ -182,6 +202,25 @@ impl Plan {
     /// See [`Outline::side_effects`].
     pub fn with_side_effects(mut self) -> Self {
         self.outline.side_effects = true;
+        self
+    }
+
+    /// For a step whose side effects all go through the host. See [`DryRun::Runs`].
+    pub fn with_hosted_effects(mut self) -> Self {
+        self.outline.dry_run = DryRun::Runs;
+        self.with_side_effects()
+    }
+
+    /// See [`DryRun::Stores`].
+    pub fn storing<'a>(mut self, table: impl ToString, columns: impl IntoIterator<Item = &'a Column>) -> Self {
+        let columns = columns.into_iter().map(|column| (column.index, column.field.name.clone())).collect();
+        self.outline.dry_run = DryRun::Stores { table: table.to_string(), columns };
+        self.with_side_effects()
+    }
+
+    /// See [`Outline::calls_out`].
+    pub fn calling_out(mut self) -> Self {
+        self.outline.calls_out = true;
         self
     }
 

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::inference::{self, Inference, Probe};
-use crate::kettle::{Element, Mapped, Wiring};
+use crate::kettle::{Element, Harmless, Mapped, Review, Wiring};
 use crate::mapping::Role;
 use crate::{Error, Host, Input, Plan, Planner, Result};
 
@@ -31,6 +31,9 @@ pub trait Step: Serialize + DeserializeOwned + JsonSchema + 'static {
     /// The Kettle step ids that it stands in for. An id may go on with flags that must be on or off, as in `Sequence with
     /// use_database without use_counter`. It then takes those steps from the type that has the bare id.
     const KETTLE: &'static [&'static str] = &[];
+    /// The Kettle tags that [`from_kettle`](Self::from_kettle) may leave unread, as in `("buffer_size", "it only tunes
+    /// speed")`. Any other that is set and not read is refused.
+    const HARMLESS: Harmless = &[];
     /// What it does with the hops in `from`. A source says [`MainInput::None`].
     const MAIN_INPUT: MainInput = MainInput::Required;
     /// The keys of its named inputs, which are numbered from 1.
@@ -50,6 +53,11 @@ pub trait Step: Serialize + DeserializeOwned + JsonSchema + 'static {
     /// Reads Kettle's `<step>` element, and refuses options that would change the result and are not supported.
     fn from_kettle(_step: &Element, _wiring: &mut Wiring) -> Result<Self> {
         Err(Error::new(format!("`{}` has no Kettle form", Self::TYPE)))
+    }
+
+    /// What `samovar audit` is to say of the Kettle step that this was read from.
+    fn review(&self, _step: &Element) -> Review {
+        Review::default()
     }
 
     /// Looks at the file in `path`, and proposes options. `planner` has no inputs; it fills in variables and finds files.
@@ -194,6 +202,10 @@ pub trait StepType: Send + Sync {
 
     fn map_kettle(&self, step: &Element) -> Result<Mapped>;
 
+    fn review(&self, _step: &Element) -> Result<Review> {
+        Ok(Review::default())
+    }
+
     fn infer(&self, _probe: &Probe, _host: Arc<dyn Host>) -> Result<Inference> {
         Err(inference::not_offered(&self.descriptor().name))
     }
@@ -239,8 +251,12 @@ impl<S: Step> StepType for Declared<S> {
 
     fn map_kettle(&self, step: &Element) -> Result<Mapped> {
         let mut wiring = Wiring::default();
-        let config = serde_json::to_value(S::from_kettle(step, &mut wiring)?).map_err(Error::new)?;
-        Ok(Mapped { config, wiring })
+        let config = step.read_whole(S::HARMLESS, |step| S::from_kettle(step, &mut wiring))?;
+        Ok(Mapped { config: serde_json::to_value(config).map_err(Error::new)?, wiring })
+    }
+
+    fn review(&self, step: &Element) -> Result<Review> {
+        Ok(S::from_kettle(step, &mut Wiring::default())?.review(step))
     }
 
     fn infer(&self, probe: &Probe, host: Arc<dyn Host>) -> Result<Inference> {

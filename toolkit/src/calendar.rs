@@ -10,6 +10,9 @@ mod tests;
 
 pub use zone::{Resolved, Zone};
 
+/// Kettle's earliest date in milliseconds, which is the start of 1900 in Central Europe.
+pub const EARLIEST: i64 = -2_208_992_400_000;
+
 pub const MILLIS_PER_SECOND: i64 = 1000;
 pub const MILLIS_PER_MINUTE: i64 = 60 * MILLIS_PER_SECOND;
 pub const MILLIS_PER_HOUR: i64 = 60 * MILLIS_PER_MINUTE;

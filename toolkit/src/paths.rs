@@ -8,16 +8,26 @@ use samovar_plugin_api::{Error, Field, Format, Host, Result, Type};
 
 use crate::values::{Formatter, Value};
 
-/// The path that `text` names. It may be a `file:` URL, and a backslash is a separator.
-pub fn local(text: &str) -> Result<PathBuf> {
+/// `text` as a path with slashes, if it is a `file:` URL or has backslashes.
+pub fn plain(text: &str) -> String {
     let slashed = text.replace('\\', "/");
-    let path = match slashed.strip_prefix("file:") {
+    match slashed.strip_prefix("file:") {
         Some(url) => {
             let path = unescape(url.strip_prefix("//localhost").or_else(|| url.strip_prefix("//")).unwrap_or(url));
             path.strip_prefix('/').filter(|rest| has_drive(rest)).map_or(path.clone(), str::to_owned)
         }
         None => slashed,
-    };
+    }
+}
+
+/// Whether `text` starts with a drive letter, or names a shared folder as Windows does.
+pub fn is_of_windows(text: &str) -> bool {
+    has_drive(&plain(text)) || text.strip_prefix(r"\\").is_some_and(|share| share.contains('\\'))
+}
+
+/// The path that `text` names. It may be a `file:` URL, and a backslash is a separator.
+pub fn local(text: &str) -> Result<PathBuf> {
+    let path = plain(text);
     let is_scheme = |scheme: &str| scheme.len() > 1 && scheme.bytes().all(|byte| byte.is_ascii_alphanumeric());
     if let Some((scheme, _)) = path.split_once("://").filter(|(scheme, _)| is_scheme(scheme)) {
         // The rest of the URL may hold a password.
@@ -26,8 +36,9 @@ pub fn local(text: &str) -> Result<PathBuf> {
     if path.is_empty() {
         return Err(Error::new("the path is empty"));
     }
-    if has_drive(&path) && !cfg!(windows) {
-        return Err(Error::new("this is a Windows path").with_value(text).with_help("name a file of this machine"));
+    if is_of_windows(text) && !cfg!(windows) {
+        let help = "say where its folder is on this machine, with `--map-path 'FROM=TO'` or `[paths]` in samovar.toml";
+        return Err(Error::new("this is a Windows path").with_value(text).with_help(help));
     }
     Ok(path.into())
 }

@@ -11,6 +11,7 @@ mod fault;
 mod formatter;
 mod number;
 mod parser;
+mod plain;
 mod value;
 mod words;
 
@@ -28,6 +29,7 @@ pub use fault::Fault;
 pub use formatter::{Formatter, default_mask, java_double};
 pub use number::{NumberMask, parse_big_number, short_integer, spell_integers};
 pub use parser::{Parser, Rules, trim, trimmed};
+pub use plain::plain_as;
 pub use value::{Value, stored_text};
 
 pub use crate::columns::Cell;

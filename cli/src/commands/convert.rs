@@ -4,7 +4,9 @@ use std::io::{ErrorKind, Write, stdout};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use samovar_engine::{AnyFile, Converted, PROJECT_FILE, Registry, printable, twin_extension};
+use samovar_engine::{
+    AnyFile, Converted, PROJECT_FILE, Registry, Settings, convert_project, printable, twin_extension,
+};
 use samovar_plugin_api::Error;
 
 use crate::fault::{Fault, say};
@@ -12,7 +14,7 @@ use crate::options::Environment;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The Kettle transformation or job: a .ktr or .kjb file
+    /// A .ktr or .kjb file, or the folder of a whole project
     file: PathBuf,
     /// The folder to write to, or - for standard output [default: the file's own]
     #[arg(short, long, value_name = "DIR")]
@@ -22,6 +24,9 @@ pub struct Args {
 }
 
 pub fn execute(args: Args, registry: &Arc<Registry>) -> Result<(), Fault> {
+    if args.file.is_dir() {
+        return whole_project(&args, registry);
+    }
     // Nothing of the project is written into the new file, which it applies to as it did to the old.
     args.environment.project_of(&args.file)?;
     let loaded = AnyFile::open(&args.file, registry)?;
@@ -56,6 +61,42 @@ pub fn execute(args: Args, registry: &Arc<Registry>) -> Result<(), Fault> {
         }
     }
     Ok(())
+}
+
+fn whole_project(args: &Args, registry: &Arc<Registry>) -> Result<(), Fault> {
+    let out = args.out.as_ref().filter(|out| *out != "-");
+    let out =
+        out.ok_or_else(|| Fault::Usage(Error::new("a project needs a folder to go to").with_help("name it with -o")))?;
+    let environment = args.environment.project_of(&args.file.join(PROJECT_FILE))?.environment;
+    let project = convert_project(&args.file, out, registry, &Settings { environment, ..Settings::default() })?;
+    let texts = project.texts.iter().map(|(path, text)| (out.join(path), text));
+    texts
+        .clone()
+        .filter(|(path, _)| path.symlink_metadata().is_ok())
+        .try_for_each(|(path, text)| write_new(&path, text.as_bytes()))?;
+
+    let make_folder =
+        |folder: &Path| fs::create_dir_all(folder).map_err(|cause| Error::io("make the folder", folder, &cause));
+    project.folders.iter().try_for_each(|folder| make_folder(&out.join(folder)))?;
+    for (path, text) in texts {
+        make_folder(&path.with_file_name(""))?;
+        write_new(&path, text.as_bytes())?;
+        writeln!(stdout(), "{}", path.display())?;
+    }
+    for (path, original) in project.copies.iter().map(|(path, original)| (out.join(path), original)) {
+        if path.symlink_metadata().is_err() {
+            make_folder(&path.with_file_name(""))?;
+            fs::copy(original, &path).map_err(|cause| Error::io("write", &path, &cause))?;
+            writeln!(stdout(), "{}", path.display())?;
+        }
+    }
+    project.notes.iter().for_each(|note| say(&printable(&format!("warning: {note}"))));
+    project.gaps.iter().for_each(|gap| say(&printable(&format!("error: {gap}"))));
+    if project.gaps.is_empty() {
+        return Ok(());
+    }
+    say("All else is written. A step or an entry that was not converted stands as `not-converted`, and stops a run.");
+    Err(Fault::Told(1))
 }
 
 fn convert(loaded: &AnyFile, target: Option<&Path>, registry: &Arc<Registry>) -> Result<Converted, Error> {

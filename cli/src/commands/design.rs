@@ -32,12 +32,18 @@ pub struct Args {
     #[arg(from_global)]
     env: Option<String>,
     #[arg(from_global)]
+    map_path: Vec<(String, PathBuf)>,
+    #[arg(from_global)]
     repo: Option<String>,
     #[arg(from_global)]
     plugins: Vec<PathBuf>,
 }
 
 pub fn execute(args: Args, registry: Arc<Registry>) -> Result<(), Fault> {
+    if !args.map_path.is_empty() {
+        let error = Error::new("the designer takes no --map-path");
+        return Err(Fault::Usage(error.with_help("list the folders under `[paths]` in samovar.toml")));
+    }
     let (top, environment) = (folder(&args.dir)?, args.env.filter(|name| !name.is_empty()));
     let project = Project::of(&top.join(PROJECT_FILE), environment.as_deref())?;
     if let Some(zone) = args.time_zone.as_ref().or(project.time_zone.as_ref()) {

@@ -1,6 +1,8 @@
 //! A module for each command: its arguments, and what it does with them.
 
+pub mod audit;
 pub mod check;
+pub mod compare;
 pub mod convert;
 pub mod design;
 pub mod functions;

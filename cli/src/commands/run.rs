@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use samovar_engine::job::cause;
-use samovar_engine::{Collected, Registry};
+use samovar_engine::{Collected, DryRun, Registry, printable};
 use samovar_plugin_api::{Error, LogLevel};
 
 use self::output::{Format, Output};
@@ -36,6 +36,9 @@ pub struct Args {
     /// Write the rows that leave each step with no outgoing hop to this file, as JSON
     #[arg(long, value_name = "OUT.json")]
     capture: Option<PathBuf>,
+    /// Change and send nothing, and put what a transformation would write to files and tables into this folder
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["resume", "capture", "commit_every"])]
+    dry_run: Option<PathBuf>,
     /// Commit each database after this many rows, so that a run which fails leaves them [default: only at the end]
     #[arg(long, value_name = "ROWS")]
     commit_every: Option<NonZero<u64>>,
@@ -58,6 +61,7 @@ pub fn execute(mut args: Args, plugins: &[PathBuf]) -> Result<(), Fault> {
     let registry = plugins::registry_warning(plugins, |warning| output.notice(LogLevel::Warning, warning));
     let registry = &registry.map_err(|error| output.failed(error.into()))?;
     let start = prepare(&mut args, &output, registry).map_err(|fault| output.failed(fault))?;
+    let dry_run = start.settings.dry_run.clone();
     let Ended { id, name, result, can_resume } = output.showing_progress(|| start.go(registry));
     let (name, finished) = (name.unwrap_or_default(), result.map_err(|report| output.failed(report.into()))?);
     if !finished.outcome.success {
@@ -76,6 +80,16 @@ pub fn execute(mut args: Args, plugins: &[PathBuf]) -> Result<(), Fault> {
     }
     if let Some(path) = &args.capture {
         write_capture(path, &finished.collected).map_err(|error| output.failed(error.into()))?;
+    }
+    for file in dry_run
+        .map(|dry_run| dry_run.finish())
+        .transpose()
+        .map_err(|error| output.failed(error.into()))?
+        .into_iter()
+        .flatten()
+    {
+        let rows = file.rows.map(|rows| format!(" ({})", grouped(rows))).unwrap_or_default();
+        output.notice(LogLevel::Info, &printable(&format!("{}: {}{rows}", file.path.display(), file.about)));
     }
     let rejected = match finished.outcome.lines.rejected {
         0 => String::new(),
@@ -97,6 +111,7 @@ fn prepare(args: &mut Args, output: &Arc<Output>, registry: &Arc<Registry>) -> R
     let notices = output.clone();
     let mut settings = chosen.settings(move |line| notices.notice(LogLevel::Info, line));
     settings.commit_every = args.commit_every.or(settings.commit_every);
+    settings.dry_run = args.dry_run.as_deref().map(DryRun::new).transpose()?;
     output.listen(&mut settings, log_level);
     if let Some(path) = args.capture.as_deref().filter(|path| *path != "-") {
         probe(path).map_err(|cause| Error::io("write", path, &cause))?;
@@ -105,6 +120,8 @@ fn prepare(args: &mut Args, output: &Arc<Output>, registry: &Arc<Registry>) -> R
         Some(resumed) => resumed.start(settings)?,
         None => Start::new(&file, settings),
     };
+    // The history would tell of a load that has not happened.
+    start.history.take_if(|_| args.dry_run.is_some());
     start.take_from(&args.repository, registry)?;
     (start.log_level, start.launch.capture) = (log_level, args.capture.is_some());
     output.set_run(Some(&start.run.id), &file);

@@ -28,6 +28,9 @@ pub struct Args {
     /// Give the JSON Schema of whole pipeline files, for editors
     #[arg(long, conflicts_with_all = ["step_type", "all", "json", "entries"])]
     schema: bool,
+    /// List the Kettle steps and entries that are supported, each with its type here
+    #[arg(long, conflicts_with_all = ["step_type", "all", "json", "entries", "schema"])]
+    kettle: bool,
 }
 
 pub fn execute(args: Args, registry: &Arc<Registry>) -> Result<(), Fault> {
@@ -45,6 +48,11 @@ pub fn execute(args: Args, registry: &Arc<Registry>) -> Result<(), Fault> {
     }
     let text = if args.schema {
         format!("{:#}", Schema::of_pipeline(registry)?.0)
+    } else if args.kettle {
+        let steps = kettle_table("step", steps.iter().map(|to| (&to.descriptor().name, &to.descriptor().kettle)));
+        let entries =
+            kettle_table("job entry", entries.iter().map(|to| (&to.descriptor().name, &to.descriptor().kettle)));
+        format!("{steps}\n{entries}")
     } else if args.json {
         let (steps, entries) = (steps.into_iter().map(of_step), entries.into_iter().map(of_entry));
         format!("{:#}", steps.chain(entries).collect::<Result<Value>>()?)
@@ -66,6 +74,14 @@ fn of_step(step: &dyn StepType) -> Result<Value> {
 fn of_entry(entry: &dyn EntryType) -> Result<Value> {
     let (descriptor, schema, examples) = (entry.descriptor(), entry.schema()?, entry.examples()?);
     Ok(json!({ "kind": "entry", "descriptor": descriptor, "schema": schema, "examples": examples }))
+}
+
+/// In Markdown, from each type's name and the Kettle ids that it claims.
+fn kettle_table<'a>(part: &str, types: impl Iterator<Item = (&'a String, &'a Vec<String>)>) -> String {
+    let mut rows: Vec<String> =
+        types.flat_map(|(name, ids)| ids.iter().map(move |id| format!("| {id} | `{name}` |\n"))).collect();
+    rows.sort_by_key(|row| row.to_lowercase());
+    format!("| Kettle {part} | type in Samovar |\n| --- | --- |\n{}", rows.concat())
 }
 
 fn listing(steps: &[&dyn StepType], entries: &[&dyn EntryType]) -> Result<String> {

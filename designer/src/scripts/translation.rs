@@ -83,7 +83,10 @@ impl Translator<'_> {
     /// further is the likelier.
     fn script(&self, script: &str) -> Result<String> {
         let plan = |compatible| {
-            self.rhai(&element("step", &[("type", "ScriptValueMod"), ("script", script), ("compatible", compatible)]))
+            self.rhai(&Element::of(
+                "step",
+                &[("type", "ScriptValueMod"), ("script", script), ("compatible", compatible)],
+            ))
         };
         let reach = |error: &Error| error.excerpt.as_ref().map(|excerpt| excerpt.span.start);
         plan("N").or_else(|new| plan("Y").map_err(|old| if reach(&old) > reach(&new) { old } else { new }))
@@ -93,8 +96,8 @@ impl Translator<'_> {
         let text = text.trim_end_matches(';');
         let of_type = |kind: Type| {
             let formula = [("field_name", RESULT), ("formula_string", text), ("value_type", kind.name())];
-            let mut step = element("step", &[("type", "Janino")]);
-            step.children.push(element("formula", &formula));
+            let mut step = Element::of("step", &[("type", "Janino")]);
+            step.children.push(Element::of("formula", &formula));
             value_of(&self.rhai(&step)?)
         };
         if is_condition {
@@ -115,11 +118,6 @@ impl Translator<'_> {
             plan.outline.equivalent.and_then(|equivalent| Some(equivalent.config["script"].as_str()?.to_owned()));
         rhai.ok_or_else(|| Error::new("nothing in Rhai is quite the same"))
     }
-}
-
-fn element(tag: &str, children: &[(&str, &str)]) -> Element {
-    let child = |(tag, text): &(&str, &str)| Element { tag: (*tag).into(), text: (*text).into(), children: Vec::new() };
-    Element { tag: tag.to_owned(), text: String::new(), children: children.iter().map(child).collect() }
 }
 
 /// The variable of a line that starts with `let`.

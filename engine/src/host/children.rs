@@ -90,7 +90,15 @@ pub fn run(caller: &Arc<Resources>, step: Borrower, path: PathBuf, child: &Child
     };
     may_go_on()?;
     let (record, handover) = (Arc::new(Record::new(child)?), Arc::new(Handover::new(child.handed.clone())?));
-    let ran = family.load(&path, &caller.settings.repository, &caller.settings.events).and_then(|file| {
+    let loaded = match &child.injection {
+        None => family.load(&path, &caller.settings.repository, &caller.settings.events).map(Some),
+        Some(injection) => AnyFile::injected(&path, injection, &caller.settings.repository, &family.registry)
+            .map(|file| file.map(Arc::new)),
+    };
+    let ran = loaded.and_then(|file| {
+        let Some(file) = file else {
+            return Ok(Finished { outcome: Outcome { success: true, ..Outcome::default() }, ..Finished::default() });
+        };
         let own = caller.all_variables();
         let params = params(caller, &own, file.heading(), child);
         let mut variables = caller.frame.of_process();

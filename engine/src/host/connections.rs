@@ -2,7 +2,7 @@
 
 mod address;
 mod jdbc;
-mod missing_driver;
+pub mod missing_driver;
 mod url;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -18,13 +18,14 @@ use self::address::Filling;
 pub use self::jdbc::habit as jdbc_habit;
 use super::variables::Variables;
 use crate::secrets::blank_error;
-use crate::{Environment, Registry, model};
+use crate::{Environment, PathMaps, Registry, model};
 
 type Lookup<'a> = &'a dyn Fn(&str) -> Option<String>;
 
 pub struct Connections {
     declared: IndexMap<String, Declared>,
     registry: Arc<Registry>,
+    paths: PathMaps,
 }
 
 struct Declared {
@@ -94,7 +95,7 @@ impl Connections {
             let folder = if overridden { &environment.folder } else { folder };
             declared.insert(name.clone(), declare(connection, folder, overridden));
         }
-        Self { declared, registry }
+        Self { declared, registry, paths: environment.paths.clone() }
     }
 
     pub fn resolve(&self, name: &str, variables: &Variables) -> Result<Arc<Resolved>> {
@@ -127,7 +128,10 @@ impl Connections {
         let connection = &declared.connection;
         let mut label = Label { name: name.to_owned(), overridden: declared.overridden, library: None };
         let filling = Filling { declared: connection, folder: &declared.folder, variables };
-        let (address, no_password) = filling.address().map_err(|error| label.on(error))?;
+        let (mut address, no_password) = filling.address().map_err(|error| label.on(error))?;
+        if let Some(mapped) = self.paths.apply(&address.database).filter(|_| address.host.is_none()) {
+            address.database = mapped.to_string_lossy().into_owned();
+        }
         let drivers = self.registry.drivers();
         let Some(driver) = drivers.iter().find(|driver| driver.schemes().contains(&address.scheme)).cloned() else {
             return Err(label.on(missing_driver::error(name, &address.scheme, drivers)));

@@ -31,13 +31,15 @@ use samovar_remote::Access;
 pub use self::children::Caller;
 use self::children::Family;
 pub use self::connections::jdbc_habit;
+pub use self::connections::missing_driver::is_java_only;
 use self::connections::{Connections, Resolved};
 use self::downloads::Downloads;
 pub use self::entry::{Calls, ChildFailure};
 use self::files::StagedFiles;
+pub use self::files::resolve;
 pub use self::handover::{Handover, concatenated, each_once};
 use self::memory::Budget;
-pub use self::reach::{Answers, Reach};
+pub use self::reach::{Answers, ONLY_A_RUN, Reach};
 use self::scopes::Frame;
 pub use self::scopes::Snapshot;
 pub use self::sessions::Spares;
@@ -45,12 +47,13 @@ use self::sessions::{Borrower, Sessions, Terms, after_commits};
 pub use self::step::{StepHost, Uses};
 use self::stop::Stop;
 use self::temporary::Temporary;
-use self::variables::Variables;
+pub use self::variables::Variables;
 pub use self::variables::{built_in as built_in_variables, literal};
 use crate::events::Events;
+use crate::log_tables::Numbered;
 use crate::model::PathsFrom;
 use crate::repository::{Lookup, Repository};
-use crate::{BadRows, Environment, Heading, Loaded, Registry, Sample};
+use crate::{BadRows, DryRun, Environment, Heading, Loaded, Registry, Sample};
 
 /// What the names of the variables start with that say how to reach S3.
 const AWS: &str = "AWS_";
@@ -79,6 +82,12 @@ pub struct Settings {
     pub read_only: bool,
     /// The run reads files and databases only as far as this allows, and writes to none.
     pub reach: Option<Arc<Reach>>,
+    /// The run changes and sends nothing, and this takes what it would write.
+    pub dry_run: Option<Arc<DryRun>>,
+    /// Some file may run this one and hand it rows, whose fields are therefore unknown.
+    pub expects_any_caller: bool,
+    /// Set by the engine in the run of a file that has a log table.
+    pub numbered: Option<Numbered>,
     /// Read only the first rows of each source.
     pub sample: Option<Sample>,
     /// The error of a row gets all values that are at hand of it, and the text of its line.
@@ -236,6 +245,11 @@ impl Resources {
     pub fn admit(&self, path: &Path) -> Result<()> {
         let reach = self.settings.reach.as_ref().filter(|_| !self.settings.repository.holds(path));
         reach.map_or(Ok(()), |reach| reach.admit(path))
+    }
+
+    /// Whether a step may ask a server by itself now.
+    pub fn may_call_out(&self) -> bool {
+        self.settings.reach.as_ref().is_none_or(|reach| reach.admit_call())
     }
 
     /// The copy of a file in S3 or on the web.

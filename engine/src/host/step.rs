@@ -16,7 +16,7 @@ use super::connections::Resolved;
 use super::files::{STANDARD_OUTPUT, resolve};
 use super::reach::Replay;
 use super::sessions::Borrower;
-use super::{Owner, Resources, children, handover};
+use super::{Owner, Resources, Settings, children, handover};
 use crate::run::{Queue, guarded};
 
 pub struct StepHost {
@@ -146,7 +146,7 @@ impl StepHost {
 
     /// A connection outside the run's transaction.
     pub fn connect_apart(&self, connection: &str) -> Result<Box<dyn samovar_plugin_api::database::Connection>> {
-        self.resolve(connection)?.connect(true)
+        self.resolve(connection)?.connect(self.resources.settings.dry_run.is_none())
     }
 
     fn resolve(&self, connection: &str) -> Result<Arc<Resolved>> {
@@ -170,7 +170,10 @@ impl Host for StepHost {
             // Each call to a server has a price of its own, which outweighs that of leaving the cache.
             "Internal.Batch.Scale" if self.resources.settings.sample.is_some() => Some("1".into()),
             "Internal.Batch.Scale" => Some(if self.resources.connections.use_a_server() { "8" } else { "1" }.into()),
-            "Internal.Preview" => Some(if self.resources.settings.read_only { "Y" } else { "N" }.into()),
+            "Internal.Preview" => {
+                let Settings { read_only, dry_run, .. } = &self.resources.settings;
+                Some(if *read_only && dry_run.is_none() { "Y" } else { "N" }.into())
+            }
             Encoding::VARIABLE => self.resources.frame.get(name).or(variables.get(name)).or(Some("UTF-8".into())),
             "Internal.Step.CopyNr" => Some(self.copy.0.to_string()),
             _ => self.resources.frame.get(name).or(variables.get(name)),
@@ -192,6 +195,10 @@ impl Host for StepHost {
         Ok(crate::blank_secrets(text).into_owned())
     }
 
+    fn secret(&self, text: &str) -> Result<String> {
+        crate::secrets::revealed(text, &self.resources.variables)
+    }
+
     fn copy(&self) -> (usize, usize) {
         self.copy
     }
@@ -205,6 +212,9 @@ impl Host for StepHost {
         if text == "-" {
             return Ok(text.into());
         }
+        if let Some(mapped) = self.resources.settings.environment.paths.apply(text) {
+            return Ok(mapped);
+        }
         // Entries work on the disk itself.
         if paths::is_remote(text) && self.resources.calls.is_none() {
             crate::secrets::remember_in_address(text);
@@ -215,6 +225,9 @@ impl Host for StepHost {
 
     fn stage_file(&self, target: &Path, staging: Staging) -> Result<PathBuf> {
         self.only_when_writing()?;
+        let dry_run = self.resources.settings.dry_run.as_ref().filter(|_| target != Path::new("-"));
+        let stand_in = dry_run.map(|dry_run| dry_run.stand_in(target, staging.append)).transpose()?;
+        let target = stand_in.as_deref().unwrap_or(target);
         if let Some(folder) = self.resources.settings.writes_within.as_ref().filter(|_| target != Path::new("-"))
             && !resolve(target).is_ok_and(|target| target.starts_with(folder))
         {
@@ -234,8 +247,11 @@ impl Host for StepHost {
     }
 
     fn readable(&self, path: &Path) -> PathBuf {
-        let mut copies = self.resources.chain().map(|run| run.files.readable(self.owner, path));
-        if let Some(copy) = copies.find(|copy| copy != path).or_else(|| self.resources.lookup.script(path)) {
+        let stand_in = self.resources.settings.dry_run.as_ref().and_then(|dry_run| dry_run.written_for(path));
+        let written = stand_in.as_deref().unwrap_or(path);
+        let mut copies = self.resources.chain().map(|run| run.files.readable(self.owner, written));
+        let copy = copies.find(|copy| copy != written).or_else(|| stand_in.clone().filter(|file| file.exists()));
+        if let Some(copy) = copy.or_else(|| self.resources.lookup.script(path)) {
             return copy;
         }
         let reached = match paths::is_remote(path) {
@@ -324,6 +340,9 @@ impl Host for StepHost {
     }
 
     fn handed(&self) -> Result<Handed> {
+        if self.resources.settings.expects_any_caller {
+            return Err(Error::unanswered("it takes what a caller hands it"));
+        }
         Ok(self.resources.handover.handed.clone())
     }
 

@@ -11,12 +11,19 @@ use samovar_toolkit::encoding::Encoding;
 
 use crate::host::reach::refuse_streams;
 use crate::load::properties;
+use crate::log_tables::Numbered;
 use crate::model::{Outside, Scalar, UnknownVariables};
 use crate::repository::Repository;
 use crate::secrets::{self, spotting};
 use crate::{Heading, Settings};
 
 const TRANSFORMATION: &str = "Internal.Transformation.";
+/// How the names end of those that a log table gives.
+const LOGGED: [&str; 3] = ["Batch", "Range.Start", "Range.End"];
+
+fn prefix_of(file: Heading) -> &'static str {
+    if file.document.kind == ChildKind::Job { "Internal.Job." } else { TRANSFORMATION }
+}
 
 pub struct Variables {
     /// A secret that cannot be read is an error only for what needs it.
@@ -35,9 +42,13 @@ impl Variables {
         let Settings { environment, params: given, repository, .. } = settings;
         let params = &file.header.params;
         let mut plain = if file.header.kettle_properties { properties::of_kettle()? } else { Default::default() };
-        let kind = if file.document.kind == ChildKind::Job { "Internal.Job." } else { TRANSFORMATION };
+        let kind = prefix_of(file);
         let own = built_in(&file.document.path, &file.name(), repository)?;
         plain.extend(own.into_iter().map(|(name, value)| (name.replace(TRANSFORMATION, kind), value)));
+        if let Some(Numbered { batch, range_start, range_end }) = settings.numbered {
+            let numbers = LOGGED.into_iter().zip([batch, range_start, range_end]);
+            plain.extend(numbers.map(|(name, number)| (format!("{kind}{name}"), number.to_string())));
+        }
         plain.extend(environment.encoding.clone().map(|name| (Encoding::VARIABLE.to_owned(), name)));
         plain.extend(environment.properties.iter().cloned());
         let mut values: HashMap<_, _> = plain.into_iter().map(|(name, value)| (name, Ok(value))).collect();
@@ -68,7 +79,8 @@ impl Variables {
     /// Adds a caller's variables, which give way to the file's own parameters, place and given values.
     pub fn inherit(&mut self, theirs: &HashMap<String, String>, file: Heading, given: &[(String, String)]) {
         for (name, value) in theirs {
-            let is_own = name.starts_with("Internal.") && self.values.contains_key(name);
+            let is_logged = name.strip_prefix(prefix_of(file)).is_some_and(|rest| LOGGED.contains(&rest));
+            let is_own = is_logged || name.starts_with("Internal.") && self.values.contains_key(name);
             if !(is_own || file.header.params.contains_key(name) || given.iter().any(|(given, _)| given == name)) {
                 self.values.insert(name.clone(), Ok(value.clone()));
             }
@@ -93,6 +105,11 @@ impl Variables {
     pub fn get(&self, name: &str) -> Option<String> {
         self.unused.lock().remove(name);
         self.values.get(name)?.as_ref().ok().cloned()
+    }
+
+    /// What Kettle takes from a Java property is a variable here, or else one of the process's environment.
+    pub fn kettle_setting(&self, name: &str) -> Option<String> {
+        self.get(name).or_else(|| std::env::var(name).ok()).filter(|value| !value.is_empty())
     }
 
     /// Whether it is an error that `name` has no value.

@@ -219,7 +219,7 @@ fn as_called(file: &mut AnyFile, entry: &Map<String, Value>, caller: &Foresight)
     Settings { params, offline: true, ..caller.resources.settings.clone() }
 }
 
-fn rests_on_a_variable(error: &Error) -> bool {
+pub(crate) fn rests_on_a_variable(error: &Error) -> bool {
     let texts = [&error.value, &error.field].into_iter().flatten().chain([&error.message]);
     let mut texts = texts.chain(error.excerpt.iter().map(|excerpt| &excerpt.source));
     texts.any(|text| text.contains("${") || text.contains("%%") || text.contains("the variable `"))

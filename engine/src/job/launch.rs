@@ -76,7 +76,12 @@ pub(crate) fn run(
     goal: &Goal,
     resume: Option<&Checkpoint>,
 ) -> Result<Finished, Report> {
-    match file {
+    crate::log_tables::recorded(file, registry, settings, |settings| match file {
+        AnyFile::Job(job) if settings.dry_run.is_some() => {
+            let error =
+                samovar_plugin_api::Error::new("a dry run takes no job, since what its entries do cannot be held back");
+            Err(job.document.fault(error.with_help("try each of its transformations")))
+        }
         AnyFile::Job(job) => super::run::run(job, registry, settings, resume),
         AnyFile::Transformation(loaded) if resume.is_some() => {
             Err(loaded.document.fault(samovar_plugin_api::Error::new("cannot resume: this is no longer a job")))
@@ -88,13 +93,13 @@ pub(crate) fn run(
             let outcome = handover.outcome().map_err(|error| loaded.document.fault(error))?;
             Ok(Finished { outcome, collected, checkpoint: None })
         }
-    }
+    })
 }
 
 /// Runs the project's `on-failure` pipeline, if it has one. [`run_file`] does so by itself, so this is for a run that
 /// fails elsewhere, as when its file cannot be read. A run that the user has stopped is no such failure.
 pub fn after_failure(failed: &Path, message: &str, id: Option<&str>, registry: &Arc<Registry>, settings: &Settings) {
-    let Some(path) = &settings.environment.on_failure else { return };
+    let Some(path) = settings.environment.on_failure.as_ref().filter(|_| settings.dry_run.is_none()) else { return };
     let failed = failed.canonicalize().unwrap_or_else(|_| failed.to_owned());
     // A program that the pipeline starts has its variables in its environment, and may well be Samovar again.
     let is_within = TOLD.iter().all(|name| std::env::var_os(name).is_some());

@@ -17,6 +17,7 @@ mod walk;
 
 pub use self::called::called_files;
 pub use self::check::check;
+pub(crate) use self::check::rests_on_a_variable;
 pub use self::checkpoint::Checkpoint;
 pub(crate) use self::checkpoint::Inside;
 pub(crate) use self::launch::run as run_any;

@@ -4,16 +4,17 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use indexmap::IndexMap;
-use samovar_plugin_api::kettle::{Element, Wiring, unsupported};
+use samovar_plugin_api::kettle::{Element, Mapped, Wiring, unsupported};
 use samovar_plugin_api::{Error, MainInput, Result, Setting};
 use serde_json::Value;
 
-use super::kettle_connections;
 use super::kettle_partitions::{self, Partitioning};
+use super::{kettle_connections, kettle_logging};
 use crate::model::{
     Distribute, ERRORS, ErrorFields, ErrorOutput, Header, LayoutCheck, NOT_CONVERTED, NOTHING, Names, Note, Param,
     PathsFrom, Pipeline, Scalar, Step, UnknownVariables,
 };
+use crate::project::replacements::{Replacement, Replacements};
 use crate::report::Problem;
 use crate::{Registry, blank_secrets};
 
@@ -97,6 +98,9 @@ pub fn load(
         let error = Error::new(format!("this is no Kettle transformation or job: it starts with <{}>", root.tag));
         return Err(Problem::each(None, error).collect());
     }
+    let whole = |error| Problem::each(None, error).collect::<Vec<_>>();
+    let replacements = Replacements::of(path).map_err(whole)?;
+    replacements.check_names("step", root.all("step").map(name_of).collect::<Vec<_>>().into_iter()).map_err(whole)?;
     let names = StepNames::of(root);
     let hops: Vec<Hop> = root.all("order/hop").filter_map(|hop| names.hop(hop)).collect();
     let mut touching: HashMap<&str, Hops> = root.all("step").map(|step| (name_of(step), Hops::default())).collect();
@@ -124,7 +128,7 @@ pub fn load(
         let handler = handlers.get(name).copied();
         let mapped = match pipeline.steps.contains_key(name) {
             true => Err(Error::new("two steps have this name")),
-            false => map_step(element, root, handler, &names, registry).or_else(|error| match refused {
+            false => map_step(element, root, handler, &names, &replacements, registry).or_else(|error| match refused {
                 Refused::Fails => Err(error),
                 Refused::Marked => {
                     let (step, wired) = stand_in(element, handler, &names, &error);
@@ -158,14 +162,25 @@ pub fn load(
             }
         }
     }
-    match kettle_connections::load(root, path, "info/shared_objects_file") {
-        Ok((connections, unused)) => {
-            pipeline.header.connections = connections;
-            left_out.extend(unused);
-        }
-        Err(error) => problems.extend(Problem::each(None, error)),
+    match add_databases(&mut pipeline.header, root, path, &replacements) {
+        Ok(notes) => left_out.extend(notes),
+        Err(error) => problems.extend(whole(error)),
     }
     if problems.is_empty() { Ok((pipeline, left_out)) } else { Err(problems) }
+}
+
+/// Adds the log tables and the connections. It gives a note on each that is left out.
+pub(crate) fn add_databases(
+    header: &mut Header,
+    root: &Element,
+    path: &Path,
+    replacements: &Replacements,
+) -> Result<Vec<String>> {
+    let (log_tables, notes) = kettle_logging::load(root)?;
+    let logged = log_tables.runs.iter().chain(&log_tables.parts).map(|table| table.connection.as_str());
+    let (connections, unused) = kettle_connections::load(root, path, logged.chain(replacements.connections()))?;
+    (header.log_tables, header.connections) = (log_tables, connections);
+    Ok([notes, unused].concat())
 }
 
 pub(crate) fn name_of(element: &Element) -> &str {
@@ -225,19 +240,24 @@ fn map_step<'a>(
     root: &Element,
     handler: Option<&Element>,
     names: &StepNames<'a>,
+    replacements: &Replacements,
     registry: &Registry,
 ) -> Result<(Step, Wired<'a>)> {
-    let id = element.text("type").unwrap_or_default();
-    let step_type = registry.step_for(element).ok_or_else(|| {
-        Error::new(format!("the Kettle step type `{id}` is not supported"))
-            .with_help("`samovar steps` lists those that are; write it as a `script` step, or add it with a plugin")
-    })?;
+    let describe = |name: &str| registry.step(name).and_then(|to| Ok((to.schema()?, to.descriptor().inputs.clone())));
+    let (step_type, mapped) = match replacements.get(name_of(element), describe).transpose()? {
+        Some(Replacement { type_name, config, wiring }) => {
+            (registry.step(&type_name)?, Mapped { config: config.into(), wiring })
+        }
+        None => {
+            let step_type = registry.step_for(element).ok_or_else(|| no_such_type("step", element))?;
+            (step_type, step_type.map_kettle(element)?)
+        }
+    };
     let partitioning = kettle_partitions::of(element, root)?;
     let copies = partitioning.as_ref().map(|to| Setting::Value(to.count)).or_else(|| element.setting("copies"));
     if element.text("custom_distribution").is_some() {
         return Err(unsupported("custom_distribution"));
     }
-    let mapped = step_type.map_kettle(element)?;
     let descriptor = step_type.descriptor();
     let step = Step {
         step_type: descriptor.name.clone(),
@@ -251,6 +271,14 @@ fn map_step<'a>(
     let distributes = element.flag_or("distribute", true);
     let wiring = names.settle(mapped.wiring);
     Ok((step, Wired { wiring, main_input: descriptor.main_input, error_target, distributes, partitioning }))
+}
+
+/// `part` is `step` or `entry`.
+pub(crate) fn no_such_type(part: &str, element: &Element) -> Error {
+    let id = element.text("type").unwrap_or_default();
+    Error::new(format!("the Kettle {part} type `{id}` is not supported")).with_help(format!(
+        "put a script or another {part} in its place, under `[replace]` in samovar.toml, or add a plugin"
+    ))
 }
 
 /// What keeps the place and the hops of a step that was refused.

@@ -21,11 +21,17 @@ const IN_HOST: &AsciiSet = &IN_DATABASE.add(b'/').add(b':');
 const NO_VALUE: &str = "><EMPTY><";
 
 /// The connections that the steps or entries under `root` mention, and a note on each other one of the file. `path` is
-/// the file's, and `shared` the tag that may name its shared.xml.
-pub fn load(root: &Element, path: &Path, shared: &str) -> Result<(IndexMap<String, Connection>, Vec<String>)> {
+/// the file's, and `also` are further names.
+pub fn load<'a>(
+    root: &Element,
+    path: &Path,
+    also: impl Iterator<Item = &'a str>,
+) -> Result<(IndexMap<String, Connection>, Vec<String>)> {
     let mut mentioned = Mentions::default();
     root.all("step").chain(root.all("entries/entry")).for_each(|user| mentioned.add(user));
-    let shared = if mentioned.any_connection { shared_objects(root.text(shared), path)? } else { Element::default() };
+    also.for_each(|name| mentioned.add(&Element::leaf("connection", name)));
+    let shared = root.child("info").unwrap_or(root).text("shared_objects_file");
+    let shared = if mentioned.any_connection { shared_objects(shared, path)? } else { Element::default() };
 
     let name_of = |element: &Element| element.optional::<String>("name").unwrap_or_default();
     let is_used = |element: &&Element| mentioned.has(&name_of(element));

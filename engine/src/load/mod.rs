@@ -1,8 +1,11 @@
 //! Reads the file of a transformation or a job, TOML or Kettle's XML, into its model.
 
+mod injection;
 pub(crate) mod kettle;
 pub(crate) mod kettle_connections;
+pub(crate) mod kettle_logging;
 mod kettle_partitions;
+pub(crate) mod parts;
 pub(crate) mod properties;
 pub(crate) mod spans;
 pub(crate) mod toml;
@@ -13,7 +16,7 @@ use std::io::Read;
 use std::path::Path;
 
 use indexmap::IndexSet;
-use samovar_plugin_api::job::ChildKind;
+use samovar_plugin_api::job::{ChildKind, Injection};
 use samovar_plugin_api::kettle::Element;
 use samovar_plugin_api::{Error, Result};
 
@@ -21,6 +24,7 @@ use self::kettle::Refused;
 use crate::job::load::{self as job, LoadedJob};
 use crate::model::{Header, Pipeline};
 use crate::report::{Document, Problem, Report};
+use crate::repository::Repository;
 use crate::{PROJECT_FILE, Registry};
 
 const MAX_FILE_BYTES: u64 = 64 << 20;
@@ -97,8 +101,36 @@ impl AnyFile {
         Self::from_kettle(path, &root, Refused::Fails, registry)
     }
 
+    /// The Kettle transformation `path` with the changes made, unless it is only to be saved.
+    pub(crate) fn injected(
+        path: &Path,
+        injection: &Injection,
+        repository: &Repository,
+        registry: &Registry,
+    ) -> Result<Option<Self>, Report> {
+        let changed = repository.text(path).and_then(|text| {
+            if path.extension().is_some_and(|extension| extension == "toml") {
+                return Err(Error::new("only a Kettle transformation takes an injection")
+                    .with_help("give a TOML file parameters"));
+            }
+            let mut root = xml::parse(&text)?;
+            injection::apply(injection, &mut root)?;
+            if let Some(copy) = &injection.save_as {
+                std::fs::write(copy, injection::to_xml(&root)).map_err(|cause| Error::io("write", copy, &cause))?;
+            }
+            Ok(root)
+        });
+        let root = changed.map_err(|error| Document::at(path).fault(error))?;
+        (!injection.only_save).then(|| Self::from_kettle(path, &root, Refused::Fails, registry)).transpose()
+    }
+
     /// Reads Kettle's `<transformation>` or `<job>` as if it were the file `path`.
-    fn from_kettle(path: &Path, root: &Element, refused: Refused, registry: &Registry) -> Result<Self, Report> {
+    pub(crate) fn from_kettle(
+        path: &Path,
+        root: &Element,
+        refused: Refused,
+        registry: &Registry,
+    ) -> Result<Self, Report> {
         let mut document = Document::at(path);
         if root.tag == "job" {
             document.kind = ChildKind::Job;

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Connection, Note, Param, PathsFrom, UnknownVariables, connection};
+use super::{Connection, LogTables, Note, Param, PathsFrom, UnknownVariables, connection};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "kebab-case")]
@@ -29,6 +29,8 @@ pub struct Header {
     #[serde(deserialize_with = "connection::either_spelling")]
     #[schemars(with = "IndexMap<String, connection::Spelling>")]
     pub connections: IndexMap<String, Connection>,
+    /// Tables that keep a record of the runs.
+    pub log_tables: LogTables,
     /// Where each step or entry is drawn, as `[x, y]`.
     pub canvas: IndexMap<String, [i32; 2]>,
     /// Comments on the canvas.

@@ -90,7 +90,8 @@ impl Planned {
     }
 
     fn plan(loaded: &Loaded, registry: &Arc<Registry>, settings: Settings, goal: &Goal) -> Result<Self, Report> {
-        let document = loaded.document.clone();
+        let (document, goal) =
+            (loaded.document.clone(), if settings.dry_run.is_some() { &Goal::Rehearsal } else { goal });
         let settings = Settings {
             read_only: settings.read_only || matches!(goal, Goal::Preview { .. } | Goal::Rehearsal),
             ..settings

@@ -140,7 +140,7 @@ fn real(file: &Path) -> PathBuf {
 }
 
 /// The way from `caller` to `file`, wherever the run starts.
-fn from_own_folder(caller: &Path, file: &Path) -> Option<String> {
+pub fn from_own_folder(caller: &Path, file: &Path) -> Option<String> {
     let (folder, file) = (real(caller.parent()?), real(file));
     let mut above = folder.ancestors().take_while(|above| *above != "").enumerate();
     let (up, down) = above.find_map(|(up, shared)| Some((up, file.strip_prefix(shared).ok()?)))?;

@@ -46,6 +46,10 @@ impl Repository {
         AnyFile::from_text(path, text, registry)
     }
 
+    pub(crate) fn text(&self, path: &Path) -> samovar_plugin_api::Result<String> {
+        self.holding(path).map_or_else(|| AnyFile::read(path), |(snapshot, stored)| snapshot.text(&stored))
+    }
+
     /// Whether the file exists.
     pub(crate) fn has(&self, path: &Path) -> bool {
         self.holding(path).map_or_else(|| path.is_file(), |(snapshot, stored)| snapshot.has(&stored))
@@ -88,7 +92,11 @@ fn kettle_extension(kind: ChildKind) -> &'static str {
     if kind == ChildKind::Job { "kjb" } else { "ktr" }
 }
 
-/// What a reference may stand for, since it may lack its extension.
+/// What a reference may stand for, since it may lack its extension, or name a Kettle file that has been converted.
 fn spellings(path: &Path, kind: ChildKind) -> impl Iterator<Item = PathBuf> + use<> {
-    [path.to_owned(), path.with_added_extension(kettle_extension(kind)), path.with_added_extension("toml")].into_iter()
+    let is_kettle = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(kettle_extension(kind)));
+    let stem = if is_kettle { path.with_extension("") } else { path.to_owned() };
+    let of_job = (kind == ChildKind::Job).then(|| stem.with_added_extension("job.toml"));
+    let own = [path.to_owned(), path.with_added_extension(kettle_extension(kind))];
+    own.into_iter().chain(of_job).chain([stem.with_added_extension("toml")])
 }

@@ -53,6 +53,13 @@ pub(crate) fn remember(secret: &str) {
     remember_plain(secret);
 }
 
+/// The password that `text` stands for, which is remembered.
+pub(crate) fn revealed(text: &str, variables: &crate::host::Variables) -> Result<String> {
+    remember(text);
+    let seed = text.starts_with(encrypted::PREFIX).then(|| variables.kettle_setting(encrypted::SEED_VARIABLE));
+    encrypted::decode(text, seed.flatten().as_deref()).inspect(|password| remember(password))
+}
+
 /// From now on [`blank_secrets`] knows what is secret in a value from the command line, however short that is.
 pub fn keep_if_secret(name: &str, value: &str) {
     let is_switch = ["y", "n", "yes", "no", "true", "false", "0", "1"].iter().any(|it| value.eq_ignore_ascii_case(it));

@@ -5,14 +5,26 @@ use serde_json::{Map, Value};
 
 use super::encrypted;
 use super::spotting::{holds_a_secret, names_a_secret, passwords};
-use crate::model::{Header, Outside, Param, Scalar, Sensitive};
+use crate::model::{Outside, Param, Scalar, Sensitive};
 use crate::template::pieces;
+use crate::{AnyFile, Registry};
 
-/// `entries` are the options of a job's entries. Returns a note on each environment variable that must now be set.
-pub fn withhold<'a>(header: &mut Header, entries: impl IntoIterator<Item = &'a mut Map<String, Value>>) -> Vec<String> {
-    let Header { connections, params, .. } = header;
-    let mut taken = Taken { params, hold_passwords: Vec::new(), notes: IndexMap::new() };
-    for (name, connection) in connections {
+/// The environment variables that must now be set, each with what it is for and the password that it stands for.
+#[derive(Default)]
+pub struct Withheld(IndexMap<String, (String, String)>);
+
+impl Withheld {
+    pub fn notes(self) -> impl Iterator<Item = String> {
+        self.0
+            .into_iter()
+            .map(|(variable, (what, _))| format!("{what} is not written: set the environment variable {variable}"))
+    }
+}
+
+pub fn without_passwords(file: &mut AnyFile, withheld: &mut Withheld, registry: &Registry) {
+    let (mut params, is_job) = (std::mem::take(&mut file.header_mut().params), matches!(file, AnyFile::Job(_)));
+    let mut taken = Taken { params: &mut params, hold_passwords: Vec::new(), withheld };
+    for (name, connection) in &mut file.header_mut().connections {
         if let Some(password) = &mut connection.password {
             taken.take(password, name, "password");
         }
@@ -23,25 +35,35 @@ pub fn withhold<'a>(header: &mut Header, entries: impl IntoIterator<Item = &'a m
             taken.take_from_url(url, name);
         }
     }
-    entries.into_iter().for_each(|options| taken.take_from_table(options));
+    for mut part in file.parts_mut() {
+        let name = part.name;
+        part.visit_texts(&["password"], registry, &mut |text| {
+            if taken.is_literal(text) {
+                *text = taken.stand_in(&format!("{name}_password"), format!("the password of `{name}`"), text);
+            }
+        });
+        if is_job {
+            taken.take_from_table(part.options);
+        }
+    }
     taken.take_defaults();
-    let note = |(variable, what)| format!("{what} is not written: set the environment variable {variable}");
-    taken.notes.into_iter().map(note).collect()
+    file.header_mut().params = params;
 }
 
 struct Taken<'a> {
     params: &'a mut IndexMap<String, Param>,
     /// The variables that passwords are made of.
     hold_passwords: Vec<String>,
-    /// What each new environment variable is for.
-    notes: IndexMap<String, String>,
+    withheld: &'a mut Withheld,
 }
 
 impl Taken<'_> {
     fn take(&mut self, value: &mut Sensitive, connection: &str, key: &str) {
-        if matches!(value, Sensitive::Text(text) if self.is_literal(text)) {
+        if let Sensitive::Text(text) = value
+            && self.is_literal(text)
+        {
             let what = format!("the {key} of the connection `{connection}`");
-            *value = Sensitive::Outside(Outside::Env(self.variable(&format!("{connection}_{key}"), what)));
+            *value = Sensitive::Outside(Outside::Env(self.variable(&format!("{connection}_{key}"), what, text)));
         }
     }
 
@@ -49,7 +71,8 @@ impl Taken<'_> {
         for span in passwords(url).into_iter().rev() {
             if self.is_literal(&url[span.clone()]) {
                 let what = format!("a password in the URL of the connection `{connection}`");
-                url.replace_range(span, &self.stand_in(&format!("{connection}_password"), what));
+                let reference = self.stand_in(&format!("{connection}_password"), what, &url[span.clone()]);
+                url.replace_range(span, &reference);
             }
         }
     }
@@ -63,7 +86,11 @@ impl Taken<'_> {
                 Value::String(text)
                     if (self.hold_passwords.contains(name) || holds_a_secret(name, text)) && self.is_literal(text) =>
                 {
-                    *text = self.stand_in(&format!("{name}_value"), format!("the value that an entry gives `{name}`"));
+                    *text = self.stand_in(
+                        &format!("{name}_value"),
+                        format!("the value that an entry gives `{name}`"),
+                        text,
+                    );
                 }
                 Value::Object(table) => self.take_from_table(table),
                 Value::Array(items) => {
@@ -75,8 +102,8 @@ impl Taken<'_> {
     }
 
     /// Adds a parameter that takes its value from the environment, and gives the text that refers to it.
-    fn stand_in(&mut self, words: &str, what: String) -> String {
-        let variable = self.variable(words, what);
+    fn stand_in(&mut self, words: &str, what: String, password: &str) -> String {
+        let variable = self.variable(words, what, password);
         self.params.insert(variable.clone(), Param::Default(Scalar::Secret(Outside::Env(variable.clone()))));
         format!("${{{variable}}}")
     }
@@ -95,7 +122,7 @@ impl Taken<'_> {
             let is_password = self.hold_passwords.contains(&name) || holds_a_secret(&name, &text);
             let in_url = passwords(&text).into_iter().any(|span| self.is_literal(&text[span]));
             if in_url || is_password && self.is_literal(&text) {
-                let variable = self.variable(&name, format!("the default of the parameter `{name}`"));
+                let variable = self.variable(&name, format!("the default of the parameter `{name}`"), &text);
                 let secret = Scalar::Secret(Outside::Env(variable));
                 match &mut self.params[&name] {
                     Param::Default(default) => *default = secret,
@@ -116,17 +143,19 @@ impl Taken<'_> {
         pieces.iter().any(|piece| piece.name().is_none())
     }
 
-    /// A new name that a shell takes, made from `words`.
-    fn variable(&mut self, words: &str, what: String) -> String {
+    /// A name that a shell takes, made from `words`. Files share it only where they have the same `password`.
+    fn variable(&mut self, words: &str, what: String, password: &str) -> String {
         let mut base = words.to_ascii_uppercase().replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
         if base.starts_with(|letter: char| letter.is_ascii_digit()) || ["PWD", "OLDPWD"].contains(&&*base) {
             base.insert_str(0, "DB_");
         }
-        let is_free =
-            |name: &String| !self.notes.contains_key(name) && (name == words || !self.params.contains_key(name));
+        let is_free = |name: &String| {
+            let is_as_wanted = self.withheld.0.get(name).is_none_or(|(_, known)| known == password);
+            is_as_wanted && (name == words || !self.params.contains_key(name))
+        };
         let numbered = (2..).map(|number| format!("{base}_{number}"));
         let name = std::iter::once(base.clone()).chain(numbered).find(is_free).unwrap_or_default();
-        self.notes.insert(name.clone(), what);
+        self.withheld.0.entry(name.clone()).or_insert((what, password.to_owned()));
         name
     }
 }

@@ -51,6 +51,7 @@ pub fn serve_step(state: Arc<dyn StepType>) -> Result<Handle<StepTable>> {
         abort: Some(abort),
         release: Some(release),
         infer: Some(infer),
+        review: Some(review),
         state,
     };
     Ok(Handle::new(table).erased())
@@ -66,6 +67,10 @@ extern "C" fn examples(kind: Served, reply: Reply) -> Status {
 
 extern "C" fn from_kettle(kind: Served, element: Text, reply: Reply) -> Status {
     serve(reply, || Answer::json(&kind.state.map_kettle(&element.parse("Kettle step")?)?))
+}
+
+extern "C" fn review(kind: Served, element: Text, reply: Reply) -> Status {
+    serve(reply, || Answer::json(&kind.state.review(&element.parse("element")?)?))
 }
 
 extern "C" fn infer(kind: Served, host: Handle<HostTable>, probe: Text, reply: Reply) -> Status {

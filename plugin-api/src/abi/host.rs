@@ -52,6 +52,7 @@ pub struct HostTable<S = ()> {
     pub run_child: extern "C" fn(Handle<Self>, Text, Handle<BatchTable>, &mut Handle<BatchTable>, Reply) -> Status,
     pub variable_names: extern "C" fn(Handle<Self>, Reply) -> Status,
     pub blank_secrets: extern "C" fn(Handle<Self>, Text, Reply) -> Status,
+    pub secret: extern "C" fn(Handle<Self>, Text, Reply) -> Status,
     state: S,
 }
 
@@ -91,6 +92,7 @@ impl HostRef {
             run_child,
             variable_names,
             blank_secrets,
+            secret,
             state,
         };
         Self(Handle::from_raw(Arc::into_raw(Arc::new(table))).erased())
@@ -136,6 +138,10 @@ extern "C" fn variable_names(host: Served, reply: Reply) -> Status {
 
 extern "C" fn blank_secrets(host: Served, text: Text, reply: Reply) -> Status {
     serve(reply, || host.state.blank_secrets(&text.string()))
+}
+
+extern "C" fn secret(host: Served, text: Text, reply: Reply) -> Status {
+    serve(reply, || host.state.secret(&text.string()))
 }
 
 extern "C" fn copy(host: Served, index: &mut usize, count: &mut usize) {
@@ -260,6 +266,10 @@ impl Host for HostRef {
 
     fn blank_secrets(&self, text: &str) -> Result<String> {
         Ok(ask(|reply| (self.0.blank_secrets)(self.0, Text::of(text), reply))?.text().string())
+    }
+
+    fn secret(&self, text: &str) -> Result<String> {
+        Ok(ask(|reply| (self.0.secret)(self.0, Text::of(text), reply))?.text().string())
     }
 
     fn copy(&self) -> (usize, usize) {

@@ -13,7 +13,7 @@ use super::pointers::{Handle, Text, json};
 use super::reply::ask;
 use super::step::{FIRST_SIZE, NEED_CALL, NEED_LATER, NEED_NOTHING, StepTable, offered};
 use crate::inference::{Inference, Probe};
-use crate::kettle::{Element, Mapped};
+use crate::kettle::{Element, Mapped, Review};
 use crate::{
     Batch, Descriptor, Error, Example, Host, Input, Need, Output, Plan, Prepared, Result, Split, Start, StepType, Work,
 };
@@ -49,6 +49,12 @@ impl StepType for ForeignType {
     fn map_kettle(&self, step: &Element) -> Result<Mapped> {
         let (from_kettle, step) = (offered!(self.table, from_kettle), json(step)?);
         ask(|reply| from_kettle(self.given, Text::of(&step), reply))?.parse("config")
+    }
+
+    fn review(&self, step: &Element) -> Result<Review> {
+        let Some(review) = self.table.review else { return Ok(Review::default()) };
+        let element = json(step)?;
+        ask(|reply| review(self.given, Text::of(&element), reply))?.parse("review")
     }
 
     fn infer(&self, probe: &Probe, host: Arc<dyn Host>) -> Result<Inference> {

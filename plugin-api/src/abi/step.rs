@@ -41,6 +41,7 @@ pub struct StepTable<S = (), T = c_void, P = c_void> {
     pub abort: Option<extern "C" fn(Handle<T>)>,
     pub release: Option<extern "C" fn(Handle<T>)>,
     pub infer: Option<extern "C" fn(Handle<Self>, Handle<HostTable>, Text, Reply) -> Status>,
+    pub review: Option<extern "C" fn(Handle<Self>, Text, Reply) -> Status>,
     pub state: S,
 }
 

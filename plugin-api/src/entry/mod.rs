@@ -42,7 +42,7 @@ use serde_json::Value;
 pub use self::example::EntryExample;
 pub use self::turn::Turn;
 use crate::job::Outcome;
-use crate::kettle::Element;
+use crate::kettle::{Element, Harmless};
 use crate::step::schema_of;
 use crate::{Error, Host, Result, parse_config};
 
@@ -56,6 +56,8 @@ pub trait Entry: Serialize + DeserializeOwned + JsonSchema + 'static {
     const CATEGORY: EntryCategory;
     /// The Kettle entry ids that it stands in for.
     const KETTLE: &'static [&'static str] = &[];
+    /// The Kettle tags that may be left unread, as for a [step](crate::Step::HARMLESS).
+    const HARMLESS: Harmless = &[];
     /// It is handed the errors of the entry before. Otherwise their count starts at 0.
     const SEES_ERRORS: bool = false;
 
@@ -159,7 +161,7 @@ impl<E: Entry> EntryType for DeclaredEntry<E> {
     }
 
     fn map_kettle(&self, entry: &Element) -> Result<Value> {
-        serde_json::to_value(E::from_kettle(entry)?).map_err(Error::new)
+        serde_json::to_value(entry.read_whole(E::HARMLESS, E::from_kettle)?).map_err(Error::new)
     }
 
     fn check(&self, config: &Value) -> Result<()> {

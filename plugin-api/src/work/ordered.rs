@@ -77,7 +77,7 @@ use crate::{Batch, Output, Result};
 ///     fn plan(self, planner: &mut Planner) -> Result<Plan> {
 ///         let (path, lines) = (planner.path(&self.path)?, Lines(planner.input("line")?));
 ///         let start = move |start: Start| Ok((lines, StagedFile::create(&*start.host, &path)?));
-///         Ok(Plan::ordered(planner.carried(), start).with_side_effects())
+///         Ok(Plan::ordered(planner.carried(), start).with_hosted_effects())
 ///     }
 /// }
 ///

@@ -2,7 +2,7 @@
 
 use samovar_plugin_api::arrow::array::{Array, new_null_array};
 use samovar_plugin_api::database::{self, Procedure};
-use samovar_plugin_api::kettle::{Element, Wiring};
+use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
 use samovar_plugin_api::{
     Batch, Category, Column, Error, Example, Field, Layout, MAIN, MainInput, Ordered, Output, Plan, Planner, Result,
     Rows, Step, Template, Type,
@@ -75,6 +75,7 @@ impl Step for CallProcedure {
     const TYPE: &'static str = "call-procedure";
     const CATEGORY: Category = Category::Lookup;
     const KETTLE: &'static [&'static str] = &["DBProc"];
+    const HARMLESS: Harmless = &[("auto_commit", "the run commits once, at its end")];
     const MAIN_INPUT: MainInput = MainInput::Optional;
 
     fn examples() -> Vec<Example> {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use samovar_plugin_api::arrow::array::Int64Array;
 use samovar_plugin_api::database::TableName;
-use samovar_plugin_api::kettle::{Element, Wiring};
+use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
 use samovar_plugin_api::{
     Batch, Category, Example, Field, Ordered, Output, Plan, Planner, Result, Rows, Step, Template, Type,
 };
@@ -36,6 +36,10 @@ impl Step for DatabaseSequence {
     const TYPE: &'static str = "database-sequence";
     const CATEGORY: Category = Category::Transform;
     const KETTLE: &'static [&'static str] = &["Sequence with use_database without use_counter"];
+    const HARMLESS: Harmless = &[
+        ("use_database use_counter", "they choose between this step and `add-sequence`"),
+        ("start_at increment_by max_value counter_name", "the database's sequence has its own"),
+    ];
 
     fn examples() -> Vec<Example> {
         let config = "connection = \"db\"\nsequence = \"invoice_numbers\"\nfield = \"invoice\"";

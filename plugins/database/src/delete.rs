@@ -1,6 +1,6 @@
 //! Delete: removes the rows of a table that match a key.
 
-use samovar_plugin_api::kettle::{Element, Wiring};
+use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
 use samovar_plugin_api::{Category, Example, Plan, Planner, Result, Step};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -21,6 +21,11 @@ impl Step for Delete {
     const TYPE: &'static str = "delete";
     const CATEGORY: Category = Category::Output;
     const KETTLE: &'static [&'static str] = &["Delete"];
+    const HARMLESS: Harmless = &[
+        ("commit", "the run commits once, at its end"),
+        ("lookup/key/name2", "it counts only in a BETWEEN"),
+        ("lookup/key/name", "a test for null needs no field"),
+    ];
 
     fn examples() -> Vec<Example> {
         let config = r#"

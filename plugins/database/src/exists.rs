@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use samovar_plugin_api::database::TableName;
-use samovar_plugin_api::kettle::{Element, Wiring};
+use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
 use samovar_plugin_api::{
     Batch, Category, Error, Example, In, Ordered, Out, Output, Plan, Planner, Result, Rows, Step, Template,
 };
@@ -90,6 +90,7 @@ impl Step for ColumnExists {
     const TYPE: &'static str = "column-exists";
     const CATEGORY: Category = Category::Lookup;
     const KETTLE: &'static [&'static str] = &["ColumnExists"];
+    const HARMLESS: Harmless = &[("tablename tablenamefield", "`istablenameInfield` says which of the two counts")];
 
     fn examples() -> Vec<Example> {
         let config = "connection = \"db\"\ntable = \"orders\"\ncolumn-field = \"name\"\nresult = \"found\"";

@@ -1,6 +1,6 @@
 //! Insert/update: brings a table up to date with the rows that come.
 
-use samovar_plugin_api::kettle::{Element, Wiring};
+use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
 use samovar_plugin_api::{Category, Example, Plan, Planner, Result, Step};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -28,6 +28,8 @@ impl Step for InsertUpdate {
     const TYPE: &'static str = "insert-update";
     const CATEGORY: Category = Category::Output;
     const KETTLE: &'static [&'static str] = &["InsertUpdate"];
+    const HARMLESS: Harmless =
+        &[("commit", "the run commits once, at its end"), ("lookup/key/name2", "it counts only in a BETWEEN")];
 
     fn examples() -> Vec<Example> {
         let config = r#"

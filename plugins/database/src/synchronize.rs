@@ -1,7 +1,7 @@
 //! Synchronize after merge: inserts, updates or deletes, as a field of each row says.
 
 use samovar_plugin_api::arrow::array::cast::AsArray;
-use samovar_plugin_api::kettle::{Element, Wiring};
+use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
 use samovar_plugin_api::{Category, Error, Example, Plan, Planner, Result, Step, Template, Type};
 use samovar_toolkit::values::Conversion;
 use schemars::JsonSchema;
@@ -59,6 +59,12 @@ impl Step for Synchronize {
     const TYPE: &'static str = "synchronize";
     const CATEGORY: Category = Category::Output;
     const KETTLE: &'static [&'static str] = &["SynchronizeAfterMerge"];
+    const HARMLESS: Harmless = &[
+        ("commit", "the run commits once, at its end"),
+        ("lookup/key/name2", "it counts only in a BETWEEN"),
+        ("use_batch", "it only tunes speed"),
+        ("tablename_field", "it counts only with `tablename_in_field`"),
+    ];
 
     fn examples() -> Vec<Example> {
         let config = r#"

@@ -1,6 +1,6 @@
 //! Update: changes the rows of a table that match a key.
 
-use samovar_plugin_api::kettle::{Element, Wiring};
+use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
 use samovar_plugin_api::{Category, Error, Example, Plan, Planner, Result, Step};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -35,6 +35,11 @@ impl Step for Update {
     const TYPE: &'static str = "update";
     const CATEGORY: Category = Category::Output;
     const KETTLE: &'static [&'static str] = &["Update"];
+    const HARMLESS: Harmless = &[
+        ("commit", "the run commits once, at its end"),
+        ("lookup/key/name2", "it counts only in a BETWEEN"),
+        ("use_batch", "it only tunes speed"),
+    ];
 
     fn examples() -> Vec<Example> {
         let config = r#"

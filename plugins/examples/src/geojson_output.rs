@@ -44,7 +44,7 @@ impl Step for GeojsonOutput {
             file.write(r#"{"type":"FeatureCollection","features":["#)?;
             Ok((points, Collection { file, is_empty: true }))
         });
-        Ok(plan.with_side_effects())
+        Ok(plan.with_hosted_effects())
     }
 }
 

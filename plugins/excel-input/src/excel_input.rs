@@ -1,7 +1,7 @@
 //! The `excel-input` step.
 
 use samovar_plugin_api::inference::{Inference, Probe};
-use samovar_plugin_api::kettle::{Element, Wiring};
+use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
 use samovar_plugin_api::{Category, Error, Example, MainInput, Plan, Planner, Result, Step, Template};
 use samovar_reading::header::{Matcher, Matching};
 use samovar_reading::{
@@ -108,6 +108,22 @@ impl Step for ExcelInput {
     const TYPE: &'static str = "excel-input";
     const CATEGORY: Category = Category::Input;
     const KETTLE: &'static [&'static str] = &["ExcelInput"];
+    const HARMLESS: Harmless = &[
+        (
+            "accept_field accept_stepname",
+            "they count only with `accept_filenames`, and the hop says where the names come from",
+        ),
+        (
+            "error_line_files_extension line_number_files_extension",
+            "they count only with their folders, under `error_ignored`",
+        ),
+        ("bad_line_files_destination_directory bad_line_files_extension", "Samovar puts such warnings in its log"),
+        (
+            "file/name file/filemask file/exclude_filemask file/file_required file/include_subfolders",
+            "they count only if no field names the files",
+        ),
+        ("spreadsheet_type encoding", "the file itself says what it is"),
+    ];
     const MAIN_INPUT: MainInput = MainInput::Optional;
     const INFERS: &'static [&'static str] = &["xlsx", "xlsm", "xlsb", "xls", "ods"];
 

@@ -105,6 +105,18 @@ impl Step for ExcelOutput {
     const TYPE: &'static str = "excel-output";
     const CATEGORY: Category = Category::Output;
     const KETTLE: &'static [&'static str] = &["ExcelOutput", "TypeExitExcelWriterStep"];
+    const HARMLESS: Harmless = &[
+        ("fields/field/type", "a cell has the type of its field"),
+        ("fields/field/commentAuthorField", "it counts only with a comment, which is refused"),
+        ("file/password file/protected_by", "they count only with `protect_sheet`, which is refused"),
+        ("file/stream_data", "it only tunes speed"),
+        ("template/filename template/sheetname template/hidden", "each counts only with its template's flag"),
+        ("file/SpecifyFormat", "it counts only with a `date_time_format`"),
+        ("encoding", "a workbook holds Unicode"),
+        ("file/nullisblank", "a null is an empty cell, which reads as an empty text does"),
+        ("file/usetempfiles file/tempdirectory", "Samovar spills by its own memory budget"),
+        ("template/append", "it counts only with `template/enabled`"),
+    ];
 
     fn examples() -> Vec<Example> {
         let report = r##"
@@ -160,7 +172,7 @@ impl Step for ExcelOutput {
         };
         let turn = series.turn(&*host)?;
         let start = move |start: Start| Writer::start(start.host, series, table, self.write_without_rows);
-        Ok(Plan::ordered(planner.carried(), start).with_side_effects().sharing(turn))
+        Ok(Plan::ordered(planner.carried(), start).with_hosted_effects().sharing(turn))
     }
 }
 

@@ -16,6 +16,7 @@ impl Step for BlockUntilStepsFinish {
     const TYPE: &'static str = "block-until-steps-finish";
     const CATEGORY: Category = Category::Flow;
     const KETTLE: &'static [&'static str] = &["BlockUntilStepsFinish"];
+    const HARMLESS: Harmless = &[("steps/step/CopyNr", "it waits for all copies of a step")];
 
     fn examples() -> Vec<Example> {
         let example = Example::new("With no step to wait for, the rows just pass.", "steps = []");

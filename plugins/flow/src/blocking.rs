@@ -23,6 +23,7 @@ impl Step for Blocking {
     const TYPE: &'static str = "blocking";
     const CATEGORY: Category = Category::Flow;
     const KETTLE: &'static [&'static str] = &["BlockingStep"];
+    const HARMLESS: Harmless = &[("cache_size compress directory prefix", "Samovar spills by its own memory budget")];
 
     fn examples() -> Vec<Example> {
         let teas = "tea\nSencha\nAssam";

@@ -37,6 +37,10 @@ impl Step for CloneRow {
     const TYPE: &'static str = "clone-row";
     const CATEGORY: Category = Category::Utility;
     const KETTLE: &'static [&'static str] = &["CloneRow"];
+    const HARMLESS: Harmless = &[
+        ("cloneflagfield clonenumfield nrclonefield", "each counts only with its flag"),
+        ("nrclones", "it counts only without `nrcloneinfield`"),
+    ];
 
     fn examples() -> Vec<Example> {
         vec![

@@ -22,6 +22,7 @@ impl Step for DescribeFields {
     const TYPE: &'static str = "describe-fields";
     const CATEGORY: Category = Category::Utility;
     const KETTLE: &'static [&'static str] = &["StepMetastructure"];
+    const HARMLESS: Harmless = &[("rowcountField", "it counts only with `outputRowcount`")];
 
     fn examples() -> Vec<Example> {
         let example = Example::new("Lists two fields, and counts the rows.", "count-field = 'rows'");

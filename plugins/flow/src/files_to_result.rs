@@ -45,7 +45,7 @@ impl Step for FilesToResult {
     fn plan(self, planner: &mut Planner) -> Result<Plan> {
         let (path, layout, host) = (planner.input(&self.field)?, planner.carried(), planner.host().clone());
         let naming = Naming { path, role: self.role, layout: layout.clone(), host };
-        Ok(Plan::ordered(layout, |_| Ok((naming, ()))).with_side_effects().sharing("result files"))
+        Ok(Plan::ordered(layout, |_| Ok((naming, ()))).with_hosted_effects().sharing("result files"))
     }
 }
 

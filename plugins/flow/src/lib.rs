@@ -14,6 +14,7 @@ mod executor;
 mod file_exists;
 mod files_from_result;
 mod files_to_result;
+mod inject;
 mod limit;
 mod mapping;
 mod rows_from_result;
@@ -40,6 +41,7 @@ pub fn plugin() -> Plugin {
         .step::<file_exists::FileExists>()
         .step::<files_from_result::FilesFromResult>()
         .step::<files_to_result::FilesToResult>()
+        .step::<inject::Inject>()
         .step::<limit::Limit>()
         .step::<mapping::Mapping>()
         .step::<mapping::input::MappingInput>()

@@ -33,7 +33,7 @@ impl Step for RowsToResult {
             handing.hand_on(Batch::default()).map(|()| (handing, ()))
         };
         // Several such steps take turns, so that the order of the result is fixed.
-        Ok(Plan::ordered(planner.carried(), start).with_side_effects().sharing("result rows"))
+        Ok(Plan::ordered(planner.carried(), start).with_hosted_effects().sharing("result rows"))
     }
 }
 

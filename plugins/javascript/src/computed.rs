@@ -1,7 +1,7 @@
 //! What the steps share that compute a list of fields, each with one expression.
 
 use samovar_plugin_api::kettle::Element;
-use samovar_plugin_api::{Field, Fields, Plan, Planner, Result, Type};
+use samovar_plugin_api::{Error, Field, Fields, Plan, Planner, Result, Type};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -69,4 +69,44 @@ pub fn plan<C: Computed>(listed: &[C], planner: &mut Planner) -> Result<Plan> {
         Ok(format!("{checks}{}", assignment(&name, &code)))
     })?;
     outputs.plan(&lines, planner)
+}
+
+/// How many choices of types are tried for the fields of one expression.
+const MAX_TRIES: usize = 300;
+
+/// The errors of the expressions that no types of the input fields would mend.
+pub fn refusals<C: Computed>(listed: &[C]) -> Vec<Error> {
+    listed.iter().filter_map(|computed| refusal(&|fields| computed.translate(fields, &[]).map(drop))).collect()
+}
+
+pub fn refusal(translate: &dyn Fn(&Fields) -> Result<()>) -> Option<Error> {
+    try_types(translate, Vec::new(), &mut { MAX_TRIES }).err()
+}
+
+/// Gives each field that the expression asks for each type in turn. It fails only if it is sure that all do.
+fn try_types(translate: &dyn Fn(&Fields) -> Result<()>, fields: Vec<Field>, tries: &mut usize) -> Result<()> {
+    let Some(left) = tries.checked_sub(1) else { return Ok(()) };
+    *tries = left;
+    let Err(error) = translate(&Fields(fields.clone())) else { return Ok(()) };
+    let asked = error
+        .field
+        .clone()
+        .filter(|name| error.message.contains("no such field") && fields.iter().all(|field| field.name != *name));
+    let Some(name) = asked else { return Err(error) };
+    let mut errors: Vec<Error> = Vec::new();
+    for kind in [Type::String, Type::Integer, Type::Date, Type::Number, Type::BigNumber, Type::Boolean, Type::Timestamp]
+    {
+        let Err(error) = try_types(translate, [fields.clone(), vec![Field::new(&name, kind)]].concat(), tries) else {
+            return Ok(());
+        };
+        errors.push(error);
+        // What is the same for a text, a number and a date does not hang on this field.
+        if errors.len() == 3
+            && errors.iter().all(|error| *error == errors[0])
+            && errors[0].message.contains("not supported")
+        {
+            break;
+        }
+    }
+    Err(errors.swap_remove(0))
 }

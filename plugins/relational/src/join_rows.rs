@@ -1,7 +1,7 @@
 //! Join rows, which is a join on no key.
 
 use samovar_expr::{Condition, Rule, Selector};
-use samovar_plugin_api::kettle::{Element, Wiring};
+use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
 use samovar_plugin_api::{
     Batch, Category, Error, Example, Input, Layout, MainInput, Merging, Need, Origin, Output, Plan, Planner, Result,
     Rows, Step, Taken,
@@ -34,6 +34,7 @@ impl Step for JoinRows {
     const TYPE: &'static str = "join-rows";
     const CATEGORY: Category = Category::Lookup;
     const KETTLE: &'static [&'static str] = &["JoinRows"];
+    const HARMLESS: Harmless = &[("cache_size directory prefix", "Samovar spills by its own memory budget")];
     const MAIN_INPUT: MainInput = MainInput::Separate;
 
     fn examples() -> Vec<Example> {
@@ -51,6 +52,7 @@ impl Step for JoinRows {
 
     fn from_kettle(step: &Element, wiring: &mut Wiring) -> Result<Self> {
         wiring.input("from", step.text("main"));
+        step.pass_over("compare/condition/function");
         let is_set = |test: &&Element| test.text("leftvalue").is_some() || test.child("conditions/condition").is_some();
         Ok(Self {
             condition: None,

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use samovar_plugin_api::arrow::array::{ArrayRef, UInt32Array};
-use samovar_plugin_api::kettle::{Element, Wiring};
+use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
 use samovar_plugin_api::{
     Batch, Category, Column, Example, Field, Format, Layout, MAIN, Ordered, Origin, Output, Plan, Planner, Reject,
     Result, Step, Type,
@@ -72,6 +72,11 @@ impl Step for RowDenormaliser {
     const TYPE: &'static str = "row-denormaliser";
     const CATEGORY: Category = Category::Transform;
     const KETTLE: &'static [&'static str] = &["Denormaliser"];
+    const HARMLESS: Harmless = &[(
+        "fields/field/target_currency_symbol fields/field/target_decimal_symbol \
+             fields/field/target_grouping_symbol fields/field/target_null_string",
+        "Kettle does not use them",
+    )];
 
     fn examples() -> Vec<Example> {
         let config = r#"

@@ -6,7 +6,7 @@ use arrow_select::nullif::nullif;
 use samovar_plugin_api::arrow::array::{ArrayRef, BooleanArray};
 use samovar_plugin_api::arrow::buffer::BooleanBuffer;
 use samovar_plugin_api::arrow::schema::DataType;
-use samovar_plugin_api::kettle::{Element, Wiring};
+use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
 use samovar_plugin_api::{
     Batch, Category, Error, Example, Global, Host, MAIN, Output, PerThread, Plan, Planner, Result, Rows, SortMarks,
     Source, Split, Step, Type,
@@ -54,6 +54,14 @@ impl Step for Sort {
     const TYPE: &'static str = "sort";
     const CATEGORY: Category = Category::Transform;
     const KETTLE: &'static [&'static str] = &["SortRows"];
+    const HARMLESS: Harmless = &[
+        (
+            "directory prefix sort_size free_memory compress compress_variable",
+            "Samovar spills by its own memory budget",
+        ),
+        ("fields/field/presorted", "a key is sorted either way"),
+        ("fields/field/collator_strength", "it counts only with `collator_enabled`, which is refused"),
+    ];
 
     fn examples() -> Vec<Example> {
         let config = r#"by = [{ field = "shop", ignore-case = true }, { field = "sold", descending = true }]"#;

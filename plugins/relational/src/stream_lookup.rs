@@ -1,6 +1,6 @@
 //! Stream lookup.
 
-use samovar_plugin_api::kettle::{Element, Wiring};
+use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
 use samovar_plugin_api::{
     Batch, Category, Example, Field, Format, Output, Plan, Planner, Result, RowWise, Rows, Step, Type,
 };
@@ -58,6 +58,8 @@ impl Step for StreamLookup {
     const TYPE: &'static str = "stream-lookup";
     const CATEGORY: Category = Category::Lookup;
     const KETTLE: &'static [&'static str] = &["StreamLookup"];
+    const HARMLESS: Harmless =
+        &[("preserve_memory sorted_list integer_pair input_sorted", "they only choose how Kettle holds the rows")];
     const INPUTS: &'static [&'static str] = &["lookup"];
 
     fn examples() -> Vec<Example> {

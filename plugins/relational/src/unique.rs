@@ -1,6 +1,6 @@
 //! Unique rows.
 
-use samovar_plugin_api::kettle::{Element, Wiring};
+use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
 use samovar_plugin_api::{
     Batch, Category, Example, MAIN, Ordered, Output, Plan, Planner, Result, Rows, Step, Template,
 };
@@ -50,6 +50,7 @@ impl Step for Unique {
     const TYPE: &'static str = "unique";
     const CATEGORY: Category = Category::Transform;
     const KETTLE: &'static [&'static str] = &["Unique"];
+    const HARMLESS: Harmless = &[("count_rows", "it counts only with `count_field`")];
 
     fn examples() -> Vec<Example> {
         let config = "by = [{ field = \"code\", ignore-case = true }]\ncount = \"rows\"";

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use samovar_plugin_api::kettle::{Element, Wiring};
+use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
 use samovar_plugin_api::{
     Batch, Category, Column, Error, Example, Host, Layout, MAIN, MainInput, Ordered, Output, Plan, Planner, Result,
     Rows, Source, Split, Start, Step, Template, Type, substitute,
@@ -87,6 +87,10 @@ impl Step for GetFileNames {
     const TYPE: &'static str = "get-file-names";
     const CATEGORY: Category = Category::Input;
     const KETTLE: &'static [&'static str] = &["GetFileNames"];
+    const HARMLESS: Harmless = &[
+        ("filename_Field dynamic_include_subfolders", "they count only with `filefield`"),
+        ("rownum_field", "it counts only with `rownum`"),
+    ];
     const MAIN_INPUT: MainInput = MainInput::Optional;
 
     fn examples() -> Vec<Example> {

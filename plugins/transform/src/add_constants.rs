@@ -1,6 +1,6 @@
 //! Fields that have the same value in every row.
 
-use samovar_plugin_api::kettle::{Element, Wiring};
+use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
 use samovar_plugin_api::{
     Batch, Category, Example, Field, Format, Layout, Output, Plan, Planner, Result, Rows, Step, Type,
 };
@@ -25,6 +25,8 @@ impl Step for AddConstants {
     const TYPE: &'static str = "add-constants";
     const CATEGORY: Category = Category::Transform;
     const KETTLE: &'static [&'static str] = &["Constant"];
+    const HARMLESS: Harmless =
+        &[("fields/field/nullif", "it holds the value, which counts only without `set_empty_string`")];
 
     fn examples() -> Vec<Example> {
         let config = r#"

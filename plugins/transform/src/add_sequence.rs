@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use samovar_plugin_api::arrow::array::Int64Array;
-use samovar_plugin_api::kettle::{Element, Wiring};
+use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
 use samovar_plugin_api::{
     Batch, Category, Error, Example, Field, Host, Ordered, Output, Plan, Planner, Result, Rows, Setting, Step, Type,
 };
@@ -38,6 +38,10 @@ impl Step for AddSequence {
     const TYPE: &'static str = "add-sequence";
     const CATEGORY: Category = Category::Transform;
     const KETTLE: &'static [&'static str] = &["Sequence"];
+    const HARMLESS: Harmless = &[
+        ("use_database use_counter", "they choose between this step and `database-sequence`"),
+        ("connection schema seqname", "they count only for a database's sequence"),
+    ];
 
     fn examples() -> Vec<Example> {
         let teas = "tea\nAssam\nSencha\nOolong";

@@ -1,7 +1,7 @@
 //! A number of equal rows.
 
 use samovar_plugin_api::arrow::array::ArrayRef;
-use samovar_plugin_api::kettle::{Element, Wiring};
+use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
 use samovar_plugin_api::{
     Category, Example, Field, Layout, MainInput, Output, Plan, Planner, Result, Setting, Source, Split, Step,
 };
@@ -26,6 +26,10 @@ impl Step for GenerateRows {
     const TYPE: &'static str = "generate-rows";
     const CATEGORY: Category = Category::Input;
     const KETTLE: &'static [&'static str] = &["RowGenerator"];
+    const HARMLESS: Harmless = &[
+        ("interval_in_ms last_time_field row_time_field", "they count only with `never_ending`, which is refused"),
+        ("fields/field/nullif", "it holds the value, which counts only without `set_empty_string`"),
+    ];
     const MAIN_INPUT: MainInput = MainInput::None;
 
     fn examples() -> Vec<Example> {

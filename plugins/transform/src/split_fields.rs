@@ -2,7 +2,7 @@
 
 mod cutter;
 
-use samovar_plugin_api::kettle::{Element, Wiring};
+use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
 use samovar_plugin_api::{
     Batch, Category, Error, Example, Origin, Output, Plan, Planner, Result, RowWise, Rows, Step, Template, Type,
 };
@@ -48,6 +48,7 @@ impl Step for SplitFields {
     const TYPE: &'static str = "split-fields";
     const CATEGORY: Category = Category::Transform;
     const KETTLE: &'static [&'static str] = &["FieldSplitter"];
+    const HARMLESS: Harmless = &[("fields/field/idrem", "it counts only with `id`")];
 
     fn examples() -> Vec<Example> {
         let in_order = r#"

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use samovar_plugin_api::kettle::{Element, Wiring};
+use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
 use samovar_plugin_api::{
     Batch, Category, Column, Example, Host, LogLevel, MAIN, Ordered, Output, Plan, Planner, Result, Rows, Step,
     Template,
@@ -33,6 +33,8 @@ impl Step for WriteToLog {
     const TYPE: &'static str = "write-to-log";
     const CATEGORY: Category = Category::Utility;
     const KETTLE: &'static [&'static str] = &["WriteToLog"];
+    const HARMLESS: Harmless =
+        &[("displayHeader", "the log always names the fields"), ("limitRowsNumber", "it counts only with `limitRows`")];
 
     fn examples() -> Vec<Example> {
         let rows = "tea|cups\nAssam|9\nSencha|4";

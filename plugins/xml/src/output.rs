@@ -1,6 +1,6 @@
 //! XML output: writes an element for each row.
 
-use samovar_plugin_api::kettle::{Element, Wiring};
+use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
 use samovar_plugin_api::{Category, Error, Example, Format, MAIN, Plan, Planner, Result, Step, Trim};
 use samovar_toolkit::encoding::Encoding;
 use samovar_toolkit::writing::{Cells, Document, Formatting, Slot, Target, WithoutRows};
@@ -49,6 +49,10 @@ impl Step for XmlOutput {
     const TYPE: &'static str = "xml-output";
     const CATEGORY: Category = Category::Output;
     const KETTLE: &'static [&'static str] = &["XMLOutput"];
+    const HARMLESS: Harmless = &[
+        ("file/SpecifyFormat", "it counts only with a `date_time_format`"),
+        ("fields/field/nullif", "Kettle does not use it"),
+    ];
 
     fn examples() -> Vec<Example> {
         let config = r#"

@@ -100,7 +100,7 @@ impl Destination {
             }
             Ok((Writer { host: start.host, cells, slots, encoding, path, frame, spares: PerThread::default() }, files))
         });
-        Ok(plan.with_side_effects().sharing(turn))
+        Ok(plan.with_hosted_effects().sharing(turn))
     }
 }
 

@@ -12,7 +12,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use clap::{Arg, Args as _, Command, FromArgMatches};
+use clap::{Arg, ArgAction, Args as _, Command, FromArgMatches};
 use samovar_engine::{keep_if_secret, printable};
 use samovar_plugin_api::job::ChildKind;
 
@@ -21,7 +21,7 @@ use self::log::{KettleLog, Level, VERSION};
 use self::running::Running;
 use self::source::Source;
 use crate::fault::Fault;
-use crate::options::{Chosen, Resources, reason};
+use crate::options::{Chosen, Resources, path_map, path_map_flags, reason};
 
 #[derive(clap::Args)]
 #[command(disable_help_flag = true)]
@@ -31,6 +31,8 @@ pub struct Args {
     words: Vec<String>,
     #[arg(from_global)]
     env: Option<String>,
+    #[arg(from_global)]
+    map_path: Vec<(String, PathBuf)>,
     #[arg(from_global)]
     plugins: Vec<PathBuf>,
 }
@@ -158,9 +160,12 @@ fn call(tool: Tool, args: &Args) -> Exit {
 fn choose(args: &Args, path: &Path, properties: &[(String, String)]) -> Result<Chosen, Fault> {
     let zone = properties.iter().rfind(|(name, _)| name == "user.timezone").map(|(_, zone)| zone_of_java(zone));
     let given = [args.env.as_ref().map(|env| format!("--env={env}")), zone.map(|zone| format!("--time-zone={zone}"))];
-    let command =
-        Resources::augment_args(Command::new("samovar").no_binary_name(true).arg(Arg::new("env").long("env")));
-    let matches = command.try_get_matches_from(given.into_iter().flatten());
+    let globals = [
+        Arg::new("env").long("env"),
+        Arg::new("map_path").long("map-path").action(ArgAction::Append).value_parser(path_map),
+    ];
+    let command = Resources::augment_args(Command::new("samovar").no_binary_name(true).args(globals));
+    let matches = command.try_get_matches_from(given.into_iter().flatten().chain(path_map_flags(&args.map_path)));
     let resources = matches.and_then(|matches| Resources::from_arg_matches(&matches));
     resources.map_err(|refusal| reason(&refusal))?.for_pipeline(path)
 }

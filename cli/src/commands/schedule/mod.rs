@@ -48,6 +48,8 @@ pub struct Args {
     grace: Period,
     #[arg(from_global)]
     env: Option<String>,
+    #[arg(from_global)]
+    map_path: Vec<(String, PathBuf)>,
     #[command(flatten)]
     repository: Choice,
     #[arg(from_global)]
@@ -123,7 +125,14 @@ impl Args {
         let named = [("--env", &self.env), ("--time-zone", &self.time_zone)].into_iter();
         let named = named.filter_map(|(flag, value)| Some([flag.into(), value.as_ref()?.into()]));
         let plugins = self.plugins.iter().map(|plugin| ["--plugins".into(), plugin.into()]);
-        named.chain(plugins).flatten().chain(self.run_flags.iter().cloned()).chain(["--".into(), path.into()]).collect()
+        let maps = crate::options::path_map_flags(&self.map_path).map(Into::into);
+        named
+            .chain(plugins)
+            .flatten()
+            .chain(maps)
+            .chain(self.run_flags.iter().cloned())
+            .chain(["--".into(), path.into()])
+            .collect()
     }
 }
 

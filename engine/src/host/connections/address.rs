@@ -10,8 +10,8 @@ use super::{Lookup, url};
 use crate::host::variables::{Variables, read_secret};
 use crate::load::properties;
 use crate::model::{Connection, Sensitive};
+use crate::secrets;
 use crate::secrets::spotting::names_a_secret;
-use crate::secrets::{self, encrypted};
 use crate::template::{pieces, sole_variable};
 
 /// A connection, with all that its texts depend on.
@@ -44,7 +44,7 @@ impl Filling<'_> {
         if let Some(user) = &self.declared.user {
             address.user = Some(self.text(user)?).filter(|user| !user.is_empty()).or(address.user);
         }
-        let in_url = address.password.take().map(|password| self.decoded(password.reveal()));
+        let in_url = address.password.take().map(|password| secrets::revealed(password.reveal(), self.variables));
         match password.filter(|password| !password.as_ref().is_ok_and(String::is_empty)).or(in_url) {
             Some(Ok(password)) => address.password = Some(password).filter(|it| !it.is_empty()).map(Secret::new),
             Some(Err(error)) => missing = Some(error),
@@ -68,7 +68,8 @@ impl Filling<'_> {
     }
 
     fn of_jndi(&self, name: &str) -> Result<Address> {
-        let root = self.kettle_setting("KETTLE_JNDI_ROOT").map_or_else(|| "simple-jndi".into(), PathBuf::from);
+        let root =
+            self.variables.kettle_setting("KETTLE_JNDI_ROOT").map_or_else(|| "simple-jndi".into(), PathBuf::from);
         let path = root.join("jdbc.properties");
         let help = "KETTLE_JNDI_ROOT names the folder of jdbc.properties";
         let mut entries = properties::read(&path).map_err(|error| error.with_help(help))?;
@@ -103,18 +104,7 @@ impl Filling<'_> {
             }
             password => self.text(password)?,
         };
-        self.decoded(&text)
-    }
-
-    fn decoded(&self, text: &str) -> Result<String> {
-        secrets::remember(text);
-        let seed = text.starts_with(encrypted::PREFIX).then(|| self.kettle_setting(encrypted::SEED_VARIABLE));
-        encrypted::decode(text, seed.flatten().as_deref()).inspect(|password| secrets::remember(password))
-    }
-
-    /// What Kettle takes from a Java property is a variable here, or else one of the process's environment.
-    fn kettle_setting(&self, name: &str) -> Option<String> {
-        self.variables.get(name).or_else(|| std::env::var(name).ok()).filter(|value| !value.is_empty())
+        secrets::revealed(&text, self.variables)
     }
 
     /// Fails if `fill` meets a variable with no value, even in a Kettle file: no server is called `${HOST}`.

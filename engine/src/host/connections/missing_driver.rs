@@ -5,8 +5,14 @@ use std::sync::Arc;
 use samovar_plugin_api::database::Driver;
 use samovar_plugin_api::{Error, closest};
 
+const ONLY_JAVA: &str = "only Java programs can open a database of";
 const JAVA_ONLY: [(&str, &str); 4] =
     [("hypersonic", "Hypersonic"), ("hsqldb", "Hypersonic"), ("h2", "H2"), ("derby", "Derby")];
+
+/// Whether `error` is about a database for which there is not even an ODBC driver.
+pub fn is_java_only(error: &Error) -> bool {
+    error.message.contains(ONLY_JAVA)
+}
 
 pub fn error(connection: &str, scheme: &str, drivers: &[Arc<dyn Driver>]) -> Error {
     let overriding = |url: &str| {
@@ -15,7 +21,7 @@ pub fn error(connection: &str, scheme: &str, drivers: &[Arc<dyn Driver>]) -> Err
     };
     if let Some((_, name)) = JAVA_ONLY.iter().find(|(known, _)| *known == scheme) {
         let help = format!("use another database in its place, {}", overriding("sqlite:data.db"));
-        return Error::new(format!("only Java programs can open a database of {name}")).with_help(help);
+        return Error::new(format!("{ONLY_JAVA} {name}")).with_help(help);
     }
     let known: Vec<String> = drivers.iter().flat_map(|driver| driver.schemes()).collect();
     let error = Error::new(format!("no driver takes `{scheme}:`"));

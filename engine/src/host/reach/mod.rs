@@ -21,11 +21,14 @@ pub use self::answers::Answers;
 pub use self::replay::Replay;
 use super::files::resolve;
 
+/// How the refusal of a stream starts.
+pub const ONLY_A_RUN: &str = "only a run reads";
+
 /// Reading a pipe or a device may wait for ever, and takes what a run should get.
 pub fn refuse_streams(path: &Path) -> Result<()> {
     if path == "-" || path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir()) {
         let name = if path == "-" { "standard input".to_owned() } else { path.display().to_string() };
-        return Err(Error::new(format!("only a run reads {name}, which is no ordinary file")));
+        return Err(Error::new(format!("{ONLY_A_RUN} {name}, which is no ordinary file")));
     }
     Ok(())
 }
@@ -75,6 +78,12 @@ impl Reach {
         } else {
             Err(self.withhold(format!("{} is outside the folders that are read unasked", path.display())))
         }
+    }
+
+    /// Only a fetch asks a server, and its answer is not kept.
+    pub(super) fn admit_call(&self) -> bool {
+        self.has_withheld.fetch_or(self.fetch.is_none(), Relaxed);
+        self.fetch.is_some()
     }
 
     /// The copy of a file in S3 or on the web, which only a fetch brings.

@@ -10,9 +10,9 @@ use samovar_plugin_api::{Error, Result};
 use serde_json::Value;
 
 use crate::job::model::{DisabledHops, Entry, Job, Period, Schedule};
-use crate::load::kettle::{Refused, header, mark, name_of, point};
-use crate::load::kettle_connections;
+use crate::load::kettle::{Refused, add_databases, header, mark, name_of, no_such_type, point};
 use crate::model::Names;
+use crate::project::replacements::Replacements;
 use crate::{Problem, Registry};
 
 /// An entry as it is drawn. Copies of one share their settings, and each has hops of its own.
@@ -41,7 +41,8 @@ pub fn load(
     registry: &Registry,
 ) -> Result<(Job, Vec<String>), Vec<Problem>> {
     let whole = |error| Problem::each(None, error).collect::<Vec<_>>();
-    let drawn = drawn(root);
+    let (drawn, replacements) = (drawn(root), Replacements::of(path).map_err(whole)?);
+    replacements.check_names("entry", drawn.values().map(|entry| name_of(entry.settings))).map_err(whole)?;
     let start = drawn.values().find(|entry| is_start(entry.settings));
     let start = start.ok_or_else(|| whole(Error::new("the job has no Start entry")))?;
     let mut hops = hops(root, &drawn);
@@ -53,8 +54,8 @@ pub fn load(
         Err(error) => problems.extend(Problem::each(Some(&start.name), error)),
     }
     for Drawn { name, element, settings } in drawn.values() {
-        let entry =
-            map_entry(settings, registry).map_err(|error| faults.push((job.entries.len(), name, settings, error)));
+        let entry = map_entry(settings, &replacements, registry)
+            .map_err(|error| faults.push((job.entries.len(), name, settings, error)));
         let entry = connected(entry.unwrap_or_default(), &hops.remove(name.as_str()).unwrap_or_default());
         job.entries.insert(name.clone(), Entry { parallel: element.flag("parallel"), ..entry });
         job.header.canvas.extend(point(element, "xloc", "yloc").map(|at| (name.clone(), at)));
@@ -76,11 +77,8 @@ pub fn load(
         }
     }
     leave_out(&mut job, &dropped);
-    match kettle_connections::load(root, path, "shared_objects_file") {
-        Ok((connections, unused)) => {
-            job.header.connections = connections;
-            left_out.extend(unused);
-        }
+    match add_databases(&mut job.header, root, path, &replacements) {
+        Ok(notes) => left_out.extend(notes),
         Err(error) => problems.extend(whole(error)),
     }
     if problems.is_empty() { Ok((job, left_out)) } else { Err(problems) }
@@ -163,18 +161,19 @@ fn leave_out(job: &mut Job, dropped: &HashSet<&str>) {
     }
 }
 
-fn map_entry(element: &Element, registry: &Registry) -> Result<Entry> {
-    let id = element.text("type").unwrap_or_default();
-    let entry_type = registry.kettle_entry(id).ok_or_else(|| {
-        Error::new(format!("the Kettle entry type `{id}` is not supported"))
-            .with_help("`samovar steps` lists those that are, and a plugin can add one")
-    })?;
-    Ok(Entry {
-        entry_type: entry_type.descriptor().name.clone(),
-        description: element.optional("description"),
-        config: if let Value::Object(config) = entry_type.map_kettle(element)? { config } else { Default::default() },
-        ..Entry::default()
-    })
+fn map_entry(element: &Element, replacements: &Replacements, registry: &Registry) -> Result<Entry> {
+    let describe = |name: &str| Ok((registry.entry(name)?.schema()?, Vec::new()));
+    let (entry_type, config) = match replacements.get(name_of(element), describe).transpose()? {
+        Some(replacement) => (replacement.type_name, replacement.config),
+        None => {
+            let entry_type = registry.kettle_entry(element.text("type").unwrap_or_default());
+            let entry_type = entry_type.ok_or_else(|| no_such_type("entry", element))?;
+            let config =
+                if let Value::Object(config) = entry_type.map_kettle(element)? { config } else { Default::default() };
+            (entry_type.descriptor().name.clone(), config)
+        }
+    };
+    Ok(Entry { entry_type, description: element.optional("description"), config, ..Entry::default() })
 }
 
 /// What the Start entry says of waiting and of running again.

@@ -65,7 +65,10 @@ impl Survey {
         let goal = previewed.map_or(Goal::Run, |output| Goal::Preview { output: output.to_owned(), rows: 0 });
         let settings = Settings { read_only: true, ..settings };
         let resources = Resources::new(loaded, registry, settings).map_err(|error| loaded.document.fault(error))?;
-        let (whole, mut problems) = Inlined::new(loaded, registry, &resources, &goal);
+        let (mut whole, mut problems) = Inlined::new(loaded, registry, &resources, &goal);
+        if resources.settings.expects_any_caller {
+            whole.expect_any_caller(registry);
+        }
         let (context, mut draft) = (Context::new(&whole, registry), Draft::default());
         draft.extend(&context);
         draft.allow_for_first_steps(&context, &goal);
@@ -102,6 +105,12 @@ impl Survey {
             needed.as_ref().is_none_or(|needed| position(problem).map_or(is_stopped, |step| needed[step]))
         };
         self.problems.splice(0..0, refused.iter().filter(counts).cloned());
+    }
+
+    /// Whether a missing answer or an earlier fault has kept the step from being checked.
+    pub(crate) fn awaits(&self, name: &str) -> bool {
+        let fate = self.whole.pipeline.steps.get_index_of(name).and_then(|step| self.draft.fate(step));
+        matches!(fate, Some(Fate::Behind(_) | Fate::Waiting(_)))
     }
 
     fn resources(&self) -> &Arc<Resources> {

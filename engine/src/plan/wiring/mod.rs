@@ -1,7 +1,7 @@
 //! Turns planned steps into a [`Graph`]: a node for each logical copy, and the plumbing that its hops need.
 
 mod plumbing;
-mod preview;
+mod stand_ins;
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use parking_lot::Mutex;
-use samovar_plugin_api::{Error, Kind, MAIN, Plan, Result};
+use samovar_plugin_api::{DryRun, Error, Kind, MAIN, Plan, Result};
 
 use self::plumbing::Plumbing;
 use super::draft::Context;
@@ -126,15 +126,8 @@ impl Wiring<'_> {
         let (mut collected, place) = (Vec::new(), &self.files.places[step.index]);
         let copies = std::mem::take(&mut step.copies);
         let count = copies.len();
-        for (copy, (mut plan, host)) in copies.into_iter().enumerate() {
-            let is_rehearsal = *self.goal == Goal::Rehearsal;
-            if (self.links.previewed.is_some() || is_rehearsal) && plan.outline.side_effects {
-                // Lazy values are parsed only for a step that reads them.
-                let reads =
-                    plan.outline.reads.iter().filter(|read| is_rehearsal && read.input == MAIN).copied().collect();
-                plan = preview::without_side_effects(plan)?;
-                plan.outline.reads = reads;
-            }
+        for (copy, (plan, host)) in copies.into_iter().enumerate() {
+            let plan = self.as_far_as_allowed(&step, plan, &host)?;
             let mut waits: Vec<StageId> = after.iter().flat_map(|step| &self.ends_in[*step]).copied().collect();
             waits.extend(plan.outline.shares.iter().filter_map(|name| self.shared.get(&(place.file, name.clone()))));
             let rejects = previewed == Some(OutputId::Errors) || self.has_error_hop(step.index);
@@ -161,6 +154,27 @@ impl Wiring<'_> {
             self.plumbing.collect(collected, limit)?;
         }
         Ok(())
+    }
+
+    /// `plan`, or what stands in for it in a run that may change nothing.
+    fn as_far_as_allowed(&self, step: &PlannedStep, plan: Plan, host: &StepHost) -> Result<Plan> {
+        let (resources, is_rehearsal) = (&self.files.all[0].resources, *self.goal == Goal::Rehearsal);
+        let is_held_back = plan.outline.side_effects && (self.links.previewed.is_some() || is_rehearsal);
+        match &resources.settings.dry_run {
+            Some(_) if plan.outline.dry_run == DryRun::Runs => Ok(plan),
+            Some(dry_run) if is_held_back => {
+                stand_ins::recording(plan, &step.name, &step.inputs[MAIN].fields(), dry_run, host)
+            }
+            _ if is_held_back || plan.outline.calls_out && !resources.may_call_out() => {
+                // Lazy values are parsed only for a step that reads them.
+                let reads =
+                    plan.outline.reads.iter().filter(|read| is_rehearsal && read.input == MAIN).copied().collect();
+                let mut plan = stand_ins::without_side_effects(plan)?;
+                plan.outline.reads = reads;
+                Ok(plan)
+            }
+            _ => Ok(plan),
+        }
     }
 
     fn has_error_hop(&self, step: usize) -> bool {

@@ -116,10 +116,11 @@ fn compare(header: &str) -> Result<(), String> {
         "SamovarDriver" DriverTable: size schemes dialect identity connect;
         "SamovarHost" HostTable: size retain release log variable copy path stage_file readable temporary_path
             reserve_memory release_memory threads parallel cancelled next_batch remember recall profile database
-            database_awaited handed hand_on_rows hand_on_file set_variable run_child variable_names blank_secrets;
+            database_awaited handed hand_on_rows hand_on_file set_variable run_child variable_names blank_secrets
+            secret;
         "SamovarPlanner" PlannerTable: size host config inputs option read make;
         "SamovarStep" StepTable: size descriptor schema examples from_kettle plan start split read process prepare
-            process_in_order release_prepared advance receive finish commit abort release infer;
+            process_in_order release_prepared advance receive finish commit abort release infer review;
         "SamovarPlugin" PluginTable: size abi_version name steps drivers entries;
         "SamovarEntry" EntryTable: size descriptor schema examples from_kettle check run;
     };

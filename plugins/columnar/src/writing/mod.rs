@@ -73,7 +73,7 @@ impl Writing {
             let first = writer.begin(0)?;
             Ok((writer, Some(first)))
         });
-        Ok(plan.with_side_effects().sharing(turn))
+        Ok(plan.with_hosted_effects().sharing(turn))
     }
 }
 

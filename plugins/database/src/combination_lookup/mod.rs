@@ -4,7 +4,7 @@ mod java_hash;
 mod work;
 
 use samovar_plugin_api::database::Table;
-use samovar_plugin_api::kettle::{Element, Wiring};
+use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
 use samovar_plugin_api::{Category, Error, Example, Field, Origin, Plan, Planner, Result, Step, Template, Type};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -53,6 +53,12 @@ impl Step for CombinationLookup {
     const TYPE: &'static str = "combination-lookup";
     const CATEGORY: Category = Category::Lookup;
     const KETTLE: &'static [&'static str] = &["CombinationLookup"];
+    const HARMLESS: Harmless = &[
+        ("commit", "the run commits once, at its end"),
+        ("cache_size preloadCache", "it only tunes speed"),
+        ("crcfield", "it counts only with `crc`"),
+        ("sequence fields/return/use_autoinc", "`creation_method` says where keys come from"),
+    ];
 
     fn examples() -> Vec<Example> {
         let config = r#"

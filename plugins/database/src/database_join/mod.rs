@@ -3,7 +3,7 @@
 mod joining;
 
 use samovar_plugin_api::database::Statement;
-use samovar_plugin_api::kettle::{Element, Wiring};
+use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
 use samovar_plugin_api::{Category, Error, Example, Plan, Planner, Result, Setting, Step};
 use samovar_sql::script::Verb;
 use schemars::JsonSchema;
@@ -50,6 +50,10 @@ impl Step for DatabaseJoin {
     const TYPE: &'static str = "database-join";
     const CATEGORY: Category = Category::Lookup;
     const KETTLE: &'static [&'static str] = &["DBJoin", "DynamicSQLRow"];
+    const HARMLESS: Harmless = &[
+        ("query_only_on_change", "it only tunes speed"),
+        ("parameter/field/type", "a value is sent in its field's own type, as in Kettle"),
+    ];
 
     fn examples() -> Vec<Example> {
         let cities = "

@@ -3,7 +3,7 @@
 mod cache;
 
 use samovar_plugin_api::arrow::array::{ArrayRef, UInt32Array};
-use samovar_plugin_api::kettle::{Element, Wiring};
+use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
 use samovar_plugin_api::{
     Batch, Category, Example, Field, Ordered, Output, Plan, Planner, Reject, Result, Rows, Start, Step, Template, Type,
 };
@@ -79,6 +79,10 @@ impl Step for DatabaseLookup {
     const TYPE: &'static str = "database-lookup";
     const CATEGORY: Category = Category::Lookup;
     const KETTLE: &'static [&'static str] = &["DBLookup"];
+    const HARMLESS: Harmless = &[
+        ("cache cache_load_all cache_size", "it only tunes speed"),
+        ("lookup/key/name2", "it counts only in a BETWEEN"),
+    ];
 
     fn examples() -> Vec<Example> {
         let by_code = r#"

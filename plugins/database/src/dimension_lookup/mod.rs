@@ -8,7 +8,7 @@ mod versions;
 mod write;
 
 use samovar_plugin_api::database::Table;
-use samovar_plugin_api::kettle::{Element, Wiring};
+use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
 use samovar_plugin_api::{Category, Column, Error, Example, Field, Plan, Planner, Result, Step, Template, Type};
 use samovar_toolkit::calendar::{MILLIS_PER_DAY, Zone, days_from_civil};
 use schemars::JsonSchema;
@@ -144,6 +144,12 @@ impl Step for DimensionLookup {
     const TYPE: &'static str = "dimension-lookup";
     const CATEGORY: Category = Category::Lookup;
     const KETTLE: &'static [&'static str] = &["DimensionLookup"];
+    const HARMLESS: Harmless = &[
+        ("commit", "the run commits once, at its end"),
+        ("cache_size preload_cache useBatch", "it only tunes speed"),
+        ("sequence fields/return/use_autoinc", "`creation_method` says where keys come from"),
+        ("start_date_field_name", "it counts only where a column gives the start date"),
+    ];
 
     fn examples() -> Vec<Example> {
         let update = r#"

@@ -35,6 +35,7 @@ impl Entry for CheckConnections {
     const TYPE: &'static str = "check-connections";
     const CATEGORY: EntryCategory = EntryCategory::Database;
     const KETTLE: &'static [&'static str] = &["CHECK_DB_CONNECTIONS"];
+    const HARMLESS: Harmless = &[("connections/connection/waittime", "it counts only with a time to wait")];
 
     fn examples() -> Vec<EntryExample> {
         vec![EntryExample::new("The database is there.", "connections = ['db']").given_sql(ORDERS)]

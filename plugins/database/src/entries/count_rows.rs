@@ -72,6 +72,8 @@ impl Entry for CountRows {
     const TYPE: &'static str = "count-rows";
     const CATEGORY: EntryCategory = EntryCategory::Database;
     const KETTLE: &'static [&'static str] = &["EVAL_TABLE_CONTENT"];
+    const HARMLESS: Harmless =
+        &[("custom_sql add_rows_result clear_result_rows", "they count only with `is_custom_sql`")];
 
     fn examples() -> Vec<EntryExample> {
         let query =

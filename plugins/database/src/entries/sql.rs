@@ -34,6 +34,7 @@ impl Entry for Sql {
     const TYPE: &'static str = "sql";
     const CATEGORY: EntryCategory = EntryCategory::Database;
     const KETTLE: &'static [&'static str] = &["SQL"];
+    const HARMLESS: Harmless = &[("sqlfilename", "it counts only with `sqlfromfile`")];
 
     fn examples() -> Vec<EntryExample> {
         let config = r#"

@@ -40,6 +40,7 @@ impl Entry for TruncateTables {
     const TYPE: &'static str = "truncate-tables";
     const CATEGORY: EntryCategory = EntryCategory::Database;
     const KETTLE: &'static [&'static str] = &["TRUNCATE_TABLES"];
+    const HARMLESS: Harmless = &[("fields", "the list counts only without `arg_from_previous`")];
 
     fn examples() -> Vec<EntryExample> {
         let example = |about, tables| EntryExample::new(about, &format!("connection = 'db'\ntables = {tables}"));

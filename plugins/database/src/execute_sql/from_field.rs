@@ -1,6 +1,6 @@
 //! Execute row SQL: runs the script that each row holds or names.
 
-use samovar_plugin_api::kettle::{Element, Wiring};
+use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
 use samovar_plugin_api::{Batch, Category, Error, Example, Host, Plan, Planner, Result, Step};
 use samovar_sql::script::Script;
 use schemars::JsonSchema;
@@ -38,6 +38,7 @@ impl Step for ExecuteRowSql {
     const TYPE: &'static str = "execute-row-sql";
     const CATEGORY: Category = Category::Scripting;
     const KETTLE: &'static [&'static str] = &["ExecSQLRow"];
+    const HARMLESS: Harmless = &[("commit", "the run commits once, at its end")];
 
     fn examples() -> Vec<Example> {
         let config = "connection = \"db\"\nfield = \"sql\"\ncounts = { deleted = \"gone\" }";

@@ -5,7 +5,7 @@ mod each_row;
 mod from_field;
 mod marks;
 
-use samovar_plugin_api::kettle::{Element, Wiring};
+use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
 use samovar_plugin_api::{
     Batch, Category, Error, Example, Layout, LogLevel, MAIN, MainInput, Plan, Planner, Result, Rows, Step,
 };
@@ -86,6 +86,7 @@ impl Step for ExecuteSql {
     const TYPE: &'static str = "execute-sql";
     const CATEGORY: Category = Category::Scripting;
     const KETTLE: &'static [&'static str] = &["ExecSQL"];
+    const HARMLESS: Harmless = &[("arguments/argument/name", "it counts only with `execute_each_row`")];
     const MAIN_INPUT: MainInput = MainInput::Optional;
 
     fn examples() -> Vec<Example> {

@@ -3,7 +3,7 @@
 mod stream;
 
 use samovar_plugin_api::database::{Session, Sink, Statement};
-use samovar_plugin_api::kettle::{Element, Wiring};
+use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
 use samovar_plugin_api::{
     Batch, Category, Column, Error, Example, Host, Layout, MAIN, MainInput, Plan, Planner, Result, Setting, Step,
     Template,
@@ -67,6 +67,10 @@ impl Step for TableInput {
     const TYPE: &'static str = "table-input";
     const CATEGORY: Category = Category::Input;
     const KETTLE: &'static [&'static str] = &["TableInput"];
+    const HARMLESS: Harmless = &[
+        ("lazy_conversion_active", "it only tunes speed"),
+        ("cached_row_meta_active row-meta", "the database is asked for the fields"),
+    ];
     const MAIN_INPUT: MainInput = MainInput::Optional;
 
     fn examples() -> Vec<Example> {

@@ -20,7 +20,7 @@ const KNOWN_TABLES: usize = 1024;
 /// A field to store, under the name of its column.
 pub struct Source {
     pub field: Field,
-    input: Column,
+    pub input: Column,
     date_only: bool,
 }
 

@@ -6,7 +6,7 @@ mod load;
 mod routing;
 
 use samovar_plugin_api::database::Table;
-use samovar_plugin_api::kettle::{Element, Wiring};
+use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
 use samovar_plugin_api::{Category, Error, Example, Field, MAIN, Plan, Planner, Result, Step, Template, Type};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -104,6 +104,18 @@ impl Step for TableOutput {
     const TYPE: &'static str = "table-output";
     const CATEGORY: Category = Category::Output;
     const KETTLE: &'static [&'static str] = &["TableOutput", kettle::BULK_LOADER];
+    const HARMLESS: Harmless = &[
+        ("commit", "the run commits once, at its end"),
+        ("use_batch", "it only tunes speed"),
+        ("fields", "it counts only with `specify_fields`"),
+        ("partitioning_daily partitioning_monthly", "they count only with `partitioning_enabled`"),
+        ("return_keys", "it counts only with `return_field`"),
+        ("table tablename_field tablename_in_table", "`tablename_in_field` says which of these count"),
+        (
+            "PsqlPath delimiter enclosure stop_on_error",
+            "the bulk loader needs no psql here, and always stops at an error",
+        ),
+    ];
 
     fn examples() -> Vec<Example> {
         let replace = r#"
@@ -147,6 +159,7 @@ impl Step for TableOutput {
         let mut layout = planner.carried();
         let key_field = self.key_field.as_ref().map(|name| layout.make(Field::new(name, Type::Integer)));
         let (is_routed, ignore_errors) = (routing.is_some(), self.ignore_errors);
+        let stored: Vec<_> = sources.iter().map(|it| it.input.clone()).collect();
         let load = Load {
             database: database.clone(),
             table: table.clone(),
@@ -173,7 +186,7 @@ impl Step for TableOutput {
                 &existing.map_or_else(|| database.likeliest_name(&table.name), |it| it.name.clone()),
             );
         }
-        Ok(writing(plan, planner, &database, table, found))
+        Ok(writing(plan.storing(&table.name, &stored), planner, &database, table, found))
     }
 }
 

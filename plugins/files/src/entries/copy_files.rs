@@ -25,6 +25,10 @@ impl Entry for CopyFiles {
     const TYPE: &'static str = "copy-files";
     const CATEGORY: EntryCategory = EntryCategory::Files;
     const KETTLE: &'static [&'static str] = &["COPY_FILES"];
+    const HARMLESS: Harmless = &[(
+        "fields/field/source_configuration_name fields/field/destination_configuration_name",
+        "they name a Hadoop cluster, which only a refused path could use",
+    )];
 
     fn examples() -> Vec<EntryExample> {
         vec![

@@ -18,6 +18,7 @@ impl Entry for FileExists {
     const TYPE: &'static str = "file-exists";
     const CATEGORY: EntryCategory = EntryCategory::Conditions;
     const KETTLE: &'static [&'static str] = &["FILE_EXISTS", "FILES_EXIST"];
+    const HARMLESS: Harmless = &[("filename", "Kettle goes by the list alone")];
 
     fn examples() -> Vec<EntryExample> {
         vec![

@@ -18,6 +18,7 @@ impl Entry for FolderIsEmpty {
     const TYPE: &'static str = "folder-is-empty";
     const CATEGORY: EntryCategory = EntryCategory::Conditions;
     const KETTLE: &'static [&'static str] = &["FOLDER_IS_EMPTY"];
+    const HARMLESS: Harmless = &[("specify_wildcard", "it counts only with a wildcard")];
 
     fn examples() -> Vec<EntryExample> {
         vec![EntryExample::new("There is nothing to load.", "path = 'in/*.csv'").given_file("in/readme.txt", "")]

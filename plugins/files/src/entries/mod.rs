@@ -20,7 +20,7 @@ pub mod zip;
 /// What every entry's file needs.
 mod prelude {
     pub use samovar_plugin_api::entry::{Entry, EntryCategory, EntryExample, Turn};
-    pub use samovar_plugin_api::kettle::Element;
+    pub use samovar_plugin_api::kettle::{Element, Harmless};
     pub use samovar_plugin_api::{Error, LogLevel, Result, Template};
     pub use schemars::JsonSchema;
     pub use serde::{Deserialize, Serialize};

@@ -28,6 +28,15 @@ impl Entry for MoveFiles {
     const TYPE: &'static str = "move-files";
     const CATEGORY: EntryCategory = EntryCategory::Files;
     const KETTLE: &'static [&'static str] = &["MOVE_FILES"];
+    const HARMLESS: Harmless = &[
+        ("SpecifyFormat", "it counts only with a `date_time_format`"),
+        (
+            "destinationFolder create_move_to_folder ifmovedfileexists add_moved_date add_moved_time \
+             SpecifyMoveFormat moved_date_time_format AddMovedDateBeforeExtension",
+            "they count only where an existing file is moved aside",
+        ),
+        ("move_empty_folders", "it concerns only folders with no file in them, which stay"),
+    ];
 
     fn examples() -> Vec<EntryExample> {
         let repeats = "path = 'in'\nto = 'done'\nif-exists = 'skip'\nskipped = { move-to = 'repeats' }";

@@ -47,6 +47,12 @@ impl Entry for ProcessResultFiles {
     const TYPE: &'static str = "process-result-files";
     const CATEGORY: EntryCategory = EntryCategory::Files;
     const KETTLE: &'static [&'static str] = &["COPY_MOVE_RESULT_FILENAMES"];
+    const HARMLESS: Harmless = &[
+        ("SpecifyFormat", "it counts only with a `date_time_format`"),
+        ("specify_wildcard", "it counts only with a wildcard"),
+        ("RemovedSourceFilename", "it counts only where files are moved or deleted"),
+        ("foldername", "Kettle does not use it"),
+    ];
 
     fn examples() -> Vec<EntryExample> {
         let about = "What earlier entries wrote goes to the outbox.";

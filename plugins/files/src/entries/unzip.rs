@@ -64,6 +64,7 @@ impl Entry for Unzip {
     const TYPE: &'static str = "unzip";
     const CATEGORY: EntryCategory = EntryCategory::Files;
     const KETTLE: &'static [&'static str] = &["UNZIP"];
+    const HARMLESS: Harmless = &[("SpecifyFormat", "it counts only with a `date_time_format`")];
 
     fn examples() -> Vec<EntryExample> {
         let config = r"

@@ -48,6 +48,13 @@ impl Entry for Zip {
     const TYPE: &'static str = "zip";
     const CATEGORY: EntryCategory = EntryCategory::Files;
     const KETTLE: &'static [&'static str] = &["ZIP_FILE"];
+    const HARMLESS: Harmless = &[
+        (
+            "SpecifyFormat adddate addtime",
+            "`date_time_format` beats the date and the time, and counts only with its flag",
+        ),
+        ("movetodirectory", "it counts only where files are moved afterwards"),
+    ];
 
     fn examples() -> Vec<EntryExample> {
         let config = "path = 'logs/*.log'\nto = 'old/logs.zip'\nafterwards = { delete = true }";

@@ -12,6 +12,11 @@ impl Entry for Dummy {
     const TYPE: &'static str = "dummy";
     const CATEGORY: EntryCategory = EntryCategory::General;
     const KETTLE: &'static [&'static str] = &["SPECIAL"];
+    const HARMLESS: Harmless = &[(
+        "start dummy repeat schedulerType intervalSeconds intervalMinutes interval hour minutes weekDay \
+             DayOfMonth",
+        "the engine reads them for the job's start and schedule",
+    )];
     const SEES_ERRORS: bool = true;
 
     fn examples() -> Vec<EntryExample> {

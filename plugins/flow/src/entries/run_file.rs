@@ -70,6 +70,7 @@ impl Entry for Transformation {
     const TYPE: &'static str = "transformation";
     const CATEGORY: EntryCategory = EntryCategory::General;
     const KETTLE: &'static [&'static str] = &["TRANS"];
+    const HARMLESS: Harmless = HARMLESS;
 
     fn examples() -> Vec<EntryExample> {
         let config = "file = 'load.toml'\nparams = [{ name = 'shop', value = 'Bergen' }]\nlog = { path = 'load.log' }";
@@ -90,6 +91,7 @@ impl Entry for Job {
     const TYPE: &'static str = "job";
     const CATEGORY: EntryCategory = EntryCategory::General;
     const KETTLE: &'static [&'static str] = &["JOB"];
+    const HARMLESS: Harmless = HARMLESS;
 
     fn examples() -> Vec<EntryExample> {
         let example = EntryExample::new("The error of the other job is this entry's.", "file = 'shops.toml'");
@@ -108,6 +110,22 @@ impl Entry for Job {
         self.call.run(ChildKind::Job, turn)
     }
 }
+
+const HARMLESS: Harmless = &[
+    (
+        "logfile logext loglevel add_date add_time set_append_logfile create_parent_folder",
+        "they count only with `set_logfile`",
+    ),
+    (
+        "wait_until_finished follow_abort_remote expand_remote_job pass_export logging_remote_work \
+             suppress_result_data",
+        "they count only on another server, which is refused",
+    ),
+    ("params_from_previous", "a parameter that names a field takes it from the row either way"),
+    ("parameters/parameter/value", "a parameter that names a field has no other value"),
+    ("directory", "it counts only with a name in a repository"),
+    ("force_separate_logging", "it only groups the lines of Spoon's log"),
+];
 
 impl Call {
     fn from_kettle(entry: &Element, kind: &str) -> Result<Self> {
@@ -226,6 +244,7 @@ impl Call {
             log_level: self.log.as_ref().map(|log| log.level),
             log_file: self.log.as_ref().map(|log| log.path(turn)).transpose()?,
             append_log: self.log.as_ref().is_some_and(|log| log.append),
+            injection: None,
             keep_log: false,
         })
     }

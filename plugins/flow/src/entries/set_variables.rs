@@ -45,6 +45,7 @@ impl Entry for SetVariables {
     const TYPE: &'static str = "set-variables";
     const CATEGORY: EntryCategory = EntryCategory::General;
     const KETTLE: &'static [&'static str] = &["SET_VARIABLES"];
+    const HARMLESS: Harmless = &[("file_variable_type", "it counts only with a file")];
 
     fn examples() -> Vec<EntryExample> {
         let config = "file = 'shop.properties'\nvariables = [{ name = 'SALES', value = '${SHOP}.csv' }]";

@@ -86,6 +86,10 @@ impl Step for Executor {
     const TYPE: &'static str = "executor";
     const CATEGORY: Category = Category::Flow;
     const KETTLE: &'static [&'static str] = &["TransExecutor", "JobExecutor"];
+    const HARMLESS: Harmless = &[
+        ("directory_path", "it counts only with a name in a repository"),
+        ("parameters/variablemapping/input", "a parameter that names a field has no other value"),
+    ];
     const OUTPUTS: &'static [&'static str] = &["input", OUTPUTS[0], OUTPUTS[1], OUTPUTS[2]];
 
     fn examples() -> Vec<Example> {
@@ -155,7 +159,7 @@ impl Step for Executor {
             let (groups, from_fields) = (Groups::new(grouping), from_fields.into_iter().flatten().collect());
             Ok(Running { start, child, from_fields, groups, result_fields, outcome_fields, runs: 0 })
         });
-        let plan = plan.main_output_named("input").with_side_effects();
+        let plan = plan.main_output_named("input").with_hosted_effects();
         Ok(OUTPUTS.into_iter().zip(layouts).fold(plan, |plan, (name, layout)| plan.with_output(name, layout)))
     }
 }

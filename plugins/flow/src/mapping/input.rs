@@ -24,6 +24,7 @@ impl Step for MappingInput {
     const TYPE: &'static str = "mapping-input";
     const CATEGORY: Category = Category::Flow;
     const KETTLE: &'static [&'static str] = &["MappingInput"];
+    const HARMLESS: Harmless = &[("fields/field/length fields/field/precision", "the caller's fields keep their own")];
     const MAIN_INPUT: MainInput = MainInput::None;
     const ROLE: Role = Role::InputPort;
 

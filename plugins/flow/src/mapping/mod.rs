@@ -85,6 +85,16 @@ impl Step for Mapping {
     const TYPE: &'static str = "mapping";
     const CATEGORY: Category = Category::Flow;
     const KETTLE: &'static [&'static str] = &["Mapping", "SimpleMapping"];
+    const HARMLESS: Harmless = &[
+        (
+            "allow_multiple_input allow_multiple_output mappings/input/mapping/description \
+             mappings/output/mapping/description",
+            "only Spoon's dialog uses them",
+        ),
+        ("mappings/input/mapping/main_path mappings/output/mapping/main_path", "it counts only where a step is named"),
+        ("mappings/output/mapping/rename_on_output", "Kettle reads it only of an input"),
+        ("directory_path", "it counts only with a name in a repository"),
+    ];
     const MAIN_INPUT: MainInput = MainInput::Optional;
     const ROLE: Role = Role::Mapping;
 

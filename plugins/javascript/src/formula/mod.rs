@@ -11,7 +11,7 @@ mod text;
 mod translator;
 mod value;
 
-use samovar_plugin_api::kettle::{Element, Wiring};
+use samovar_plugin_api::kettle::{Element, Review, Wiring};
 use samovar_plugin_api::{Category, Example, Fields, Plan, Planner, Result, Step, Type};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -64,6 +64,10 @@ impl Step for Formula {
             Ok(FormulaField { target: Target::from_kettle(field)?, formula, kind })
         })?;
         Ok(Self { fields })
+    }
+
+    fn review(&self, _: &Element) -> Review {
+        Review { refusals: computed::refusals(&self.fields), ..Review::default() }
     }
 
     fn plan(self, planner: &mut Planner) -> Result<Plan> {

@@ -1,6 +1,6 @@
 //! The step `java-expression`: Kettle's User Defined Java Expression.
 
-use samovar_plugin_api::kettle::{Element, Wiring};
+use samovar_plugin_api::kettle::{Element, Review, Wiring};
 use samovar_plugin_api::{Category, Error, Example, Fields, Plan, Planner, Result, Step, Type};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -56,6 +56,10 @@ impl Step for JavaExpression {
             })
         })?;
         Ok(Self { fields })
+    }
+
+    fn review(&self, _: &Element) -> Review {
+        super::review(self.fields.iter().map(|field| field.expression.as_str()), computed::refusals(&self.fields))
     }
 
     fn plan(self, planner: &mut Planner) -> Result<Plan> {

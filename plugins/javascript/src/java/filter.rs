@@ -1,7 +1,7 @@
 //! The step `java-filter`.
 
 use samovar_expr::Condition;
-use samovar_plugin_api::kettle::{Element, Wiring};
+use samovar_plugin_api::kettle::{Element, Review, Wiring};
 use samovar_plugin_api::{Batch, Category, Example, Output, Plan, Planner, Result, Rows, Step, Template};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -35,6 +35,13 @@ impl Step for JavaFilter {
         wiring.target("true", step.text("send_true_to"));
         wiring.target("false", step.text("send_false_to"));
         Ok(Self { condition: step.required("condition")? })
+    }
+
+    fn review(&self, _: &Element) -> Review {
+        let source = &self.condition.0;
+        let refusal =
+            crate::computed::refusal(&|fields| translate(source, fields, &[])?.passed_as(Class::Boolean).map(drop));
+        super::review([source.as_str()], refusal.into_iter().collect())
     }
 
     fn plan(self, planner: &mut Planner) -> Result<Plan> {

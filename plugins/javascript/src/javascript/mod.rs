@@ -6,6 +6,7 @@ mod kettle;
 mod kind;
 mod loops;
 mod operators;
+mod review;
 mod running;
 mod standard;
 mod statements;
@@ -16,7 +17,7 @@ mod variables;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use samovar_plugin_api::kettle::{Element, Wiring};
+use samovar_plugin_api::kettle::{Element, Harmless, Review, Wiring};
 use samovar_plugin_api::{Category, Error, Example, Field, Plan, Planner, Result, Step, Type};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -96,6 +97,7 @@ impl Step for JavaScript {
     const TYPE: &'static str = "javascript";
     const CATEGORY: Category = Category::Scripting;
     const KETTLE: &'static [&'static str] = &["ScriptValueMod"];
+    const HARMLESS: Harmless = &[("optimizationLevel", "it only tunes speed")];
 
     fn examples() -> Vec<Example> {
         let config = r#"
@@ -139,6 +141,15 @@ impl Step for JavaScript {
         let (compatible, max_seconds, max_mebibytes) =
             (step.flag_or("compatible", true), max_seconds(), max_mebibytes());
         Ok(Self { script, start, end, tabs, outputs, compatible, max_seconds, max_mebibytes })
+    }
+
+    fn review(&self, _: &Element) -> Review {
+        match self.scripts() {
+            Err(error) => Review { refusals: vec![error], ..Review::default() },
+            Ok(scripts) => {
+                Review { differences: review::differences(&scripts.main), refusals: running::refusals(&scripts) }
+            }
+        }
     }
 
     fn plan(self, planner: &mut Planner) -> Result<Plan> {

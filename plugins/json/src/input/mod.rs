@@ -9,7 +9,7 @@ mod spelling;
 mod survey;
 
 use samovar_plugin_api::inference::{Inference, Probe};
-use samovar_plugin_api::kettle::{Element, Wiring};
+use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
 use samovar_plugin_api::{Category, Example, MainInput, Plan, Planner, Result, Step, Template};
 use samovar_reading::{AddedField, Conversions, Files, InputField, Taking};
 use schemars::JsonSchema;
@@ -97,6 +97,16 @@ impl Step for JsonInput {
     const TYPE: &'static str = "json-input";
     const CATEGORY: Category = Category::Input;
     const KETTLE: &'static [&'static str] = &["JsonInput"];
+    const HARMLESS: Harmless = &[
+        (
+            "file/name file/filemask file/exclude_filemask file/file_required file/include_subfolders \
+             IsIgnoreEmptyFile doNotFailIfNoFile",
+            "they count only for files that are listed",
+        ),
+        ("include_field rownum_field", "each counts only with its flag"),
+        ("valueField", "it counts only with `IsInFields`"),
+        ("ignoreMissingPath", "it counts only if there are fields"),
+    ];
     const MAIN_INPUT: MainInput = MainInput::Optional;
     const INFERS: &'static [&'static str] = &["json", "jsonl", "ndjson", "geojson"];
 

@@ -3,7 +3,7 @@
 mod object;
 mod to_field;
 
-use samovar_plugin_api::kettle::{Element, Wiring};
+use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
 use samovar_plugin_api::{Category, Error, Example, Plan, Planner, Result, Setting, Step, Template};
 use samovar_toolkit::writing::{Document, Target, WithoutRows};
 use schemars::JsonSchema;
@@ -52,6 +52,10 @@ impl Step for JsonOutput {
     const TYPE: &'static str = "json-output";
     const CATEGORY: Category = Category::Output;
     const KETTLE: &'static [&'static str] = &["JsonOutput"];
+    const HARMLESS: Harmless = &[
+        ("outputValue encoding file/extention", "`operation_type` says whether the field or the file counts"),
+        ("file/haspartno", "Kettle does not use it"),
+    ];
 
     fn examples() -> Vec<Example> {
         let rows = "tea|price: Number\nAssam|4.5\nSencha|";

@@ -65,7 +65,7 @@ impl Blocks {
             (if self.rows == 1 { planner.carried() } else { planner.held(MAIN) }, self.files.is_some());
         layout.make(Field::new(name, Type::String));
         let plan = Plan::ordered(layout, |_| Ok((self, Open::default())));
-        if writes { plan.with_side_effects() } else { plan }
+        if writes { plan.with_hosted_effects() } else { plan }
     }
 
     fn close(&self, open: &mut Open, texts: &mut TextBuilder) -> Result<()> {

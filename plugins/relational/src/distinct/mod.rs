@@ -3,7 +3,7 @@
 mod key_set;
 
 use key_set::KeySet;
-use samovar_plugin_api::kettle::{Element, Wiring};
+use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
 use samovar_plugin_api::{Batch, Category, Example, Ordered, Output, Plan, Planner, Result, Rows, Step, Template};
 use samovar_toolkit::keys::HashKeys;
 use schemars::JsonSchema;
@@ -33,6 +33,7 @@ impl Step for Distinct {
     const TYPE: &'static str = "distinct";
     const CATEGORY: Category = Category::Transform;
     const KETTLE: &'static [&'static str] = &["UniqueRowsByHashSet"];
+    const HARMLESS: Harmless = &[("store_values", "values are always compared")];
 
     fn examples() -> Vec<Example> {
         vec![

@@ -5,7 +5,7 @@ mod candidates;
 
 use algorithm::Algorithm;
 use candidates::{Candidates, Search};
-use samovar_plugin_api::kettle::{Element, Wiring};
+use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
 use samovar_plugin_api::{
     Category, Column, Error, Example, Field, MAIN, Plan, Planner, Result, Setting, Step, Template, Type,
 };
@@ -73,6 +73,8 @@ impl Step for FuzzyMatch {
     const TYPE: &'static str = "fuzzy-match";
     const CATEGORY: Category = Category::Lookup;
     const KETTLE: &'static [&'static str] = &["FuzzyMatch"];
+    const HARMLESS: Harmless =
+        &[("lookup/value", "it counts only with `closervalue`"), ("separator", "it counts only without `closervalue`")];
     const INPUTS: &'static [&'static str] = &["lookup"];
 
     fn examples() -> Vec<Example> {

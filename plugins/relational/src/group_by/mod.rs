@@ -3,7 +3,7 @@
 mod all_rows;
 
 use samovar_plugin_api::arrow::array::new_null_array;
-use samovar_plugin_api::kettle::{Element, Wiring};
+use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
 use samovar_plugin_api::{Batch, Category, Error, Example, Ordered, Output, Plan, Planner, Result, Step};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -36,6 +36,12 @@ impl Step for GroupBy {
     const TYPE: &'static str = "group-by";
     const CATEGORY: Category = Category::Statistics;
     const KETTLE: &'static [&'static str] = &["GroupBy"];
+    const HARMLESS: Harmless = &[
+        ("directory prefix", "Samovar spills by its own memory budget"),
+        ("ignore_aggregate field_ignore", "Kettle does not use them"),
+        ("add_linenr", "it counts only with `all_rows` and a name"),
+        ("fields/field/subject fields/field/valuefield", "not every kind of aggregate has them"),
+    ];
 
     fn examples() -> Vec<Example> {
         let rows = "shop|sold: Integer\nLeeds|1\nLeeds|2\nYork|4";

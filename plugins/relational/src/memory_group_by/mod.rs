@@ -18,7 +18,7 @@ use std::sync::Arc;
 use merged::MergedGroups;
 use parking_lot::Mutex;
 use piece::Piece;
-use samovar_plugin_api::kettle::{Element, Wiring};
+use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
 use samovar_plugin_api::{Batch, Category, Example, Global, Host, Output, Plan, Planner, Result, Step};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -55,6 +55,8 @@ impl Step for MemoryGroupBy {
     const TYPE: &'static str = "memory-group-by";
     const CATEGORY: Category = Category::Statistics;
     const KETTLE: &'static [&'static str] = &["MemoryGroupBy"];
+    const HARMLESS: Harmless =
+        &[("fields/field/subject fields/field/valuefield", "not every kind of aggregate has them")];
 
     fn examples() -> Vec<Example> {
         let config = r#"

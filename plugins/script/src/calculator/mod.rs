@@ -6,7 +6,7 @@ mod operation;
 use std::collections::HashMap;
 
 use samovar_expr::{Formula, Formulas, Program};
-use samovar_plugin_api::kettle::{Element, Wiring};
+use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
 use samovar_plugin_api::{Category, Error, Example, Field, Fields, Format, Plan, Planner, Result, Step, Type};
 use samovar_toolkit::values::{Parser, Rules};
 use schemars::JsonSchema;
@@ -56,6 +56,8 @@ impl Step for Calculator {
     const TYPE: &'static str = "calculator";
     const CATEGORY: Category = Category::Transform;
     const KETTLE: &'static [&'static str] = &["Calculator"];
+    const HARMLESS: Harmless =
+        &[("failIfNoFile", "it counts only for a calculation that reads a file, and is refused there")];
 
     fn examples() -> Vec<Example> {
         let days = r#"calculations = [{ name = "days", op = "diff-days", a = "end", b = "start" }]"#;
@@ -75,6 +77,10 @@ impl Step for Calculator {
     }
 
     fn from_kettle(step: &Element, _: &mut Wiring) -> Result<Self> {
+        let reads_file = |code: &str| code.contains("FILE") || ["MD5", "SHA1", "CRC32", "ADLER32"].contains(&code);
+        if step.all("calculation").filter_map(|calculation| calculation.text("calc_type")).any(reads_file) {
+            step.refuse(&["failIfNoFile"])?;
+        }
         Ok(Self { calculations: step.each("calculation", Calculation::from_kettle)? })
     }
 

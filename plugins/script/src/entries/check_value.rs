@@ -97,6 +97,10 @@ impl Entry for CheckValue {
     const TYPE: &'static str = "check-value";
     const CATEGORY: EntryCategory = EntryCategory::Conditions;
     const KETTLE: &'static [&'static str] = &["SIMPLE_EVAL"];
+    const HARMLESS: Harmless = &[(
+        "fieldname mask minvalue maxvalue successcondition successnumbercondition successbooleancondition",
+        "only those of the chosen value, type and test count",
+    )];
 
     fn examples() -> Vec<EntryExample> {
         let list = "variable = 'DAY'\ntest = 'in-list'\nvalue = 'Sat, Sun'";

@@ -1,7 +1,7 @@
 //! The Concat fields step.
 
 use samovar_plugin_api::arrow::array::{Array, StringViewArray};
-use samovar_plugin_api::kettle::{Element, Wiring, unsupported};
+use samovar_plugin_api::kettle::{Element, Harmless, Wiring, unsupported};
 use samovar_plugin_api::{
     Batch, Category, Error, Example, Field, Format, MAIN, Origin, Output, Plan, Planner, Result, Rows, Step, Template,
     Trim, Type,
@@ -62,6 +62,10 @@ impl Step for ConcatFields {
     const TYPE: &'static str = "concat-fields";
     const CATEGORY: Category = Category::Transform;
     const KETTLE: &'static [&'static str] = &["ConcatFields"];
+    const HARMLESS: Harmless = &[(
+        "file fileNameField fileNameInField create_parent_folder format encoding",
+        "they are left from Text file output, and the step writes no file",
+    )];
 
     fn examples() -> Vec<Example> {
         let config = r#"

@@ -1,7 +1,7 @@
 //! The Mail validator step.
 
 use samovar_expr::{Formula, Formulas, Program, quote, variable_as};
-use samovar_plugin_api::kettle::{Element, Wiring};
+use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
 use samovar_plugin_api::{Category, Example, Format, Plan, Planner, Result, Step, Template, Type};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -40,6 +40,13 @@ impl Step for MailValidator {
     const TYPE: &'static str = "mail-validator";
     const CATEGORY: Category = Category::Utility;
     const KETTLE: &'static [&'static str] = &["MailValidator"];
+    const HARMLESS: Harmless = &[
+        (
+            "defaultSMTP defaultSMTPField isdynamicDefaultSMTP emailSender timeout",
+            "they count only with `smtpCheck`, which is refused",
+        ),
+        ("emailValideMsg emailNotValideMsg", "they count only with `ResultAsString`"),
+    ];
 
     fn examples() -> Vec<Example> {
         let config = "field = \"email\"\ninto = \"valid\"\nreason-into = \"why\"";

@@ -6,7 +6,7 @@ use samovar_expr::Pattern;
 use samovar_plugin_api::arrow::array::cast::AsArray;
 use samovar_plugin_api::arrow::array::{Array, BooleanArray};
 use samovar_plugin_api::arrow::buffer::{BooleanBuffer, BooleanBufferBuilder};
-use samovar_plugin_api::kettle::{Element, Wiring};
+use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
 use samovar_plugin_api::{
     Batch, Category, Error, Example, Field, Layout, MAIN, Output, Plan, Planner, Result, RowWise, Rows, Step, Template,
     Type,
@@ -50,6 +50,7 @@ impl Step for RegexEval {
     const TYPE: &'static str = "regex-eval";
     const CATEGORY: Category = Category::Scripting;
     const KETTLE: &'static [&'static str] = &["RegexEval"];
+    const HARMLESS: Harmless = &[("fields", "it counts only with `allowcapturegroups`")];
 
     fn examples() -> Vec<Example> {
         let config = r#"
@@ -79,6 +80,7 @@ impl Step for RegexEval {
         if !script.is_ascii() {
             step.refuse(&["canoneq"])?;
         }
+        step.pass_over("canoneq");
         let group = |group: &Element| match group.text("name") {
             Some(_) => DeclaredPart::from_kettle(group),
             None => Ok(DeclaredPart { field: Default::default(), null_if: None, if_null: None }),

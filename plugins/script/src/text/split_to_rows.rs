@@ -6,7 +6,7 @@ use std::sync::Arc;
 use memchr::memmem::Finder;
 use samovar_expr::Pattern;
 use samovar_plugin_api::arrow::array::{ArrayRef, Int64Array, StringViewArray};
-use samovar_plugin_api::kettle::{Element, Wiring};
+use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
 use samovar_plugin_api::{
     Batch, Category, Example, Field, Format, Ordered, Output, Plan, Planner, Reject, Result, Rows, Step, Template, Type,
 };
@@ -45,6 +45,7 @@ impl Step for SplitToRows {
     const TYPE: &'static str = "split-field-to-rows";
     const CATEGORY: Category = Category::Transform;
     const KETTLE: &'static [&'static str] = &["SplitFieldToRows3", "SplitFieldToRows"];
+    const HARMLESS: Harmless = &[("rownum_field resetrownumber", "they count only with `rownum`")];
 
     fn examples() -> Vec<Example> {
         let config = "field = \"tags\"\ndelimiter = \";\"\ninto = \"tag\"\nnumber-into = \"n\"";

@@ -1,7 +1,7 @@
 //! The String operations step.
 
 use samovar_expr::{Formulas, quote};
-use samovar_plugin_api::kettle::{Element, Wiring};
+use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
 use samovar_plugin_api::{Category, Example, Plan, Planner, Result, Setting, Step, Template, Trim};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -96,6 +96,7 @@ impl Step for StringOperations {
     const TYPE: &'static str = "string-operations";
     const CATEGORY: Category = Category::Transform;
     const KETTLE: &'static [&'static str] = &["StringOperations"];
+    const HARMLESS: Harmless = &[("fields/field/pad_char", "it counts only with padding")];
 
     fn examples() -> Vec<Example> {
         let config = r#"

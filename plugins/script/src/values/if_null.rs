@@ -1,6 +1,6 @@
 //! The If null step.
 
-use samovar_plugin_api::kettle::{Element, Wiring};
+use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
 use samovar_plugin_api::{Category, Error, Example, MAIN, Plan, Planner, Reject, Result, Step, Type};
 use samovar_toolkit::values::Value;
 use schemars::JsonSchema;
@@ -47,6 +47,10 @@ impl Step for IfNull {
     const TYPE: &'static str = "if-null";
     const CATEGORY: Category = Category::Utility;
     const KETTLE: &'static [&'static str] = &["IfNull"];
+    const HARMLESS: Harmless = &[(
+        "replaceAllByValue replaceAllMask setEmptyStringAll valuetypes fields selectValuesType",
+        "only those of the chosen way of replacing count",
+    )];
 
     fn examples() -> Vec<Example> {
         let config = r#"

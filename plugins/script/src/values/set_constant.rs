@@ -1,6 +1,6 @@
 //! The Set field value to a constant step.
 
-use samovar_plugin_api::kettle::{Element, Wiring};
+use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
 use samovar_plugin_api::{Category, Example, Plan, Planner, Result, Step};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -30,6 +30,7 @@ impl Step for SetConstant {
     const TYPE: &'static str = "set-value-constant";
     const CATEGORY: Category = Category::Transform;
     const KETTLE: &'static [&'static str] = &["SetValueConstant"];
+    const HARMLESS: Harmless = &[("fields/field/value", "it counts only without `set_empty_string`")];
 
     fn examples() -> Vec<Example> {
         let config = r#"fields = [{ field = "card" }, { field = "score", value = "0" }]"#;

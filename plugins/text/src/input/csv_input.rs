@@ -1,7 +1,7 @@
 //! The `csv-input` step.
 
 use samovar_plugin_api::inference::{ANY_EXTENSION, Inference, Probe};
-use samovar_plugin_api::kettle::{Element, Wiring};
+use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
 use samovar_plugin_api::{Category, Example, MainInput, Plan, Planner, Result, Step};
 use samovar_reading::header::Matching;
 use samovar_reading::{AddedField, Fact, Files, InputField};
@@ -34,6 +34,11 @@ impl Step for CsvInput {
     const TYPE: &'static str = "csv-input";
     const CATEGORY: Category = Category::Input;
     const KETTLE: &'static [&'static str] = &["CsvInput"];
+    const HARMLESS: Harmless = &[
+        ("buffer_size", "it only tunes speed"),
+        ("format", "every kind of line end is read"),
+        ("include_filename", "it counts only with `filename_field`"),
+    ];
     const MAIN_INPUT: MainInput = MainInput::Optional;
     const INFERS: &'static [&'static str] = &["csv", "tsv", ANY_EXTENSION];
 

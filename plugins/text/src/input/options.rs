@@ -120,7 +120,7 @@ pub struct Lines {
     pub taking: Taking,
     /// Count header lines towards `limit`.
     pub limit_counts_header: bool,
-    /// Take a value of only spaces for null, even if it is not trimmed, unless its field has `null-if`.
+    /// Take a value of only spaces and tabs for null, even if it is not trimmed, unless its field has `null-if`.
     pub blank_is_null: bool,
     /// Where to list the lines that have bad values, if those do not reject their rows.
     pub bad_lines: Option<Notes>,

@@ -1,7 +1,7 @@
 //! The `text-input` step.
 
 use samovar_plugin_api::inference::{Inference, Probe};
-use samovar_plugin_api::kettle::{Element, Wiring, unsupported};
+use samovar_plugin_api::kettle::{Element, Harmless, Wiring, unsupported};
 use samovar_plugin_api::{Category, Error, Example, MainInput, Plan, Planner, Result, Step};
 use samovar_reading::header::Matching;
 use samovar_reading::{AddedField, Fact, Files, InputField, Notes, Taking};
@@ -41,6 +41,31 @@ impl Step for TextInput {
     const TYPE: &'static str = "text-input";
     const CATEGORY: Category = Category::Input;
     const KETTLE: &'static [&'static str] = &["TextFileInput", "OldTextFileInput"];
+    const HARMLESS: Harmless = &[
+        (
+            "accept_field accept_stepname",
+            "they count only with `accept_filenames`, and the hop says where the names come from",
+        ),
+        (
+            "error_line_files_extension line_number_files_extension",
+            "they count only with their folders, under `error_ignored`",
+        ),
+        ("bad_line_files_destination_directory bad_line_files_extension", "Samovar puts such warnings in its log"),
+        ("include_field rownum_field", "each counts only with its flag"),
+        (
+            "file/name file/filemask file/exclude_filemask file/file_required file/include_subfolders \
+             passing_through_fields",
+            "`accept_filenames` says which of these count",
+        ),
+        (
+            "error_count_field error_fields_field error_text_field skip_bad_files",
+            "they count only with `error_ignored`",
+        ),
+        ("nr_headerlines nr_footerlines nr_wraps nr_lines_per_page", "each counts only with its flag"),
+        ("date_format_lenient date_format_locale", "they count only for a date"),
+        ("format", "every kind of line end is read"),
+        ("enclosure_breaks", "Kettle does not use it"),
+    ];
     const MAIN_INPUT: MainInput = MainInput::Optional;
     const INFERS: &'static [&'static str] = &["log"];
 

@@ -4,7 +4,7 @@ mod fields;
 mod kettle;
 mod quoting;
 
-use samovar_plugin_api::kettle::{Element, Wiring};
+use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
 use samovar_plugin_api::{Category, Error, Example, Plan, Planner, Result, Step, Template};
 use samovar_toolkit::writing::{Document, Formatting, Target};
 use schemars::JsonSchema;
@@ -98,6 +98,10 @@ impl Step for TextOutput {
     const TYPE: &'static str = "text-output";
     const CATEGORY: Category = Category::Output;
     const KETTLE: &'static [&'static str] = &["TextFileOutput"];
+    const HARMLESS: Harmless = &[
+        ("file/SpecifyFormat", "it counts only with a `date_time_format`"),
+        ("fileNameField file/name", "`fileNameInField` says which of the two counts"),
+    ];
 
     fn examples() -> Vec<Example> {
         let rows = "item|price: Number\nTea, green|4.5\nSugar|";

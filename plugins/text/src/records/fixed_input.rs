@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use samovar_plugin_api::inference::{Inference, Probe};
-use samovar_plugin_api::kettle::{Element, Wiring};
+use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
 use samovar_plugin_api::{
     Category, Error, Example, Field, MainInput, Origin, Plan, Planner, Reject, Result, Step, Template, Type,
 };
@@ -79,6 +79,8 @@ impl Step for FixedInput {
     const TYPE: &'static str = "fixed-input";
     const CATEGORY: Category = Category::Input;
     const KETTLE: &'static [&'static str] = &["FixedInput"];
+    const HARMLESS: Harmless =
+        &[("buffer_size", "it only tunes speed"), ("line_width file_type", "a record is as long as its fields")];
     const MAIN_INPUT: MainInput = MainInput::Optional;
     const INFERS: &'static [&'static str] = &["fwf"];
 

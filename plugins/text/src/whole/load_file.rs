@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use samovar_plugin_api::arrow::array::{ArrayRef, BinaryViewArray, new_null_array};
-use samovar_plugin_api::kettle::{Element, Wiring};
+use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
 use samovar_plugin_api::{Category, Error, Example, MainInput, Plan, Planner, Reject, Result, Step, Type};
 use samovar_reading::{
     AddedField, Conversions, Files, Format, InputField, Listed, Numbered, Pieces, ReadField, Records, Taking, piece,
@@ -70,6 +70,10 @@ impl Step for LoadFile {
     const TYPE: &'static str = "load-file";
     const CATEGORY: Category = Category::Input;
     const KETTLE: &'static [&'static str] = &["LoadFileInput"];
+    const HARMLESS: Harmless = &[
+        ("include_field rownum_field", "each counts only with its flag"),
+        ("DynamicFilenameField", "it counts only with `IsInFields`"),
+    ];
     const MAIN_INPUT: MainInput = MainInput::Optional;
 
     fn examples() -> Vec<Example> {

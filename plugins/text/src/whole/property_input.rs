@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use samovar_plugin_api::inference::{Inference, Probe};
-use samovar_plugin_api::kettle::{Element, Wiring};
+use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
 use samovar_plugin_api::{
     Category, Error, Example, Host, MainInput, Plan, Planner, Result, Step, Template, Type, substitute,
 };
@@ -90,6 +90,8 @@ impl Step for PropertyInput {
     const TYPE: &'static str = "property-input";
     const CATEGORY: Category = Category::Input;
     const KETTLE: &'static [&'static str] = &["PropertyInput"];
+    const HARMLESS: Harmless =
+        &[("filename_Field include_field ini_section_field rownum_field", "each counts only with its flag")];
     const MAIN_INPUT: MainInput = MainInput::Optional;
     const INFERS: &'static [&'static str] = &["properties", "ini"];
 

@@ -4,15 +4,12 @@ use std::time::UNIX_EPOCH;
 
 use samovar_plugin_api::job::Previous;
 use samovar_plugin_api::{Error, Host, Result, Type};
-use samovar_toolkit::calendar::Zone;
+use samovar_toolkit::calendar::{EARLIEST, Zone};
 use samovar_toolkit::values::Value;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Info, machine};
-
-/// Kettle's earliest date, which is the start of 1900 in Central Europe.
-const EARLIEST: i64 = -2_208_992_400_000;
 
 /// A fact. Those that start with `previous` tell of the job entry before the one that runs this pipeline.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -26,8 +23,13 @@ pub enum Fact {
     Start,
     /// The last millisecond of a `period`.
     End,
-    /// The start of 1900, where Kettle's date range starts when no log table tells of an earlier run.
-    Earliest,
+    /// Where the last good run in the pipeline's log table ended its range, or else the start of 1900.
+    RangeStart,
+    /// The moment that the log table gives the next run as its `range-start`.
+    RangeEnd,
+    /// As `range-start`, by the log table of the job.
+    JobRangeStart,
+    JobRangeEnd,
     /// A positional argument of the run; null if it has too few.
     Argument,
     /// The name of the pipeline.
@@ -36,8 +38,10 @@ pub enum Fact {
     File,
     /// Which copy of the step this is, from 0.
     Copy,
-    /// 0, which is Kettle's number for a run that no log table counts.
+    /// The run's number in the pipeline's log table, or else 0.
     BatchId,
+    /// The same for the job.
+    JobBatchId,
     /// Samovar's version.
     Version,
     /// The machine's name, or the variable `KETTLE_SYSTEM_HOSTNAME` if that is set.
@@ -95,6 +99,10 @@ impl Info {
         let count = |count: u64| integer(count.try_into().ok());
         let now = host.variable("Internal.Run.Start").and_then(|start| start.parse().ok()).unwrap_or_else(millis);
         let bounds = || self.period.unwrap_or_default().bounds(&Zone::process(), now, self.offset.unwrap_or(0).into());
+        let logged = |name: &str| {
+            let name = format!("Internal.{name}");
+            host.variable_names().contains(&name).then(|| host.variable(&name)?.parse::<i64>().ok())?
+        };
         let handed = host.handed()?;
         let Previous { success, errors, exit_status, lines, log } = handed.previous;
         Ok(match self.value {
@@ -102,14 +110,18 @@ impl Info {
             Fact::Clock => date(millis()),
             Fact::Start => date(bounds().0),
             Fact::End => date(bounds().1),
-            Fact::Earliest => date(EARLIEST),
+            Fact::RangeStart => date(logged("Transformation.Range.Start").unwrap_or(EARLIEST)),
+            Fact::RangeEnd => date(logged("Transformation.Range.End").unwrap_or(now)),
+            Fact::JobRangeStart => date(logged("Job.Range.Start").unwrap_or(EARLIEST)),
+            Fact::JobRangeEnd => date(logged("Job.Range.End").unwrap_or(now)),
             Fact::Argument => {
                 text(handed.arguments.into_iter().nth(self.number.map_or(0, |it| usize::from(it.get()) - 1)))
             }
             Fact::Pipeline => text(host.variable("Internal.Transformation.Name")),
             Fact::File => text(file(host)),
             Fact::Copy => count(host.copy().0 as u64),
-            Fact::BatchId => count(0),
+            Fact::BatchId => integer(logged("Transformation.Batch").or(Some(0))),
+            Fact::JobBatchId => integer(logged("Job.Batch").or(Some(0))),
             Fact::Version => text(Some(env!("CARGO_PKG_VERSION").to_owned())),
             Fact::HostName => text(
                 host.variable("KETTLE_SYSTEM_HOSTNAME").filter(|name| !name.is_empty()).or_else(machine::host_name),
@@ -139,15 +151,6 @@ impl Info {
             Fact::PreviousLinesDeleted => count(lines.deleted),
             Fact::PreviousLinesRejected => count(lines.rejected),
         })
-    }
-
-    pub fn warning(&self) -> Option<String> {
-        let value = match self.value {
-            Fact::Earliest => "the start of 1900",
-            Fact::BatchId => "0",
-            _ => return None,
-        };
-        Some(format!("`{}` is always {value}, since Samovar keeps no log tables", self.name))
     }
 }
 

@@ -7,7 +7,7 @@ mod period;
 
 use samovar_plugin_api::kettle::{Element, Wiring};
 use samovar_plugin_api::{
-    Batch, Category, Example, Field, Format, LogLevel, MAIN, MainInput, Output, Plan, Planner, Result, Rows, Step, Type,
+    Batch, Category, Example, Field, Format, MAIN, MainInput, Output, Plan, Planner, Result, Rows, Step, Type,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -68,7 +68,6 @@ impl Step for SystemInfo {
             let format = Format { length: size(10), precision: size(0), ..Format::default() };
             Ok((Field::new(&info.name, kind).with_format(format), value))
         })?;
-        self.fields.iter().filter_map(Info::warning).for_each(|it| planner.host().log(LogLevel::Warning, &it));
         if planner.inputs()[MAIN].steps.is_empty() {
             return Ok(generate(1, constants));
         }

@@ -2,7 +2,7 @@
 
 mod walk;
 
-use samovar_plugin_api::kettle::{Element, Wiring};
+use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
 use samovar_plugin_api::{Category, Example, Format, MainInput, Plan, Planner, Result, Setting, Step, Template, Type};
 use samovar_reading::{Files, Gathering, InputField, ReadField, Taking};
 use samovar_toolkit::declared::DeclaredField;
@@ -123,6 +123,15 @@ impl Step for XmlEvents {
     const TYPE: &'static str = "xml-events";
     const CATEGORY: Category = Category::Input;
     const KETTLE: &'static [&'static str] = &["XMLInputStream"];
+    const HARMLESS: Harmless = &[
+        (
+            "filenameField rowNumberField dataTypeNumericField dataTypeDescriptionField xmlLocationLineField \
+             xmlLocationColumnField xmlElementIDField xmlParentElementIDField xmlElementLevelField xmlPathField \
+             xmlParentPathField xmlDataNameField xmlDataValueField",
+            "each counts only with its flag",
+        ),
+        ("sourceFieldName", "it counts only where a field holds the XML"),
+    ];
     const MAIN_INPUT: MainInput = MainInput::Optional;
 
     fn examples() -> Vec<Example> {

@@ -9,7 +9,7 @@ mod tests;
 use std::collections::BTreeMap;
 
 use samovar_plugin_api::inference::{Inference, Probe};
-use samovar_plugin_api::kettle::{Element, Wiring};
+use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
 use samovar_plugin_api::{Category, Error, Example, MainInput, Plan, Planner, Result, Step, Template};
 use samovar_reading::{Conversions, Files, Gathering, InputField, ReadField, Taking};
 use schemars::JsonSchema;
@@ -75,6 +75,16 @@ impl Step for XmlInput {
     const TYPE: &'static str = "xml-input";
     const CATEGORY: Category = Category::Input;
     const KETTLE: &'static [&'static str] = &["getXMLData"];
+    const HARMLESS: Harmless = &[
+        ("include_field rownum_field", "each counts only with its flag"),
+        (
+            "file/name file/filemask file/exclude_filemask file/file_required file/include_subfolders \
+             doNotFailIfNoFile",
+            "they count only for files that are listed",
+        ),
+        ("XmlField", "it counts only with `IsInFields`"),
+        ("prunePath", "it only saves memory"),
+    ];
     const MAIN_INPUT: MainInput = MainInput::Optional;
     const INFERS: &'static [&'static str] = &["xml"];
 

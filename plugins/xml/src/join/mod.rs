@@ -6,7 +6,7 @@ use std::collections::HashMap;
 
 use roxmltree::{Document, Node};
 use samovar_plugin_api::arrow::array::StringViewArray;
-use samovar_plugin_api::kettle::{Element, Wiring};
+use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
 use samovar_plugin_api::{
     Batch, Category, Error, Example, Field, MAIN, Ordered, Output, Plan, Planner, Result, Rows, Step, Template, Type,
 };
@@ -61,6 +61,10 @@ impl Step for XmlJoin {
     const TYPE: &'static str = "xml-join";
     const CATEGORY: Category = Category::Lookup;
     const KETTLE: &'static [&'static str] = &["XMLJoin"];
+    const HARMLESS: Harmless = &[
+        ("joinCompareField", "it counts only with `complexJoin`"),
+        ("targetXMLstep", "it is the step that is not the source"),
+    ];
     const INPUTS: &'static [&'static str] = &["fragments"];
 
     fn examples() -> Vec<Example> {

@@ -118,6 +118,8 @@ impl Rule {
     fn read(condition: &Element, depth: usize) -> Result<Self> {
         check_depth(depth)?;
         let not = condition.flag("negated");
+        // A condition keeps the parts of what it was before it became a group or another test.
+        condition.pass_over("operator function leftvalue rightvalue value");
         let mut children = condition.all("conditions/condition");
         let Some(first) = children.next() else { return Self::read_test(condition, not) };
         let mut group = vec![Self::read(first, depth + 1)?];

@@ -110,6 +110,7 @@ impl Writing {
             Missing::Pass(Some(name)) => Some(layout.make(Field::new(name, Type::Boolean))),
             _ => None,
         };
+        let only_stores = self.updates && self.steering.is_empty();
         let Self { actions, missing, table_field, written, .. } = self;
         let work = Work { search, assignments, actions, missing, flag, table_field };
         if table_field.is_some() {
@@ -117,11 +118,13 @@ impl Writing {
         }
         let (table, database) = (Table { create: written.create, ..work.table() }, work.search.database.clone());
         let found = database.session().and_then(|mut session| database.find_table(&mut *session, &table.name));
+        let stored = only_stores.then(|| work.stored());
         let plan = Plan::ordered(layout, |_| {
             let name = work.search.name.name.clone();
             let writer = work.writer(&name)??;
             Ok((work, HashMap::from([(name, writer)])))
         });
+        let plan = stored.iter().fold(plan, |plan, columns| plan.storing(&table.name, columns));
         Ok(writing(plan, planner, &database, table, found))
     }
 
@@ -188,6 +191,16 @@ struct Work {
 }
 
 impl Work {
+    /// The fields that find a row and those that are written, each under the name of its column.
+    fn stored(&self) -> Vec<Column> {
+        let written = self.assignments.iter().map(|value| value.source.clone());
+        let keys = self.search.keys.iter().filter(|key| key.comparator.is_equality());
+        let keys = keys.filter(|key| !written.clone().any(|source| source.field.is_named(&key.column)));
+        let keys = keys.filter_map(|key| Some((key.sources.first()?.clone(), &key.column)));
+        let keys = keys.map(|(source, name)| Column { field: source.field.renamed(name), ..source });
+        keys.chain(written.clone()).collect()
+    }
+
     fn table(&self) -> Table {
         let PlannedSearch { database, name, keys } = &self.search;
         let tested = keys.iter().filter_map(|key| Some(key.sources.first()?.field.clone().renamed(&key.column)));

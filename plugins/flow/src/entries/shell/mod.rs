@@ -62,6 +62,10 @@ impl Entry for Shell {
     const TYPE: &'static str = "shell";
     const CATEGORY: EntryCategory = EntryCategory::Scripting;
     const KETTLE: &'static [&'static str] = &["SHELL"];
+    const HARMLESS: Harmless = &[
+        ("logfile logext loglevel add_date add_time set_append_logfile", "they count only with `set_logfile`"),
+        ("filename script", "`insertScript` says which of the two counts"),
+    ];
 
     fn examples() -> Vec<EntryExample> {
         let copy =

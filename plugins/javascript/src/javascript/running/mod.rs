@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use samovar_plugin_api::{
-    Batch, Column, Field, Layout, MAIN, Ordered, Origin, Output, PerThread, Plan, Planner, Result,
+    Batch, Column, Error, Field, Layout, MAIN, Ordered, Origin, Output, PerThread, Plan, Planner, Result,
 };
 
 use self::worker::Worker;
@@ -82,6 +82,20 @@ pub struct Request<'a> {
     pub is_compatible: bool,
     pub wanted: &'a [Wanted<'a>],
     pub layout: Layout,
+}
+
+/// What no input fields can mend. A field may have the name of a package, but then has no class below it.
+pub fn refusals(scripts: &Scripts) -> Vec<Error> {
+    let is_own = |name: &str| {
+        let paths = || scripts.all().flat_map(|script| &script.globals).flat_map(|globals| &globals.paths);
+        let has_class = || {
+            paths().any(|(path, _)| {
+                path.starts_with(name) && path.split('.').skip(1).any(|part| part.starts_with(char::is_uppercase))
+            })
+        };
+        scripts.any(|script| script.assigns(name)) || ["org", "com", "sun"].contains(&name) && !has_class()
+    };
+    scripts.all().filter_map(|script| library::check(script, is_own, is_lacking).err()).collect()
 }
 
 /// `reason` says why it is not rewritten.

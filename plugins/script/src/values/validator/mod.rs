@@ -3,7 +3,7 @@
 mod check;
 mod rule;
 
-use samovar_plugin_api::kettle::{Element, Wiring};
+use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
 use samovar_plugin_api::{Batch, Category, Error, Example, Output, Plan, Planner, Result, Rows, Step};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -46,6 +46,10 @@ impl Step for Validator {
     const TYPE: &'static str = "validator";
     const CATEGORY: Category = Category::Utility;
     const KETTLE: &'static [&'static str] = &["Validator"];
+    const HARMLESS: Harmless = &[
+        ("validator_field/validation_name", "only Spoon's dialog uses it"),
+        ("validator_field/sourcing_field validator_field/sourcing_step", "they count only with `is_sourcing_values`"),
+    ];
     const INPUTS: &'static [&'static str] = &["lookup", "lookup-2", "lookup-3", "lookup-4"];
     const INPUTS_OPTIONAL: bool = true;
 

@@ -15,7 +15,7 @@ use crate::scan::machine;
 /// What is done to a field's text before it is converted, in this order. An empty text is null.
 pub struct Cleaning {
     if_empty: Option<String>,
-    /// Without its trailing spaces, and in lower case. If it is empty, a value of only spaces is null.
+    /// Without its trailing spaces, and in lower case. If it is empty, a value of only spaces, tabs and line ends is null.
     null_if: Option<String>,
     trim: Trim,
     pub repeat: bool,
@@ -34,7 +34,7 @@ impl Cleaning {
             let byte = byte as u8;
             // Outside ASCII, the two cases of a letter may start with different bytes.
             let may_be_null = null_start.is_some_and(|start| match start.is_ascii() {
-                true => start == byte.to_ascii_lowercase(),
+                true => start == byte.to_ascii_lowercase() || start == b' ' && byte.is_ascii_whitespace(),
                 false => !byte.is_ascii(),
             });
             let first = may_be_null || trimmed(&[byte, b'x'], trim).start > 0;
@@ -67,6 +67,7 @@ impl Cleaning {
     fn tidied(&self, value: &[u8], start: usize) -> Range<usize> {
         let unpadded = &value[..value.iter().rposition(|&byte| byte != b' ').map_or(0, |last| last + 1)];
         let is_null = self.null_if.as_ref().is_some_and(|null| match null.is_ascii() {
+            _ if null.is_empty() => value.trim_ascii().is_empty(),
             true => unpadded.eq_ignore_ascii_case(null.as_bytes()),
             false => String::from_utf8_lossy(unpadded).chars().flat_map(char::to_lowercase).eq(null.chars()),
         });

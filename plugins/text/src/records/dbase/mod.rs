@@ -6,7 +6,7 @@ mod header;
 mod memos;
 
 use samovar_plugin_api::inference::{Inference, Probe};
-use samovar_plugin_api::kettle::{Element, Wiring};
+use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
 use samovar_plugin_api::{Category, Example, MainInput, Plan, Planner, Result, Step, Template};
 use samovar_reading::header::Matching;
 use samovar_reading::inference::{after_declared, config_with, from_format, subject};
@@ -65,6 +65,13 @@ impl Step for DbaseInput {
     const TYPE: &'static str = "dbase-input";
     const CATEGORY: Category = Category::Input;
     const KETTLE: &'static [&'static str] = &["XBaseInput"];
+    const HARMLESS: Harmless = &[
+        (
+            "accept_field accept_stepname",
+            "they count only with `accept_filenames`, and the hop says where the names come from",
+        ),
+        ("field_rownr include_field", "each counts only with its flag"),
+    ];
     const MAIN_INPUT: MainInput = MainInput::Optional;
     const INFERS: &'static [&'static str] = &["dbf"];
 

@@ -1,15 +1,20 @@
 //! Turns a loaded transformation or job into TOML, with each step in the form that reads best.
 
-use std::path::{Path, PathBuf};
+mod places;
+mod project;
+mod sharing;
+
+use std::path::Path;
 use std::sync::Arc;
 
 use samovar_plugin_api::{Error, Result};
 use serde_json::Value;
 
+pub use self::project::{ConvertedProject, convert_project};
 use crate::load::read;
 use crate::model::{Param, Scalar};
 use crate::references::{Calls, keep_calls, point_at_twins};
-use crate::secrets::withholding::withhold;
+use crate::secrets::withholding::{Withheld, without_passwords};
 use crate::{AnyFile, Loaded, Registry, Settings, plan, save};
 
 pub struct Converted {
@@ -27,7 +32,7 @@ pub fn convert(original: &AnyFile, target: Option<&Path>, registry: &Arc<Registr
         use_equivalents(loaded, registry)?;
     }
     let calls = target.map(|target| point_at_twins(&mut file, target, registry)).transpose()?.unwrap_or_default();
-    finish(original, file, calls, registry)
+    finish(file, calls, registry)
 }
 
 impl AnyFile {
@@ -39,31 +44,31 @@ impl AnyFile {
             drop(use_equivalents(loaded, registry));
         }
         let calls = keep_calls(&mut file, target, registry, settings)?;
-        finish(self, file, calls, registry)
+        finish(file, calls, registry)
     }
 }
 
-fn finish(original: &AnyFile, mut file: AnyFile, calls: Calls, registry: &Registry) -> Result<Converted> {
-    let (withheld, file_name) = match &mut file {
-        AnyFile::Transformation(loaded) => {
-            (withhold(&mut loaded.pipeline.header, []), "Internal.Transformation.Filename.Name")
-        }
-        AnyFile::Job(loaded) => {
-            let entries = loaded.job.entries.values_mut().map(|entry| &mut entry.config);
-            (withhold(&mut loaded.job.header, entries), "Internal.Job.Filename.Name")
-        }
-    };
-    let mut toml = save::to_toml(&file, registry)?;
-    // A transformation also sees the name of its job's file.
-    let is_seen_by = |(called, _): &(PathBuf, _)| read(called).is_ok_and(|text| text.contains(file_name));
-    if toml.contains(file_name) || matches!(file, AnyFile::Job(_)) && calls.twins.iter().any(is_seen_by) {
-        // The new file has another name, which must not change the results.
-        let old_name = original.heading().document.path.file_name().unwrap_or_default().to_string_lossy();
-        let param = Param::Default(Scalar::Text(old_name.into_owned()));
-        file.header_mut().params.entry(file_name.to_owned()).or_insert(param);
-        toml = save::to_toml(&file, registry)?;
+fn finish(mut file: AnyFile, calls: Calls, registry: &Registry) -> Result<Converted> {
+    let mut withheld = Withheld::default();
+    without_passwords(&mut file, &mut withheld, registry);
+    keep_file_name(&mut file, calls.twins.iter().map(|(called, _)| called.as_path()), registry)?;
+    Ok(Converted { toml: save::to_toml(&file, registry)?, withheld: withheld.notes().collect(), calls })
+}
+
+/// The new file has another name, which must not change the results. A transformation also sees that of its job.
+fn keep_file_name<'a>(
+    file: &mut AnyFile,
+    mut called: impl Iterator<Item = &'a Path>,
+    registry: &Registry,
+) -> Result<()> {
+    let is_job = matches!(file, AnyFile::Job(_));
+    let variable = if is_job { "Internal.Job.Filename.Name" } else { "Internal.Transformation.Filename.Name" };
+    let is_seen_by = |called| read(called).is_ok_and(|text| text.contains(variable));
+    if save::to_toml(file, registry)?.contains(variable) || is_job && called.any(is_seen_by) {
+        let old_name = file.heading().document.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        file.header_mut().params.entry(variable.to_owned()).or_insert(Param::Default(Scalar::Text(old_name)));
     }
-    Ok(Converted { toml, withheld, calls })
+    Ok(())
 }
 
 fn use_equivalents(loaded: &mut Loaded, registry: &Arc<Registry>) -> Result<()> {

@@ -1,11 +1,17 @@
 //! A step's element of a Kettle file, and the ways in which Kettle spells its settings.
 //!
 //! A `path` is tag names joined by `/`. Tags match in any letter case, and an empty tag is an absent one.
+//!
+//! An element notes which of its tags were asked for. One that is set, was not asked for and is not declared
+//! [harmless](crate::Step::HARMLESS) is refused.
+
+mod unread;
 
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::unread::{Harmless, ReadMark};
 use crate::{Error, Format, Result, Setting, Trim, Type};
 
 /// An XML element. Kettle keeps nothing in attributes.
@@ -16,20 +22,45 @@ pub struct Element {
     /// Its text, which is empty if it has children.
     pub text: String,
     pub children: Vec<Element>,
+    #[serde(skip)]
+    pub read: ReadMark,
 }
 
 impl Element {
+    /// One with only text.
+    pub fn leaf(tag: &str, text: &str) -> Self {
+        Self { tag: tag.to_owned(), text: text.to_owned(), ..Self::default() }
+    }
+
+    /// One with a [`leaf`](Self::leaf) for each tag and text.
+    pub fn of(tag: &str, children: &[(&str, &str)]) -> Self {
+        Self { children: children.iter().map(|(tag, text)| Self::leaf(tag, text)).collect(), ..Self::leaf(tag, "") }
+    }
+
     /// The first element at `path`.
     pub fn child(&self, path: &str) -> Option<&Element> {
         let step =
             |parent: &'_ Element, tag: &str| parent.children.iter().position(|c| c.tag.eq_ignore_ascii_case(tag));
-        path.split('/').try_fold(self, |parent, tag| step(parent, tag).map(|index| &parent.children[index]))
+        let found =
+            path.split('/').try_fold(self, |parent, tag| step(parent, tag).map(|index| &parent.children[index]));
+        found.inspect(|found| found.read.set())
     }
 
     /// All elements with the last tag of `path`, such as each `field` of `fields/field`.
     pub fn all<'a>(&'a self, path: &'a str) -> impl Iterator<Item = &'a Element> {
         let (parent, tag) = path.rsplit_once('/').map_or((Some(self), path), |(head, tag)| (self.child(head), tag));
-        parent.into_iter().flat_map(|parent| &parent.children).filter(move |child| child.tag.eq_ignore_ascii_case(tag))
+        let children = parent.into_iter().flat_map(|parent| &parent.children);
+        children.filter(move |child| child.tag.eq_ignore_ascii_case(tag)).inspect(|found| found.read.set())
+    }
+
+    /// Notes that the tags at `paths`, which have spaces between them, are of no account given the other settings.
+    pub fn pass_over(&self, paths: &str) {
+        paths.split_whitespace().flat_map(|path| self.all(path)).for_each(Self::mark_read);
+    }
+
+    fn mark_read(&self) {
+        self.read.set();
+        self.children.iter().for_each(Self::mark_read);
     }
 
     /// Maps each of [`all`](Self::all).
@@ -162,4 +193,22 @@ pub struct Mapped {
     pub config: serde_json::Value,
     #[serde(default)]
     pub wiring: Wiring,
+}
+
+/// What can be told of a Kettle step without the fields of its input, which may take a database to know.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Review {
+    /// Each way in which its result may differ from Kettle's, as a clause such as `0 counts as false`.
+    pub differences: Vec<String>,
+    /// What planning will refuse, whatever the fields are.
+    pub refusals: Vec<Error>,
+}
+
+impl Review {
+    /// One with each of the differences whose condition holds.
+    pub fn of<T: Into<String>>(differences: impl IntoIterator<Item = (bool, T)>) -> Self {
+        let differences = differences.into_iter().filter_map(|(holds, text)| holds.then(|| text.into())).collect();
+        Self { differences, refusals: Vec::new() }
+    }
 }

@@ -1,5 +1,8 @@
 //! The project's `samovar.toml`: what its pipelines share, and the named environments that override that.
 
+mod path_maps;
+pub(crate) mod replacements;
+
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -9,6 +12,7 @@ use samovar_plugin_api::{Error, LogLevel, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+pub use self::path_maps::PathMaps;
 use crate::load::{read, toml};
 use crate::model::connection::{Spelling, either_spelling};
 use crate::model::{Connection, Outside, Scalar, Sensitive};
@@ -44,6 +48,7 @@ pub struct Environment {
     pub(crate) folder: PathBuf,
     pub(crate) variables: IndexMap<String, Scalar>,
     pub(crate) connections: IndexMap<String, Connection>,
+    pub paths: PathMaps,
     /// The pipeline to run when a run fails.
     pub(crate) on_failure: Option<PathBuf>,
     /// That of the steps that name none.
@@ -65,6 +70,7 @@ struct File {
     shared: Layer,
     environments: IndexMap<String, Layer>,
     run_configurations: IndexMap<String, RunConfiguration>,
+    replace: replacements::Replace,
 }
 
 /// What a run may use of the machine. It beats the settings.
@@ -82,6 +88,8 @@ struct Layer {
     #[serde(deserialize_with = "either_spelling")]
     #[schemars(with = "IndexMap<String, Spelling>")]
     connections: IndexMap<String, Connection>,
+    /// For a folder as pipelines name it, where it is on this machine.
+    paths: IndexMap<String, String>,
     settings: Defaults,
 }
 
@@ -192,6 +200,8 @@ impl File {
             as_settings.faults(&format!("run-configurations.{name}"))
         });
         let errors = errors.chain(configured).chain(configuration.and_then(unknown_configuration));
+        let is_on_disk = self.shared.settings.repository.is_none();
+        let errors = errors.chain(replacements::faults(&self.replace, folder).filter(|_| is_on_disk));
         let default = self.default_environment.as_deref();
         let errors = errors.chain(default.and_then(unknown).map(|error| error.with_key("default-environment")));
         if let Some(error) = Error::all(errors.chain(chosen.and_then(unknown))) {
@@ -201,7 +211,11 @@ impl File {
         let environments = self.environments.keys().cloned().collect();
         let run_configurations = self.run_configurations.keys().cloned().collect();
         let stronger = chosen.or(default).and_then(|name| self.environments.swap_remove(name)).unwrap_or_default();
-        let Layer { mut variables, mut connections, settings: weaker } = self.shared;
+        let Layer { mut variables, mut connections, paths: maps, settings: weaker } = self.shared;
+        let mut paths = PathMaps::default();
+        for (from, to) in maps.iter().chain(&stronger.paths) {
+            paths.add(from, folder.join(to)).map_err(|error| error.with_key("paths"))?;
+        }
         variables.extend(stronger.variables);
         for (name, stronger) in stronger.connections {
             let connection = connections.entry(name).or_default();
@@ -221,6 +235,7 @@ impl File {
                 repository,
                 variables,
                 connections,
+                paths,
                 on_failure: stronger.on_failure.or(weaker.on_failure).filter(|to| *to != *"").map(|to| folder.join(to)),
                 encoding: stronger.encoding.or(weaker.encoding),
                 properties: vec![],
