@@ -16,6 +16,7 @@ mod jobs;
 mod libraries;
 mod messages;
 mod migration;
+mod network;
 mod plugins;
 mod project;
 mod readers;

@@ -23,6 +23,7 @@ pub fn built_in() -> Vec<Plugin> {
         samovar_xml::plugin(),
         samovar_javascript::plugin(),
         samovar_mysql::plugin(),
+        samovar_network::plugin(),
         samovar_postgres::plugin(),
         samovar_relational::plugin(),
         samovar_script::plugin(),
