@@ -77,6 +77,20 @@ for (const kind of ["transformation", "job"]) {
   });
 }
 
+test("an option is a text or comes from a field", async ({ page, designer }) => {
+  designer.write("a.toml", `${PEOPLE}\n[steps.ask]\ntype = "http"\nfrom = "people"\nurl = "http://127.0.0.1:1"\n`);
+  await open(page, designer, "a.toml");
+  await node(page, "ask").click();
+  const url = await option(page, "url");
+  await url.getByRole("button", { name: "Take from a field" }).click();
+  await url.getByRole("combobox").click();
+  await page.getByRole("option", { name: /town/ }).click();
+  await expectSaved(page, designer, 'url = { field = "town" }');
+  await url.getByRole("button", { name: "Type a text" }).click();
+  await fillOptions(page, { url: "http://127.0.0.1:2" });
+  await expectSaved(page, designer, 'url = "http://127.0.0.1:2"');
+});
+
 test("options keep what is typed, and show their problems", async ({ page, designer }) => {
   const steps = `
 [steps.write]

@@ -1,12 +1,14 @@
 // Chooses the control of an option, by its shape and its hint.
 
+import { Columns3, Type } from "lucide-react";
 import type { ReactNode } from "react";
 import { ConditionEditor } from "../conditions/ConditionEditor";
 import { RuleEditor } from "../conditions/RuleEditor";
 import { ConnectionPicker } from "../databases/ConnectionPicker";
 import { CodeEditor } from "../scripts/CodeEditor";
+import { IconButton } from "../ui/Button";
 import { TextArea } from "../ui/controls";
-import { fieldsFor, useForm, type Slot } from "./form";
+import { fieldsFor, pathOf, useForm, type Slot } from "./form";
 import styles from "./forms.module.css";
 import { JsonControl } from "./JsonControl";
 import { ListControl } from "./ListControl";
@@ -14,10 +16,46 @@ import { MapControl } from "./MapControl";
 import { Options } from "./Options";
 import { PathButtons } from "./PathButtons";
 import { Scalar } from "./Scalar";
-import { kindOf } from "./shape";
-import { isSet, textOf } from "./values";
+import { kindOf, type Shape } from "./shape";
+import { isSet, isTable, textOf, valueAt } from "./values";
 
-export function Control(props: Slot & { id: string }): ReactNode {
+type ControlProps = Slot & { id: string };
+
+export function Control(props: ControlProps): ReactNode {
+  const { text, options = [] } = props.shape;
+  const [only] = options;
+  if (text && options.length === 1 && only?.key === "field") return <TextOrField {...props} field={only.shape} />;
+  return <ByKind {...props} />;
+}
+
+/** For an option that is a text, or `{ field = "name" }`. */
+function TextOrField({ field, ...props }: ControlProps & { field: Shape }): ReactNode {
+  const { path, value, change } = props;
+  const isField = isTable(value);
+  return (
+    <div className={styles.switched}>
+      {isField ? (
+        <Scalar
+          {...props}
+          path={pathOf(path, "field")}
+          shape={field}
+          value={valueAt(value, "field")}
+          placeholder="Field"
+          change={(update, group) => change((old) => ({ field: update(valueAt(old, "field")) ?? "" }), group)}
+        />
+      ) : (
+        <ByKind {...props} />
+      )}
+      <IconButton
+        icon={isField ? Type : Columns3}
+        label={isField ? "Type a text" : "Take from a field"}
+        onClick={() => change(() => (isField ? undefined : { field: "" }))}
+      />
+    </div>
+  );
+}
+
+function ByKind(props: ControlProps): ReactNode {
   const { id, path, label, shape, value, change } = props;
   const form = useForm();
   const fields = fieldsFor(form.facts, shape);
