@@ -212,7 +212,7 @@ fn only_row(project: &Project) -> Vec<String> {
 
 #[test]
 fn a_java_class_is_refused_with_what_to_use_instead() {
-    kettle("UserDefinedJavaClass", &[]).samovar(&["run", "p.ktr"]).failed_with(&["`script` step", "plugin"]);
+    kettle("UserDefinedJavaClass", &[]).samovar(&["run", "p.ktr"]).failed_with(&["a script", "[replace]", "plugin"]);
 }
 
 #[test]

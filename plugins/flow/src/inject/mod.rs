@@ -82,18 +82,17 @@ impl Step for Inject {
     ];
 
     fn examples() -> Vec<Example> {
-        let template = "<transformation><step><name>Read</name><type>CsvInput</type><separator>,</separator>\
-                        <header>Y</header><GUI><draw>Y</draw></GUI></step></transformation>";
+        let template = "<transformation><step><name>Read</name><type>CsvInput</type></step></transformation>";
         let config = r#"
             file = "template.ktr"
-            settings = [
-              { step = "Read", key = "FILENAME", value = "${Internal.Entry.Current.Directory}/teas.csv" },
-              { step = "Read", key = "FIELD_NAME", field = "column" },
-            ]
+            settings = [{ step = "Read", key = "FILENAME", field = "file" }]
+            save-as = "filled.ktr"
             only-save = true
         "#;
-        let example = Example::new("Gives a reader its file and its fields, without running it.", config);
-        vec![example.given_file("template.ktr", template).given("column\ntea\nprice")]
+        let filled = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<transformation>\n  <step>\n    <name>Read</name>\n    \
+                      <type>CsvInput</type>\n    <filename>teas.csv</filename>\n  </step>\n</transformation>\n";
+        let example = Example::new("Gives a reader its file, and saves the result in place of running it.", config);
+        vec![example.given_file("template.ktr", template).given("file\nteas.csv").writes("filled.ktr", filled)]
     }
 
     fn from_kettle(step: &Element, _: &mut Wiring) -> Result<Self> {
