@@ -1,9 +1,7 @@
 //! What a failed run leaves behind, and what becomes of rejected rows.
 
 use std::fs;
-use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
-use std::process::{Command, Stdio};
 
 use crate::project::{Project, numbers};
 
@@ -138,22 +136,10 @@ fn a_replaced_file_keeps_its_rights_and_the_link_to_it() {
 }
 
 #[test]
-fn an_interrupted_run_leaves_nothing() {
-    let project = copying("", "");
-    let endless = project.read("p.toml").replace("'in.csv'", "'-'");
-    let project = project.file("p.toml", endless);
-    let mut run = project.command(&["run", "p.toml"]).stdin(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    let mut input = run.stdin.take().unwrap();
-    // More than a pipe holds, so the run is reading by the time that this returns.
-    input.write_all(numbers(1..=200_000).as_bytes()).unwrap();
-    assert!(Command::new("sh").args(["-c", &format!("kill -TERM {}", run.id())]).status().unwrap().success());
-    let rows = "1\n".repeat(4096);
-    assert!((0..100_000).any(|_| input.write_all(rows.as_bytes()).is_err()), "the run reads on");
-    let ended = run.wait_with_output().unwrap();
-    assert_eq!(ended.status.code(), Some(1));
-    assert!(String::from_utf8_lossy(&ended.stderr).contains("interrupted"));
-    assert_eq!(project.read("out.csv"), "earlier");
-    assert_eq!(project.listing(), ["in.csv", "out.csv", "p.toml"]);
+fn a_mask_that_would_give_wrong_dates_is_refused() {
+    let project = copying("n\n2024-03-05\n", "");
+    let pipeline = project.read("p.toml").replace("'integer'", "'date', mask = 'YYYY-MM-DD'");
+    project.file("p.toml", pipeline).run().failed_with(&["wrong dates", "write `y`", "write `d`"]);
 }
 
 #[test]

@@ -112,8 +112,8 @@ fn a_flood_of_problems_is_cut_short() {
 }
 
 #[test]
-fn a_wildcard_and_a_doubtful_mask_are_shown_as_they_were_written() {
-    let reader = "[steps.a]\ntype = 'csv-input'\npath = 'in-*.csv'\n\
-                  fields = [{ name = 'day', type = 'date', mask = 'yyyy-MM-DD' }]";
-    Project::with(reader).run().failed_with(&["matches `in-*.csv`", "warning: a: in the mask `yyyy-MM-DD`, `D` is"]);
+fn a_wildcard_is_shown_as_it_was_written() {
+    Project::with("[steps.a]\ntype = 'csv-input'\npath = 'in-*.csv'\nfields = ['a']")
+        .run()
+        .failed_with(&["matches `in-*.csv`"]);
 }

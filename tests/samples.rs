@@ -12,6 +12,13 @@ fn samples() -> Project {
 }
 
 #[test]
+fn each_sample_passes_its_own_tests() {
+    let project = with_rust_example(samples());
+    let shown = project.samovar(&["test", "--plugins", "plugins"]).succeeded().stdout;
+    assert!(shown.ends_with("\n8 passed\n"), "{shown}");
+}
+
+#[test]
 fn hello_world() {
     let project = samples();
     let captured = project.samovar(&["run", "hello-world/hello-world.toml", "--capture", "-"]).succeeded().stdout;

@@ -20,7 +20,7 @@ use clap::{Parser, Subcommand};
 
 use crate::commands::{
     audit, check, compare, convert, design, functions, history, infer, kettle, plugin, preview, repo, run, samples,
-    schedule, sql, steps,
+    schedule, sql, steps, test,
 };
 use crate::fault::Fault;
 
@@ -59,6 +59,8 @@ enum Command {
     History(history::Args),
     /// Find the errors in pipelines without running them
     Check(check::Args),
+    /// Run the tests of pipelines, touching no real source or target
+    Test(test::Args),
     /// Show the first rows that leave a step, writing nothing
     Preview(preview::Args),
     /// Look at a data file, and write the step that reads it
@@ -100,6 +102,7 @@ fn execute(call: Call) -> Result<(), Fault> {
         Command::Schedule(args) => schedule::execute(args, &registry()?),
         Command::History(args) => history::execute(args),
         Command::Check(args) => check::execute(args, &registry()?),
+        Command::Test(args) => test::execute(args, &registry()?),
         Command::Preview(args) => preview::execute(args, &registry()?),
         Command::Infer(args) => infer::execute(args, &registry()?),
         Command::Steps(args) => steps::execute(args, &registry()?),

@@ -110,6 +110,11 @@ impl Params {
         Ok(Settings { params: self.params.clone(), environment, log, ..Settings::default() })
     }
 
+    /// Call it first of all, since a change of time zone starts the command again.
+    pub fn keep_to_time_zone_of(&self, file: &Path) -> Result<(), Fault> {
+        Ok(self.environment.project_of(file)?.time_zone.map_or(Ok(()), |zone| crate::time_zone::switch_to(&zone))?)
+    }
+
     fn encoding_in(&self, mut environment: Arc<samovar_engine::Environment>) -> Arc<samovar_engine::Environment> {
         if self.encoding.is_some() {
             Arc::make_mut(&mut environment).encoding.clone_from(&self.encoding);

@@ -1,5 +1,6 @@
-//! The one place that lists the built-in plugins, and the search for the others.
+//! Finds the plugins: the built-in ones, and those in libraries.
 
+mod built_in;
 pub mod installed;
 
 use std::collections::{HashMap, HashSet};
@@ -10,29 +11,8 @@ use std::sync::Arc;
 use samovar_engine::{Library, Registry, printable};
 use samovar_plugin_api::{Error, Plugin, Result, abi};
 
+pub use self::built_in::built_in;
 use crate::fault::say;
-
-pub fn built_in() -> Vec<Plugin> {
-    vec![
-        samovar_database::plugin(),
-        samovar_files::plugin(),
-        samovar_columnar::plugin(),
-        samovar_excel_input::plugin(),
-        samovar_excel_output::plugin(),
-        samovar_json::plugin(),
-        samovar_xml::plugin(),
-        samovar_javascript::plugin(),
-        samovar_mysql::plugin(),
-        samovar_network::plugin(),
-        samovar_postgres::plugin(),
-        samovar_relational::plugin(),
-        samovar_script::plugin(),
-        samovar_sqlite::plugin(),
-        samovar_text::plugin(),
-        samovar_transform::plugin(),
-        samovar_flow::plugin(),
-    ]
-}
 
 pub fn built_in_registry() -> Result<Registry> {
     let through_abi = env::var_os("SAMOVAR_FORCE_ABI").is_some_and(|value| value == "1");

@@ -4,7 +4,7 @@
 //! is left out, and the rows that it would have got are written down.
 
 use std::collections::HashMap;
-use std::fs;
+use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
@@ -12,8 +12,8 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use parking_lot::Mutex;
 use samovar_plugin_api::{Batch, Column, Error, Result};
+use samovar_toolkit::drafts::{Draft, PRIVATE};
 use samovar_toolkit::values::Value;
-use tempfile::NamedTempFile;
 
 use crate::host::resolve;
 
@@ -29,7 +29,7 @@ pub struct DryRun {
 pub(crate) struct Sheet {
     about: String,
     names: Vec<String>,
-    file: Mutex<Option<(BufWriter<NamedTempFile>, u64)>>,
+    file: Mutex<Option<(Draft, BufWriter<File>, u64)>>,
 }
 
 /// One file of a dry run.
@@ -92,10 +92,11 @@ impl DryRun {
         }
         let start = || {
             fs::create_dir_all(&folder)?;
-            let mut file = BufWriter::new(NamedTempFile::with_prefix_in(".samovar-", &folder)?);
-            write_line(&mut file, names.iter().cloned()).map(|()| file)
+            let (draft, file) = Draft::within(&folder, PRIVATE)?;
+            let mut file = BufWriter::new(file);
+            write_line(&mut file, names.iter().cloned()).map(|()| (draft, file, 0))
         };
-        let file = Mutex::new(Some((start().map_err(|cause| Error::io("write", &path, &cause))?, 0)));
+        let file = Mutex::new(Some(start().map_err(|cause| Error::io("write", &path, &cause))?));
         Ok(sheets.entry(path).or_insert(Arc::new(Sheet { about, names, file })).clone())
     }
 
@@ -105,9 +106,8 @@ impl DryRun {
         let file = |(real, path): (PathBuf, _)| Written { path, about: real.display().to_string(), rows: None };
         let mut written: Vec<Written> = files.into_iter().filter(|(_, path)| path.exists()).map(file).collect();
         for (path, sheet) in self.sheets.lock().drain(..) {
-            let Some((file, rows)) = sheet.file.lock().take() else { continue };
-            let kept = file.into_inner().map_err(|cause| cause.into_error()).and_then(|file| Ok(file.persist(&path)?));
-            kept.map_err(|cause| Error::io("write", &path, &cause))?;
+            let Some((draft, mut file, rows)) = sheet.file.lock().take() else { continue };
+            file.flush().and_then(|()| draft.replace(&path)).map_err(|cause| Error::io("write", &path, &cause))?;
             written.push(Written { path, about: sheet.about.clone(), rows: Some(rows) });
         }
         written.sort_by(|a, b| a.path.cmp(&b.path));
@@ -120,7 +120,7 @@ impl Sheet {
         let arrays =
             columns.iter().map(|it| Ok((batch.column(it.index)?, it.field.kind))).collect::<Result<Vec<_>>>()?;
         let mut open = self.file.lock();
-        let Some((file, rows)) = &mut *open else { return Ok(()) };
+        let Some((_, file, rows)) = &mut *open else { return Ok(()) };
         *rows += batch.len as u64;
         (0..batch.len)
             .try_for_each(|row| {

@@ -14,6 +14,7 @@ pub mod repository;
 pub mod save;
 pub mod schema;
 pub mod state;
+pub mod testing;
 
 mod convert;
 mod dry_run;

@@ -3,7 +3,7 @@
 mod lists;
 mod merge;
 mod revision;
-mod text;
+pub(crate) mod text;
 
 use samovar_plugin_api::{Error, Result};
 use schemars::JsonSchema;

@@ -1,12 +1,14 @@
 //! The fields of the rows on a hop, and which of them are still the text of a file.
 
+use std::sync::Arc;
+
 use samovar_plugin_api::arrow::schema::DataType;
 use samovar_plugin_api::{Error, Field, Fields, Input, Layout, Origin, Read, Result, Type};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct StreamField {
     pub field: Field,
-    pub lazy: Option<Lazy>,
+    pub lazy: Option<Box<Lazy>>,
 }
 
 /// How a column that is still the text of a file becomes values.
@@ -29,16 +31,21 @@ impl StreamField {
     }
 }
 
+/// A graph holds each several times, so copies share their fields.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Stream(pub Vec<StreamField>);
+pub struct Stream(pub Arc<[StreamField]>);
 
 impl Stream {
+    pub fn columns_mut(&mut self) -> &mut [StreamField] {
+        Arc::make_mut(&mut self.0)
+    }
+
     /// The stream that a step with these inputs gives, or what is wrong with the layout that it planned.
     pub fn of_output(layout: &Layout, inputs: &[Stream], reads: &[Read]) -> Result<Self> {
         let resolve = |field: &Field, origin: Origin| -> Result<_> {
             let (input, index, parsed) = match origin {
                 Origin::Made => return Ok(None),
-                Origin::Lazy => return Ok(Some(Lazy { declared: field.clone(), forgiving: false })),
+                Origin::Lazy => return Ok(Some(Box::new(Lazy { declared: field.clone(), forgiving: false }))),
                 Origin::Carried(index) => (0, index, false),
                 Origin::Held { input, field } => (input, field, reads.contains(&Read { input, field, as_text: false })),
             };
@@ -72,7 +79,7 @@ impl Stream {
         if self.0.len() != other.0.len() {
             return Some(format!("the first has {} fields and the second {}", self.0.len(), other.0.len()));
         }
-        self.0.iter().zip(&other.0).enumerate().find_map(|(index, (ours, theirs))| {
+        self.0.iter().zip(other.0.iter()).enumerate().find_map(|(index, (ours, theirs))| {
             let (ours, theirs, place) = (&ours.field, &theirs.field, index + 1);
             let moved = || self.0.iter().position(|column| column.field.is_named(&theirs.name));
             if !ours.is_named(&theirs.name)
@@ -93,11 +100,14 @@ impl Stream {
 
     /// Takes in a stream with no [`clash`](Self::clash). A column stays lazy only if both would parse it alike.
     pub fn meet(&mut self, other: &Stream) {
-        for (ours, theirs) in self.0.iter_mut().zip(&other.0) {
+        if Arc::ptr_eq(&self.0, &other.0) {
+            return;
+        }
+        for (ours, theirs) in self.columns_mut().iter_mut().zip(other.0.iter()) {
             let alike = |(ours, theirs): (&Lazy, &Lazy)| {
                 ours.declared.format == theirs.declared.format && ours.forgiving == theirs.forgiving
             };
-            if !ours.lazy.as_ref().zip(theirs.lazy.as_ref()).is_some_and(alike) {
+            if !ours.lazy.as_deref().zip(theirs.lazy.as_deref()).is_some_and(alike) {
                 ours.lazy = None;
             }
         }

@@ -3,6 +3,7 @@
 pub mod calendar;
 pub mod columns;
 pub mod declared;
+pub mod drafts;
 pub mod encoding;
 pub mod guessing;
 pub mod keys;

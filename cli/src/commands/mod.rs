@@ -17,3 +17,4 @@ pub mod samples;
 pub mod schedule;
 pub mod sql;
 pub mod steps;
+pub mod test;

@@ -2,6 +2,7 @@ use std::fs;
 use std::io::{Write, stdout};
 use std::path::PathBuf;
 
+use samovar_engine::testing::is_suite;
 use samovar_plugin_api::Error;
 
 use super::convert::write_new;
@@ -15,18 +16,24 @@ macro_rules! embedded {
 }
 
 const FILES: &[(&str, &[u8])] = embedded![
+    "hello-world/hello-world.test.toml",
     "hello-world/hello-world.toml",
+    "greetings/greetings.test.toml",
     "greetings/greetings.toml",
     "greetings/names.csv",
     "payments/payments.csv",
+    "payments/payments.test.toml",
     "payments/payments.toml",
     "projects/projects.csv",
+    "projects/projects.test.toml",
     "projects/projects.toml",
+    "rainy-days/rainy-days.test.toml",
     "rainy-days/rainy-days.toml",
     "rainy-days/rainy_days.csv",
     "sales/nightly.toml",
     "sales/postal_codes.csv",
     "sales/sales.csv",
+    "sales/sales.test.toml",
     "sales/sales.toml",
 ];
 
@@ -47,10 +54,10 @@ pub fn execute(args: Args) -> Result<(), Fault> {
         let folder = path.parent().unwrap_or(&args.folder);
         fs::create_dir_all(folder).map_err(|cause| Error::io("make the folder", folder, &cause))?;
         write_new(&path, content)?;
-        pipelines.extend((name.ends_with(".toml") && *name != NEEDS_A_PLUGIN).then_some(path));
+        pipelines.extend((name.ends_with(".toml") && !is_suite(&path) && *name != NEEDS_A_PLUGIN).then_some(path));
     }
     pipelines.iter().try_for_each(|path| writeln!(stdout(), "{}", path.display()))?;
-    say("run one with `samovar run FILE`");
+    say("run one with `samovar run FILE`, and its tests with `samovar test FILE`");
     let other = args.folder.join(NEEDS_A_PLUGIN);
     say(&format!("{} first needs a plugin: its opening lines say how to build that", other.display()));
     Ok(())

@@ -6,8 +6,8 @@ use std::path::Path;
 
 use parking_lot::Mutex;
 use samovar_plugin_api::Error;
+use samovar_toolkit::drafts::{Draft, ORDINARY};
 use sha2::{Digest, Sha256};
-use tempfile::NamedTempFile;
 
 use crate::failure::Result;
 
@@ -40,39 +40,23 @@ pub fn replace(path: &Path, content: &[u8], accept: impl Fn(Option<&str>) -> Res
         return Ok(new);
     }
     fs::create_dir_all(folder).map_err(failed)?;
-    let staged = stage(&file, folder, content).map_err(failed)?;
+    let staged = stage(&file, content).map_err(failed)?;
 
     let _turn = TURN.lock();
     // Where a folder can be locked, another designer waits too.
     let handle = File::open(folder).ok().inspect(|handle| drop(handle.lock()));
     accept(revision(&file)?.as_deref())?;
-    staged.persist(&file).map_err(|cause| failed(cause.error))?;
+    staged.replace(&file).map_err(failed)?;
     // The file is in place, even on a system that cannot sync a folder.
     drop(handle.map(|handle| handle.sync_all()));
     Ok(new)
 }
 
 /// A hidden file that holds `content`, with the permissions of `file` or else those of any new one.
-fn stage(file: &Path, folder: &Path, content: &[u8]) -> io::Result<NamedTempFile> {
-    let old = fs::metadata(file).ok();
-    if old.as_ref().is_some_and(|old| old.permissions().readonly()) {
+fn stage(file: &Path, content: &[u8]) -> io::Result<Draft> {
+    if file.metadata().is_ok_and(|old| old.permissions().readonly()) {
         return Err(io::Error::other("the file is read-only"));
     }
-    let create = |path: &Path| File::create_new(path);
-    let mut builder = tempfile::Builder::new();
-    builder.prefix(".samovar-").suffix(".part");
-    let mut staged = if old.is_some() { builder.tempfile_in(folder) } else { builder.make_in(folder, create) }?;
-    if let Some(old) = old {
-        #[cfg(unix)]
-        {
-            use std::os::unix::fs::{MetadataExt, fchown};
-            // Only root can give a file away, but anyone can keep a group that they are in.
-            let owned_by = |owner| fchown(staged.as_file(), owner, Some(old.gid()));
-            drop(owned_by(Some(old.uid())).or_else(|_| owned_by(None)));
-        }
-        staged.as_file().set_permissions(old.permissions())?;
-    }
-    staged.write_all(content)?;
-    staged.as_file().sync_all()?;
-    Ok(staged)
+    let (draft, mut staged) = Draft::of(file, ORDINARY)?;
+    staged.write_all(content).and_then(|()| staged.sync_all()).map(|()| draft)
 }

@@ -121,7 +121,11 @@ fn named(name: &str) -> Named {
     match name.rsplit_once('.').map(|(_, extension)| extension.to_lowercase()).as_deref() {
         Some("ktr") => Named::Kettle(Kind::Transformation),
         Some("kjb") => Named::Kettle(Kind::Job),
-        Some("toml") if !name.eq_ignore_ascii_case(PROJECT_FILE) => Named::Toml,
+        Some("toml")
+            if !name.eq_ignore_ascii_case(PROJECT_FILE) && !name.ends_with(samovar_engine::testing::ENDING) =>
+        {
+            Named::Toml
+        }
         _ => Named::Other,
     }
 }

@@ -131,8 +131,7 @@ impl Resources {
 
     /// Clears up after an entry. If it `is_well`, its files take their places, unless one of its commits has failed.
     pub fn end_entry(&self, is_well: bool) -> Result<()> {
-        let publish =
-            || self.databases.check_alone().and_then(|()| self.files.sync()).and_then(|()| self.files.publish());
+        let publish = || self.databases.check_alone().and_then(|()| self.prepare_files()?.publish());
         let ended = if is_well { publish() } else { Ok(()) };
         self.clean_up();
         ended

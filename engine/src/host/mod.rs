@@ -35,8 +35,8 @@ pub use self::connections::missing_driver::is_java_only;
 use self::connections::{Connections, Resolved};
 use self::downloads::Downloads;
 pub use self::entry::{Calls, ChildFailure};
-use self::files::StagedFiles;
 pub use self::files::resolve;
+use self::files::{Ready, StagedFiles};
 pub use self::handover::{Handover, concatenated, each_once};
 use self::memory::Budget;
 pub use self::reach::{Answers, ONLY_A_RUN, Reach};
@@ -46,13 +46,14 @@ pub use self::sessions::Spares;
 use self::sessions::{Borrower, Sessions, Terms, after_commits};
 pub use self::step::{StepHost, Uses};
 use self::stop::Stop;
-use self::temporary::Temporary;
+pub use self::temporary::Temporary;
 pub use self::variables::Variables;
 pub use self::variables::{built_in as built_in_variables, literal};
 use crate::events::Events;
 use crate::log_tables::Numbered;
 use crate::model::PathsFrom;
 use crate::repository::{Lookup, Repository};
+use crate::testing::Doubles;
 use crate::{BadRows, DryRun, Environment, Heading, Loaded, Registry, Sample};
 
 /// What the names of the variables start with that say how to reach S3.
@@ -84,6 +85,8 @@ pub struct Settings {
     pub reach: Option<Arc<Reach>>,
     /// The run changes and sends nothing, and this takes what it would write.
     pub dry_run: Option<Arc<DryRun>>,
+    /// The run is a test, and these take the place of what it would read.
+    pub doubles: Option<Arc<Doubles>>,
     /// Some file may run this one and hand it rows, whose fields are therefore unknown.
     pub expects_any_caller: bool,
     /// Set by the engine in the run of a file that has a log table.
@@ -243,6 +246,9 @@ impl Resources {
 
     /// Fails unless the file or folder may be read now.
     pub fn admit(&self, path: &Path) -> Result<()> {
+        if let Some(doubles) = &self.settings.doubles {
+            return doubles.admit(path);
+        }
         let reach = self.settings.reach.as_ref().filter(|_| !self.settings.repository.holds(path));
         reach.map_or(Ok(()), |reach| reach.admit(path))
     }
@@ -290,20 +296,24 @@ impl Resources {
     /// Makes final what the steps wrote. Databases come between the sync and the renames, since of all these a commit
     /// is the likeliest to fail and a rename the least likely.
     pub fn commit(&self) -> Result<()> {
-        self.files.sync()?;
+        let files = self.prepare_files()?;
         // A preview has nothing to commit, and may have cut its queries short.
         let is_preview = self.settings.read_only && self.settings.caller.is_none();
         let committed = if is_preview { Vec::new() } else { self.databases.commit()? };
-        self.files
-            .publish()
-            .map_err(|error| if committed.is_empty() { error } else { after_commits(error, &committed) })
+        files.publish().map_err(|error| if committed.is_empty() { error } else { after_commits(error, &committed) })
+    }
+
+    /// A job or a database may go on to rely on the files, by deleting their source or marking rows as exported.
+    fn prepare_files(&self) -> Result<Ready> {
+        let is_relied_on = self.settings.caller.is_some() || self.calls.is_some() || self.databases.has_writers();
+        self.files.prepare(is_relied_on, &|| self.cancelled())
     }
 
     /// Undoes what the steps wrote, but for what the `kept` ones did.
     pub fn abort(&self, kept: &[Owner]) -> Result<()> {
         self.files.retain(kept);
         let databases = self.databases.roll_back(kept);
-        let files = self.files.sync().and_then(|()| self.files.publish());
+        let files = self.prepare_files().and_then(Ready::publish);
         Error::all([databases.err(), files.err()].into_iter().flatten()).map_or(Ok(()), Err)
     }
 

@@ -220,7 +220,10 @@ impl Host for StepHost {
             crate::secrets::remember_in_address(text);
             return Ok(text.into());
         }
-        self.resources.lookup.settle(self.resources.folder.join(paths::local(text)?))
+        // A test needs no map for a Windows path, since it will not open it.
+        let is_test = self.resources.settings.doubles.is_some();
+        let local = paths::local(text).or_else(|error| is_test.then(|| text.replace('\\', "/").into()).ok_or(error));
+        self.resources.lookup.settle(self.resources.folder.join(local?))
     }
 
     fn stage_file(&self, target: &Path, staging: Staging) -> Result<PathBuf> {
@@ -247,6 +250,9 @@ impl Host for StepHost {
     }
 
     fn readable(&self, path: &Path) -> PathBuf {
+        if let Some(double) = self.resources.settings.doubles.as_ref().and_then(|doubles| doubles.file(path)) {
+            return double;
+        }
         let stand_in = self.resources.settings.dry_run.as_ref().and_then(|dry_run| dry_run.written_for(path));
         let written = stand_in.as_deref().unwrap_or(path);
         let mut copies = self.resources.chain().map(|run| run.files.readable(self.owner, written));
@@ -254,6 +260,7 @@ impl Host for StepHost {
         if let Some(copy) = copy.or_else(|| self.resources.lookup.script(path)) {
             return copy;
         }
+        self.resources.files.note_read(path);
         let reached = match paths::is_remote(path) {
             true => self.resources.download(path),
             false => self.resources.admit(path).map(|()| path.to_owned()),

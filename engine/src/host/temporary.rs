@@ -1,33 +1,53 @@
 //! A run's private folder, which is made when something first needs it.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use parking_lot::Mutex;
 use samovar_plugin_api::{Error, Result};
-use tempfile::TempDir;
+use samovar_toolkit::drafts::Claim;
 
-/// With the count of names given out.
 #[derive(Default)]
-pub struct Temporary(Mutex<Option<(TempDir, usize)>>);
+pub struct Temporary(Mutex<Option<Folder>>);
+
+struct Folder {
+    path: PathBuf,
+    /// How many were given out.
+    names: usize,
+    _claim: Arc<Claim>,
+}
 
 impl Temporary {
     pub fn path(&self) -> Result<PathBuf> {
         let mut temporary = self.0.lock();
-        let (folder, names) = match &mut *temporary {
+        let folder = match &mut *temporary {
             Some(made) => made,
-            none => {
-                let mut builder = tempfile::Builder::new();
-                #[cfg(unix)]
-                builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-                let made = builder.prefix("samovar-").tempdir();
-                none.insert((made.map_err(|cause| Error::io("make a folder in", &std::env::temp_dir(), &cause))?, 0))
-            }
+            none => none.insert(Folder::new()?),
         };
-        *names += 1;
-        Ok(folder.path().join(names.to_string()))
+        folder.names += 1;
+        Ok(folder.path.join(folder.names.to_string()))
     }
 
     pub fn remove(&self) {
         self.0.lock().take();
+    }
+}
+
+impl Folder {
+    fn new() -> Result<Self> {
+        let (within, mut builder) = (std::env::temp_dir(), std::fs::DirBuilder::new());
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        let made = Claim::of(&within).and_then(|claim| {
+            let path = claim.name();
+            builder.create(&path).map(|()| Self { path, names: 0, _claim: claim })
+        });
+        made.map_err(|cause| Error::io("make a folder in", &within, &cause))
+    }
+}
+
+impl Drop for Folder {
+    fn drop(&mut self) {
+        _ = std::fs::remove_dir_all(&self.path);
     }
 }

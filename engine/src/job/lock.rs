@@ -4,25 +4,26 @@
 //! hidden file beside the job, and outlasts a new version of it. The other is on the job's own file, for users who may
 //! not write to its folder.
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
 
 use samovar_plugin_api::{Error, Result};
+use samovar_toolkit::drafts::Marker;
 
 pub(super) struct Lock {
     _job: Option<File>,
-    marker: Option<(PathBuf, File)>,
+    _marker: Option<Marker>,
 }
 
 impl Lock {
     pub fn take(job: &Path) -> Result<Self> {
         let real = job.canonicalize().ok();
         let path = real.as_deref().map_or_else(|| apart(job), beside);
-        let (mut lock, failure) = match marker(&path) {
-            Ok(file) => (Self { _job: None, marker: Some((path.clone(), file)) }, None),
+        let (mut lock, failure) = match Marker::try_take(&path) {
+            Ok(marker) => (Self { _job: None, _marker: Some(marker) }, None),
             Err(TryLockError::WouldBlock) => return Err(is_running()),
-            Err(TryLockError::Error(cause)) => (Self { _job: None, marker: None }, Some(cause)),
+            Err(TryLockError::Error(cause)) => (Self { _job: None, _marker: None }, Some(cause)),
         };
         // On other systems this lock would keep everybody from reading the job.
         match (real.filter(|_| cfg!(unix)).map(|real| locked(File::open(real))), failure) {
@@ -32,13 +33,6 @@ impl Lock {
             (_, None) => {}
         }
         Ok(lock)
-    }
-}
-
-impl Drop for Lock {
-    fn drop(&mut self) {
-        // One that stays is harmless, as it is not locked.
-        let _ = self.marker.as_ref().filter(|_| cfg!(unix)).map(|(path, _)| fs::remove_file(path));
     }
 }
 
@@ -59,28 +53,7 @@ fn apart(job: &Path) -> PathBuf {
     folder.join(format!(".samovar-{hash:016x}.lock"))
 }
 
-fn marker(path: &Path) -> Result<File, TryLockError> {
-    loop {
-        let made = File::options().create(true).append(true).open(path);
-        let file = locked(made.or_else(|cause| File::open(path).map_err(|_| cause)))?;
-        // The run before may have removed it between the opening and the locking.
-        if !is_removed(&file) {
-            return Ok(file);
-        }
-    }
-}
-
 fn locked(file: io::Result<File>) -> Result<File, TryLockError> {
     let file = file.map_err(TryLockError::Error)?;
     file.try_lock().map(|()| file)
-}
-
-#[cfg(unix)]
-fn is_removed(file: &File) -> bool {
-    file.metadata().is_ok_and(|found| std::os::unix::fs::MetadataExt::nlink(&found) == 0)
-}
-
-#[cfg(not(unix))]
-fn is_removed(_file: &File) -> bool {
-    false
 }

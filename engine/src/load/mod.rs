@@ -28,6 +28,7 @@ use crate::repository::Repository;
 use crate::{PROJECT_FILE, Registry};
 
 const MAX_FILE_BYTES: u64 = 64 << 20;
+const MAX_PARTS: usize = 10_000;
 
 /// A transformation or a job, whichever a file turns out to hold.
 #[derive(Clone, Debug)]
@@ -42,6 +43,9 @@ impl AnyFile {
         if path.file_name().is_some_and(|name| name.eq_ignore_ascii_case(PROJECT_FILE)) {
             let error = Error::new("this is the project's file, and no pipeline");
             return Err(fault(error.with_help("it applies by itself to the pipelines in its folder and below")));
+        }
+        if crate::testing::is_suite(path) {
+            return Err(fault(Error::new("these are tests, and no pipeline").with_help("`samovar test` runs them")));
         }
         match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
             "toml" => Self::from_toml(path, read(path).map_err(fault)?, registry),
@@ -132,6 +136,8 @@ impl AnyFile {
         registry: &Registry,
     ) -> Result<Self, Report> {
         let mut document = Document::at(path);
+        limit_parts(root.all("step").count() + root.all("entries/entry").count())
+            .map_err(|error| document.fault(error))?;
         if root.tag == "job" {
             document.kind = ChildKind::Job;
             let loaded = job::kettle::load(root, path, refused, registry);
@@ -225,6 +231,12 @@ impl Loaded {
     pub fn name(&self) -> String {
         self.heading().name()
     }
+}
+
+/// Fails if a file has too many steps or entries.
+fn limit_parts(count: usize) -> Result<()> {
+    let error = || Error::new(format!("the file has {count} steps or entries, and the limit is {MAX_PARTS}"));
+    if count > MAX_PARTS { Err(error().with_help("split it into several, which a job runs")) } else { Ok(()) }
 }
 
 pub(crate) fn read(path: &Path) -> Result<String> {

@@ -21,6 +21,8 @@ pub fn parse(text: &str) -> Result<Map<String, Value>> {
         }
         error.with_excerpt(text, cause.span().unwrap_or_default())
     })?;
+    let count = |key| document.get(key).and_then(|parts| parts.as_table_like()).map_or(0, |parts| parts.len());
+    super::limit_parts(count("steps") + count("entries"))?;
     let root = table_to_json(document.as_table());
     if root.get("format").and_then(Value::as_u64).is_some_and(|format| format > FORMAT.into()) {
         let error = Error::new(format!("the file is of a newer format than {FORMAT}, which this Samovar reads"));

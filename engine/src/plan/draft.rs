@@ -19,6 +19,10 @@ use crate::model::Pipeline;
 use crate::stream::Stream;
 use crate::{Problem, Registry};
 
+/// The most fields that leave all steps together, and the most hops. Each copy of a step has its own.
+const MAX_FIELDS: usize = 500_000;
+const MAX_HOPS: usize = 30_000;
+
 /// What every planning of one pipeline starts from.
 pub struct Context<'a> {
     pub pipeline: &'a Pipeline,
@@ -70,26 +74,44 @@ impl Attempt {
 impl Draft {
     /// Plans all steps that can be and have not been.
     pub fn extend(&mut self, context: &Context) {
+        let (mut fields, mut hops) = (0, 0);
         for &index in &context.links.order {
             if !self.steps.contains_key(&index) {
                 let attempt = self.attempt(context, index);
                 self.steps.insert(index, attempt);
+            }
+            let Some(step) = self.steps[&index].planned() else { continue };
+            let senders = step.hops.iter().filter_map(|hop| self.steps.get(&hop.from)?.planned());
+            let copies = step.copies.len();
+            let lanes =
+                |sender: &PlannedStep| Some(sender.copies.len()).filter(|theirs| *theirs != copies).unwrap_or(1);
+            hops += copies * senders.map(lanes).sum::<usize>().max(1);
+            fields += copies * step.outputs.iter().map(|output| output.0.len()).sum::<usize>();
+            let passed = [(fields, MAX_FIELDS, "fields"), (hops, MAX_HOPS, "hops")];
+            if let Some((_, most, what)) = passed.into_iter().find(|(count, most, _)| count > most) {
+                let error =
+                    Error::new(format!("here the steps and their copies pass the limit of {most} {what} in all"));
+                self.steps[&index].fate = Fate::Failed(error.with_help("split the pipeline, or use fewer copies"));
+                return;
             }
         }
     }
 
     fn attempt(&self, context: &Context, index: usize) -> Attempt {
         let (mut senders, mut uses) = (Vec::new(), Uses::default());
+        let doubles = context.resources.settings.doubles.as_ref();
+        let is_given = doubles.is_some_and(|doubles| doubles.is_given(name_of(context.pipeline, index)));
         for (number, link) in context.links.into[index].iter().enumerate() {
             match self.steps.get(&link.from).map(|sender| &sender.fate) {
                 Some(Fate::Planned(sender)) => senders.push((number, link, &**sender)),
                 Some(Fate::Idle(_)) => {}
+                _ if is_given => {}
                 Some(&Fate::Behind(cause)) => return Attempt { fate: Fate::Behind(cause), uses, hangs_on: None },
                 _ => return Attempt { fate: Fate::Behind(link.from), uses, hangs_on: None },
             }
         }
         let planning = Planning::new(context, index, senders);
-        let starved = planning.is_starved();
+        let starved = !is_given && planning.is_starved();
         let fate = match planning.plan(starved, &mut uses) {
             Ok(step) => Fate::Planned(Box::new(step)),
             Err(error) if starved => Fate::Idle(error),

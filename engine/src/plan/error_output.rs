@@ -54,12 +54,12 @@ impl PlannedErrors {
         ];
         let mut names =
             Layout(rows.fields().0.into_iter().map(|field| OutputField { field, origin: Origin::Made }).collect());
-        let (mut stream, mut details) = (rows.clone(), Vec::new());
-        stream.0.iter_mut().flat_map(|column| &mut column.lazy).for_each(|lazy| lazy.forgiving = true);
+        let (mut columns, mut details) = (rows.0.to_vec(), Vec::new());
+        columns.iter_mut().flat_map(|column| &mut column.lazy).for_each(|lazy| lazy.forgiving = true);
         for (detail, name, kind) in added {
             let Some(name) = name else { continue };
             let index = names.make(Field::new(name, kind));
-            stream.0.push(StreamField::eager(names[index].field.clone()));
+            columns.push(StreamField::eager(names[index].field.clone()));
             details.push(detail);
         }
         let limit = |key, limit: &Option<Setting<u64>>| limit.as_ref().map(|to| planner.value(key, to)).transpose();
@@ -68,6 +68,6 @@ impl PlannedErrors {
             max_percent: limit("errors.max-percent", &config.max_percent)?,
             min_rows: limit("errors.min-rows", &config.min_rows)?,
         };
-        Ok(Self { stream, details, limits })
+        Ok(Self { stream: Stream(columns.into()), details, limits })
     }
 }

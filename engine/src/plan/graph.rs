@@ -94,7 +94,11 @@ pub enum Op {
     /// Puts rows in the queue of its output.
     Enqueue,
     /// Keeps up to this many rows for the caller.
-    Collect(usize),
+    Collect {
+        limit: usize,
+        /// What the rows go by, if not by the name of their step.
+        name: Option<String>,
+    },
 }
 
 pub struct Port {
@@ -130,7 +134,7 @@ impl Graph {
     pub fn is_ordered(&self, node: &Node) -> bool {
         match node.op {
             Op::Process(instance) => self.instances[instance].outline.kind == Kind::Ordered,
-            Op::Limit(_) | Op::Deal | Op::Enqueue | Op::Collect(_) => true,
+            Op::Limit(_) | Op::Deal | Op::Enqueue | Op::Collect { .. } => true,
             Op::Read(_)
             | Op::Merge(_)
             | Op::Drain

@@ -7,6 +7,8 @@ use super::{Goal, order};
 use crate::model::{Distribute, Names, Pipeline, Step};
 use crate::{Problem, Registry};
 
+const SUGGESTED_AMONG: usize = 1000;
+
 /// A hop into a step. Steps are known by their positions in the pipeline.
 #[derive(Clone, Debug)]
 pub struct Link {
@@ -33,6 +35,8 @@ pub struct Links {
     pub order: Vec<usize>,
     /// The output that a preview shows.
     pub previewed: Option<Link>,
+    /// The outputs that a test expects rows of, each with the test's name for it as its key.
+    pub observed: Vec<Link>,
 }
 
 impl Links {
@@ -171,7 +175,8 @@ pub fn link(pipeline: &Pipeline, input: usize, key: &str, text: &str) -> Result<
 }
 
 pub fn no_step(pipeline: &Pipeline, key: &str, name: &str) -> Error {
-    let steps = pipeline.steps.keys().map(String::as_str);
+    // With a slip in each of thousands of steps, the search would take seconds.
+    let steps = pipeline.steps.keys().map(String::as_str).take(SUGGESTED_AMONG);
     // The text may end in the name of an output.
     let stem = name.rsplit_once('.').map(|(stem, _)| stem);
     let name = stem.filter(|stem| closest(stem, steps.clone()).is_some_and(|close| close != *stem)).unwrap_or(name);

@@ -14,6 +14,7 @@ pub(crate) mod graph;
 mod inlining;
 mod links;
 mod masks;
+mod observing;
 mod order;
 mod pruning;
 mod steps;
@@ -36,6 +37,7 @@ use self::inlining::{File, Files, Inlined};
 use self::steps::PlannedStep;
 pub use self::survey::{Ancestor, Change, Previewed, Survey, SurveyedStep};
 pub use self::tables::TableChange;
+pub(crate) use self::wiring::stand_ins;
 use crate::events::{Ending, Event, Subject};
 use crate::host::Resources;
 use crate::{Collected, Document, Loaded, Metrics, Problem, Registry, Report, Settings};
@@ -53,6 +55,8 @@ pub enum Goal {
     },
     /// Run all steps, with no side effects.
     Rehearsal,
+    /// Run the steps that can with the settings' `doubles`, and collect the outputs that those expect.
+    Test,
     /// Find the tables that the steps write. Input files need not exist.
     Tables,
 }
@@ -93,17 +97,22 @@ impl Planned {
         let (document, goal) =
             (loaded.document.clone(), if settings.dry_run.is_some() { &Goal::Rehearsal } else { goal });
         let settings = Settings {
-            read_only: settings.read_only || matches!(goal, Goal::Preview { .. } | Goal::Rehearsal),
+            read_only: settings.read_only || matches!(goal, Goal::Preview { .. } | Goal::Rehearsal | Goal::Test),
             ..settings
         };
         let resources = Resources::new(loaded, registry, settings).map_err(|error| document.fault(error))?;
-        let (whole, mut problems) = Inlined::new(loaded, registry, &resources, goal);
+        let (mut whole, mut problems) = Inlined::new(loaded, registry, &resources, goal);
+        let doubles = resources.settings.doubles.as_deref();
+        if let Some(doubles) = doubles.filter(|_| problems.is_empty()) {
+            whole.links.observed =
+                observing::outputs(&whole.pipeline, doubles).map_err(|error| document.fault(error))?;
+        }
         let (context, origins) = (Context::new(&whole, registry), Origins::new(&whole, registry));
         let mut draft = Draft::default();
         draft.extend(&context);
         draft.allow_for_first_steps(&context, goal);
         let runs = matches!(goal, Goal::Run | Goal::Capture);
-        problems.extend(faults(&context, &draft, goal, !runs));
+        problems.extend(faults(&context, &draft, goal, !runs && *goal != Goal::Test));
         if resources.settings.tests_connections && !resources.settings.offline {
             whole.files.all.iter().for_each(|file| connections::test(file, &mut problems));
         }
@@ -113,6 +122,9 @@ impl Planned {
         }
         if !problems.is_empty() {
             return Err(document.report(origins.named_in(problems)));
+        }
+        if let Some(doubles) = doubles {
+            observing::confirm(&context, &draft, doubles).map_err(|error| document.fault(error))?;
         }
         if let Some(log) = resources.settings.log.as_ref().filter(|_| loaded.pipeline.steps.is_empty()) {
             log(LogLevel::Warning, &loaded.name(), "the pipeline has no steps");

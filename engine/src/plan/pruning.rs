@@ -13,7 +13,7 @@ pub fn prune(graph: &mut Graph) {
             Op::Read(instance) if graph.instances[*instance].outline.kind == Kind::Global => {}
             Op::Read(instance) | Op::Merge(instance) | Op::Process(instance) => prune_step(graph, *instance),
             Op::Limit(_) | Op::Refuse(_) => {}
-            Op::Collect(_) => graph.ports[inputs[0]].needed.fill(true),
+            Op::Collect { .. } => graph.ports[inputs[0]].needed.fill(true),
             Op::Partition(partition) => {
                 graph.ports[inputs[0]].needed[partition.field] = true;
                 outputs.iter().for_each(|output| pass_back(graph, *output, inputs[0]));

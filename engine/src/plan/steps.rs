@@ -11,12 +11,13 @@ use super::StepSummary;
 use super::draft::Context;
 use super::error_output::PlannedErrors;
 use super::inlining::{File, Place};
-use super::links::{Link, name_of};
+use super::links::{Link, Links, name_of};
 use crate::Registry;
 use crate::host::{StepHost, Uses};
 use crate::model::{ERRORS, LayoutCheck, NOTHING, Pipeline, Step};
 use crate::run::guarded;
 use crate::stream::Stream;
+use crate::testing::Real;
 
 const MAX_COPIES: usize = 1024;
 
@@ -114,6 +115,7 @@ pub struct Planning<'a> {
     place: &'a Place,
     index: usize,
     name: &'a str,
+    links: &'a Links,
     into: &'a [Link],
     /// Those of `into` whose senders were planned, with their positions.
     senders: Vec<(usize, &'a Link, &'a PlannedStep)>,
@@ -130,6 +132,7 @@ impl<'a> Planning<'a> {
             place,
             index,
             name: name_of(pipeline, index),
+            links,
             into: &links.into[index],
             senders,
         }
@@ -161,12 +164,20 @@ impl<'a> Planning<'a> {
         config.retain(|key, _| !named.contains(key));
         let config = Value::Object(config);
 
-        super::masks::warnings(&config).iter().for_each(|warning| host.log(LogLevel::Warning, warning));
+        super::masks::refuse_slips(&config)?;
         let settings = Planner::new(Vec::new(), host.clone());
-        let count = host.planning(uses, || copies_of(step, &settings))?;
+        let doubles = resources.settings.doubles.as_deref();
+        let has_double = doubles.is_some_and(|doubles| doubles.has_rows_for(self.name));
+        let count = if has_double { 1 } else { host.planning(uses, || copies_of(step, &settings))? };
         let copies = (0..count).map(|copy| {
             let host = StepHost::new(resources, self.name, (copy, count));
-            let mut plan = host.planning(uses, || guarded(|| step_type.plan(&config, shown.clone(), host.clone())))?;
+            let mut plan = host.planning(uses, || guarded(|| step_type.plan(&config, shown.clone(), host.clone())));
+            if let Some(doubles) = doubles {
+                let (name, category, input) = (self.name, step_type.descriptor().category, &shown[MAIN].fields);
+                let (uses_database, outputs) = (!uses.databases.is_empty(), self.outputs_taken());
+                plan = doubles.plan(Real { name, category, input, plan, uses_database, outputs });
+            }
+            let mut plan = plan?;
             if let Some((main, port)) = plan.outline.outputs.first_mut().zip(self.place.output.as_ref()) {
                 main.name.clone_from(port);
             }
@@ -209,6 +220,12 @@ impl<'a> Planning<'a> {
             errors,
             starved,
         })
+    }
+
+    /// The names of the step's own outputs that hops take.
+    fn outputs_taken(&self) -> Vec<&str> {
+        let hops = self.links.out_of[self.index].iter().map(|(to, link)| &self.links.into[*to][*link]);
+        hops.filter_map(|hop| hop.output.as_deref()).filter(|name| ![ERRORS, NOTHING].contains(name)).collect()
     }
 
     /// The stream of one input, from all the hops that meet in it, which are added to `hops`.

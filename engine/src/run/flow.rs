@@ -199,7 +199,7 @@ impl Run<'_> {
                 }
                 pushed?;
             }
-            Op::Collect(limit) => {
+            Op::Collect { limit, .. } => {
                 let room = limit - memory.rows;
                 let Some(chunk) = self.take(morsel, id, node.inputs[0]).filter(|_| room > 0) else { return Ok(()) };
                 let chunk = if chunk.len > room { chunk.filter(|row| row < room) } else { chunk };

@@ -19,7 +19,7 @@ impl LazyColumn {
         columns.sort_unstable();
         columns.dedup();
         let parse = |index: usize| {
-            let Lazy { declared, forgiving } = stream.0[index].lazy.clone()?;
+            let Lazy { declared, forgiving } = *stream.0[index].lazy.clone()?;
             // Errors use the name that the field has by now.
             let declared = declared.renamed(&stream.0[index].field.name);
             Some(Parser::new(&declared, Rules::TextFile).map(|parser| Self { index, parser, forgiving }))

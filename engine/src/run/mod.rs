@@ -241,11 +241,13 @@ impl Run<'_> {
     }
 
     fn collected(&self) -> Vec<Collected> {
-        let collectors = self.graph.nodes.iter().zip(&self.nodes).filter(|(node, _)| matches!(node.op, Op::Collect(_)));
-        let collected = collectors.map(|(node, state)| Collected {
-            step: self.metrics.0[node.step].name.clone(),
-            fields: self.graph.ports[node.inputs[0]].stream.fields(),
-            batches: std::mem::take(&mut state.memory.lock().collected),
+        let collected = self.graph.nodes.iter().zip(&self.nodes).filter_map(|(node, state)| {
+            let Op::Collect { name, .. } = &node.op else { return None };
+            Some(Collected {
+                step: name.as_ref().unwrap_or(&self.metrics.0[node.step].name).clone(),
+                fields: self.graph.ports[node.inputs[0]].stream.fields(),
+                batches: std::mem::take(&mut state.memory.lock().collected),
+            })
         });
         collected.collect()
     }

@@ -121,6 +121,13 @@ pub struct FinishedRows {
     len: u64,
 }
 
+impl FinishedRows {
+    /// Whole columns of `len` rows, by output field.
+    pub fn new(columns: Vec<Option<ArrayRef>>, len: usize) -> Self {
+        Self { columns, len: len as u64 }
+    }
+}
+
 impl Source for FinishedRows {
     fn split(&self, number: u64) -> Result<Option<Split>> {
         Ok(Split::of_rows(number, self.len))

@@ -8,6 +8,7 @@ use samovar_expr::Pattern;
 use samovar_plugin_api::entry::Turn;
 use samovar_plugin_api::kettle::Element;
 use samovar_plugin_api::{Error, Result, Template};
+use samovar_toolkit::drafts::is_hidden_work;
 use samovar_toolkit::paths;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -166,6 +167,7 @@ impl Search {
             let unlisted = |cause| Error::io("list", &folder, &cause);
             let mut entries =
                 fs::read_dir(&folder).and_then(Iterator::collect::<io::Result<Vec<_>>>).map_err(unlisted)?;
+            entries.retain(|entry| !is_hidden_work(&entry.file_name()));
             entries.sort_by_cached_key(DirEntry::file_name);
             for entry in entries {
                 turn.go_on()?;

@@ -6,13 +6,11 @@ use std::path::{Path, PathBuf};
 
 use samovar_plugin_api::entry::Turn;
 use samovar_plugin_api::{Error, Result};
-use tempfile::NamedTempFile;
+use samovar_toolkit::drafts;
+pub use samovar_toolkit::drafts::{ORDINARY, folder_of};
 
 /// How much is copied between two looks at whether the entry is stopped.
 const STRIDE: u64 = 8 << 20;
-
-/// The permissions of a new file, before the user's mask.
-pub const ORDINARY: u32 = 0o666;
 
 /// The path that a file is to get.
 pub struct Spot {
@@ -23,43 +21,37 @@ pub struct Spot {
 
 /// A file under a hidden name beside its target. It is removed if it is dropped unfinished.
 pub struct Draft<'a> {
-    file: NamedTempFile,
+    draft: drafts::Draft,
+    file: File,
     spot: &'a Spot,
 }
 
 impl<'a> Draft<'a> {
     /// It has the permissions of the file that it replaces, or else `mode` less the user's mask.
     pub fn new(spot: &'a Spot, mode: u32) -> io::Result<Self> {
-        let replaced = spot.path.metadata().ok().filter(|_| spot.replaces);
-        let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(replaced.as_ref().map_or(mode, mode_of)));
-        let file = builder.prefix(".samovar-").tempfile_in(folder_of(&spot.path))?;
-        replaced.map_or(Ok(()), |replaced| set_mode(file.as_file(), mode_of(&replaced)))?;
-        Ok(Self { file, spot })
+        let (draft, file) = match spot.replaces {
+            true => drafts::Draft::of(&spot.path, mode)?,
+            false => drafts::Draft::within(folder_of(&spot.path), mode)?,
+        };
+        Ok(Self { draft, file, spot })
     }
 
     pub fn file(&self) -> &File {
-        self.file.as_file()
+        &self.file
     }
 
     /// Gives it its name. If `durable` it is on the disk afterwards, so that its source may go.
     pub fn finish(self, durable: bool) -> io::Result<()> {
-        let Self { file, spot } = self;
-        if durable {
-            file.as_file().sync_all()?;
+        let Self { draft, file, spot } = self;
+        if durable || spot.path.exists() {
+            file.sync_all()?;
         }
-        if spot.replaces { file.persist(&spot.path) } else { file.persist_noclobber(&spot.path) }?;
+        if spot.replaces { draft.replace(&spot.path) } else { draft.create(&spot.path) }?;
         if durable {
-            // Some file systems cannot sync a folder, and there is then nothing more to do.
-            _ = File::open(folder_of(&spot.path)).and_then(|folder| folder.sync_all());
+            drafts::sync_folder(folder_of(&spot.path));
         }
         Ok(())
     }
-}
-
-pub fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
 #[cfg(unix)]

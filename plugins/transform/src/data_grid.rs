@@ -3,7 +3,7 @@
 use samovar_plugin_api::arrow::array::ArrayRef;
 use samovar_plugin_api::kettle::{Element, Wiring};
 use samovar_plugin_api::{
-    Category, Error, Example, Layout, MainInput, Output, Plan, Planner, Result, Rows, Source, Split, Step, Type,
+    Category, Error, Example, FinishedRows, Layout, MainInput, Plan, Planner, Result, Step, Type,
 };
 use samovar_toolkit::declared::DeclaredField;
 use samovar_toolkit::values::Value;
@@ -76,7 +76,7 @@ impl Step for DataGrid {
         for column in &self.fields {
             layout.make(column.field.field());
         }
-        let grid = Grid { columns, len: self.rows.len() as u64 };
+        let grid = FinishedRows::new(columns.into_iter().map(Some).collect(), self.rows.len());
         Ok(Plan::source(layout, |_| Ok(grid)))
     }
 }
@@ -97,25 +97,4 @@ impl DataGrid {
         };
         Ok(Value::column(field.kind, self.rows.iter().enumerate().map(value).collect::<Result<Vec<_>>>()?))
     }
-}
-
-struct Grid {
-    columns: Vec<ArrayRef>,
-    len: u64,
-}
-
-impl Source for Grid {
-    fn split(&self, number: u64) -> Result<Option<Split>> {
-        Ok(Split::of_rows(number, self.len))
-    }
-
-    fn read(&self, split: Split, out: &mut Output) -> Result<()> {
-        out.emit(sliced(&self.columns, split.start as usize, (split.end - split.start) as usize));
-        Ok(())
-    }
-}
-
-/// The `len` rows from `start` of whole columns.
-pub fn sliced(columns: &[ArrayRef], start: usize, len: usize) -> Rows {
-    Rows { columns: columns.iter().map(|column| Some(column.slice(start, len))).collect(), ..Rows::new(len) }
 }

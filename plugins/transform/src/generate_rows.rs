@@ -3,13 +3,12 @@
 use samovar_plugin_api::arrow::array::ArrayRef;
 use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
 use samovar_plugin_api::{
-    Category, Example, Field, Layout, MainInput, Output, Plan, Planner, Result, Setting, Source, Split, Step,
+    Category, Example, Field, Layout, MainInput, Output, Plan, Planner, Result, Rows, Setting, Source, Split, Step,
 };
 use samovar_toolkit::values::Value;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::data_grid::sliced;
 use crate::literal::Constant;
 
 /// Gives a number of rows that all hold the same values.
@@ -77,7 +76,11 @@ impl Source for Generator {
     }
 
     fn read(&self, split: Split, out: &mut Output) -> Result<()> {
-        out.emit(sliced(&self.columns, 0, (split.end - split.start) as usize));
+        let len = (split.end - split.start) as usize;
+        out.emit(Rows {
+            columns: self.columns.iter().map(|column| Some(column.slice(0, len))).collect(),
+            ..Rows::new(len)
+        });
         Ok(())
     }
 }

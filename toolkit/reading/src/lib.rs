@@ -6,6 +6,7 @@
 
 mod added;
 mod archive;
+mod awaited;
 mod decoded;
 mod documents;
 mod fields;
@@ -28,7 +29,7 @@ pub use fields::{Conversions, InputField, ReadField, UniqueNames};
 pub use files::{Files, Inputs};
 pub use gathered::{Gathered, Gathering, Lines, Spans, count_lines};
 pub use notes::{NoteFiles, Notes};
-pub use opened::{Opened, workbook};
+pub use opened::{Opened, cut_short, workbook};
 pub use records::{BadValues, Counts, Numbered, Records, Shape, Taking};
 pub use relay::{Baton, Relay};
 pub use search::{FileChoice, Listed, Search, Sought};

@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use samovar_plugin_api::{Error, Result};
 
+use crate::awaited::{self, Awaited};
 use crate::inflating::Gunzipped;
 use crate::{Listed, archive};
 
@@ -98,13 +99,18 @@ impl Listed {
         let (name, path) = (self.name(), self.readable());
         let open = || {
             if path == Path::new("-") {
-                return Opened::new(&name, Box::new(io::stdin()), None);
+                return Opened::new(&name, Box::new(Awaited::standard_input(self.host.clone())?), None);
             }
-            let handle = Arc::new(File::open(&path)?);
+            let handle = awaited::open(&path)?;
             let metadata = handle.metadata()?;
+            if !metadata.is_file() {
+                return Opened::new(&name, Box::new(Awaited { file: handle, host: self.host.clone() }), None);
+            }
+            let handle = Arc::new(handle);
             // Files that the system makes up as they are read claim to be empty.
-            let is_ordinary = metadata.is_file() && metadata.len() > 0;
-            Opened::new(&name, Box::new(Arc::clone(&handle)), is_ordinary.then_some((handle, metadata.len())))
+            let is_ordinary = metadata.len() > 0;
+            let bytes = Unshortened { file: Arc::clone(&handle), len: metadata.len() };
+            Opened::new(&name, Box::new(bytes), is_ordinary.then_some((handle, metadata.len())))
         };
         open().map_err(|cause| unreadable(&name, &cause))
     }
@@ -147,6 +153,25 @@ impl Listed {
     fn allowance(&self, packed: u64) -> Arc<Allowance> {
         let (is_known, packed) = (packed > 0, packed.into());
         Arc::new(Allowance { mib: self.max_unpacked_mib, packed, is_known, unpacked: AtomicU64::new(0) })
+    }
+}
+
+pub fn cut_short() -> io::Error {
+    io::Error::other("it was cut short while it was being read")
+}
+
+/// A file whose end is an error if it is shorter by then than the `len` that it had.
+struct Unshortened {
+    file: Arc<File>,
+    len: u64,
+}
+
+impl Read for Unshortened {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        match self.file.read(buffer)? {
+            0 if self.file.metadata()?.len() < self.len => Err(cut_short()),
+            count => Ok(count),
+        }
     }
 }
 

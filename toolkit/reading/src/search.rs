@@ -7,6 +7,7 @@ use std::sync::Arc;
 use fancy_regex::Regex;
 use samovar_plugin_api::kettle::Element;
 use samovar_plugin_api::{Error, Host, LogLevel, Planner, Result, Template};
+use samovar_toolkit::drafts::is_hidden_work;
 use samovar_toolkit::paths;
 use samovar_toolkit::values::Value;
 use schemars::JsonSchema;
@@ -206,6 +207,9 @@ impl Search {
             for entry in entries {
                 let entry = entry.map_err(unlisted)?;
                 let (kind, name) = (entry.file_type().map_err(unlisted)?, entry.file_name());
+                if is_hidden_work(&name) {
+                    continue;
+                }
                 let is_folder = kind.is_dir() || (kind.is_symlink() && entry.path().is_dir());
                 let is_sought = self.sought != if is_folder { Sought::Files } else { Sought::Folders };
                 if is_sought && self.takes(&name.to_string_lossy(), pattern)? {

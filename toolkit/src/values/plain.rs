@@ -6,7 +6,7 @@ use bigdecimal::BigDecimal;
 use jiff::civil::DateTime;
 use samovar_plugin_api::{Field, Format, Type};
 
-use super::{Formatter, Value};
+use super::{Formatter, Parser, Rules, Value, parse_big_number};
 
 const MOMENT_MASK: &str = "yyyy-MM-dd HH:mm:ss";
 /// A number with an exponent beyond this is not written out.
@@ -27,6 +27,37 @@ impl Value {
             Self::Binary(bytes) => bytes.iter().map(|byte| format!("{byte:02x}")).collect(),
         }
     }
+
+    /// The value of a `kind` that `text` is a plain or common spelling of.
+    pub fn from_plain(text: &str, kind: Type) -> Option<Self> {
+        let plain = || plain_as(text, kind);
+        Some(match kind {
+            Type::String => Self::String(text.to_owned()),
+            Type::Integer => Self::Integer(plain()?.parse().ok()?),
+            Type::Number => Self::Number(text.trim().parse().ok()?),
+            Type::BigNumber => Self::BigNumber(parse_big_number(text.trim())?),
+            Type::Boolean => Self::Boolean(plain()? == "true"),
+            Type::Date => Self::Date(i64::try_from(nanos_of(&plain()?)?.div_euclid(1_000_000)).ok()?),
+            Type::Timestamp => Self::Timestamp(nanos_of(&plain()?)?),
+            Type::Binary => {
+                let byte = |at: usize| u8::from_str_radix(text.get(at..at + 2)?, 16).ok();
+                Self::Binary((0..text.len()).step_by(2).map(byte).collect::<Option<_>>()?)
+            }
+        })
+    }
+}
+
+fn moment_field() -> Field {
+    Field::new("", Type::Date).with_format(Format { mask: Some(MOMENT_MASK.into()), ..Format::default() })
+}
+
+fn nanos_of(moment: &str) -> Option<i128> {
+    thread_local! {
+        static SECONDS: Parser = Parser::new(&moment_field(), Rules::TextFile).expect("the mask is valid");
+    }
+    let (seconds, fraction) = moment.split_once('.').unwrap_or((moment, ""));
+    let Value::Date(millis) = SECONDS.with(|parser| parser.value(seconds)).ok()? else { return None };
+    Some(i128::from(millis) * 1_000_000 + format!("{fraction:0<9}").parse::<i128>().ok()?)
 }
 
 fn plain_number(number: &BigDecimal) -> String {
@@ -40,10 +71,7 @@ fn plain_number(number: &BigDecimal) -> String {
 
 fn plain_moment(nanos: i128) -> String {
     thread_local! {
-        static SECONDS: Formatter = {
-            let format = Format { mask: Some(MOMENT_MASK.into()), ..Format::default() };
-            Formatter::new(&Field::new("", Type::Date).with_format(format)).expect("the mask is valid")
-        };
+        static SECONDS: Formatter = Formatter::new(&moment_field()).expect("the mask is valid");
     }
     let whole = Value::Date((nanos.div_euclid(1_000_000_000) * 1000) as i64);
     with_fraction(SECONDS.with(|seconds| seconds.text(&whole)), nanos.rem_euclid(1_000_000_000) as i32)
@@ -98,6 +126,7 @@ mod tests {
         fn a_plain_spelling_is_its_own(number in -1e12..1e12f64, millis in 0..4_000_000_000_000i64) {
             for (value, kind) in [(Value::Number(number), Type::BigNumber), (Value::Date(millis), Type::Timestamp)] {
                 let text = value.plain();
+                prop_assert_eq!(Value::from_plain(&text, kind).map(Value::plain), Some(text.clone()));
                 prop_assert_eq!(plain_as(&text, kind), Some(text));
             }
         }

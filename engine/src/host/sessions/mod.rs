@@ -119,6 +119,10 @@ impl Sessions {
         self.written.lock().extend(identities);
     }
 
+    pub fn has_writers(&self) -> bool {
+        !self.written.lock().is_empty()
+    }
+
     /// Waits until the session is free.
     pub fn lend(&self, resolved: &Arc<Resolved>, borrower: &Borrower) -> Result<Box<dyn Session>> {
         let (stop, events) = (self.terms.stop.clone(), self.terms.events.clone());

@@ -31,7 +31,7 @@ impl Renaming {
                 (Ok(index), _) if renamed.contains(&index) => {}
                 (Ok(index), _) if taken.insert(new.to_lowercase()) => {
                     renamed.insert(index);
-                    stream.0[index].field.name.clone_from(new);
+                    stream.columns_mut()[index].field.name.clone_from(new);
                 }
                 (Ok(_), _) => errors.push(Error::new("two fields are renamed to this name").with_field(new)),
                 (Err(mut error), Self::In(_)) => {
@@ -43,7 +43,7 @@ impl Renaming {
             }
         }
         let mut names: HashSet<String> = stream.0.iter().map(|column| column.field.name.to_lowercase()).collect();
-        for (_, column) in stream.0.iter_mut().enumerate().filter(|(index, _)| !renamed.contains(index)) {
+        for (_, column) in stream.columns_mut().iter_mut().enumerate().filter(|(index, _)| !renamed.contains(index)) {
             let name = &mut column.field.name;
             if taken.contains(&name.to_lowercase()) {
                 let mut others = (1..).map(|suffix| format!("{name}_{suffix}"));

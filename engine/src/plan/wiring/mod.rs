@@ -1,7 +1,7 @@
 //! Turns planned steps into a [`Graph`]: a node for each logical copy, and the plumbing that its hops need.
 
 mod plumbing;
-mod stand_ins;
+pub(crate) mod stand_ins;
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -123,6 +123,10 @@ impl Wiring<'_> {
         let previewed = self.links.previewed.as_ref().filter(|link| link.from == step.index);
         let previewed = previewed.map(|link| step.output(link)).transpose()?;
 
+        let observed = self.links.observed.iter().filter(|link| link.from == step.index);
+        let observed = observed.map(|link| Ok((&link.key, step.output(link)?, Vec::new())));
+        let mut observed = observed.collect::<Result<Vec<_>>>()?;
+
         let (mut collected, place) = (Vec::new(), &self.files.places[step.index]);
         let copies = std::mem::take(&mut step.copies);
         let count = copies.len();
@@ -144,6 +148,7 @@ impl Wiring<'_> {
             let captured = *self.goal == Goal::Capture && place.is_end;
             for (output, port) in outputs {
                 self.send(step.index, (copy, count), output, port)?;
+                observed.iter_mut().filter(|(_, wanted, _)| *wanted == output).for_each(|(.., ports)| ports.push(port));
                 if previewed == Some(output) || captured && output == OutputId::Rows(0) {
                     collected.push(port);
                 }
@@ -151,7 +156,10 @@ impl Wiring<'_> {
         }
         if !collected.is_empty() {
             let limit = if let Goal::Preview { rows, .. } = self.goal { *rows } else { usize::MAX };
-            self.plumbing.collect(collected, limit)?;
+            self.plumbing.collect(collected, limit, None)?;
+        }
+        for (name, _, ports) in observed.into_iter().filter(|(.., ports)| !ports.is_empty()) {
+            self.plumbing.collect(ports, usize::MAX, Some(name.clone()))?;
         }
         Ok(())
     }

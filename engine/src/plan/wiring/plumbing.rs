@@ -34,7 +34,7 @@ impl<'a> Plumbing<'a> {
         let id = self.graph.nodes.len();
         inputs.iter().for_each(|port| self.graph.ports[*port].takers.push(id));
         self.graph.stages[stage].nodes.push(id);
-        let (step, evidence, end_in_itself) = (self.step, self.evidence, matches!(op, Op::Collect(_)));
+        let (step, evidence, end_in_itself) = (self.step, self.evidence, matches!(op, Op::Collect { .. }));
         self.graph.nodes.push(Node { op, stage, step, inputs, outputs, evidence, end_in_itself });
         id
     }
@@ -75,7 +75,7 @@ impl<'a> Plumbing<'a> {
     pub fn parse(&mut self, port: PortId, columns: impl IntoIterator<Item = usize>) -> Result<PortId> {
         let mut stream = self.stream(port);
         let parses = LazyColumn::among(&stream, columns)?;
-        parses.iter().for_each(|column| stream.0[column.index].lazy = None);
+        parses.iter().for_each(|column| stream.columns_mut()[column.index].lazy = None);
         Ok(if parses.is_empty() { port } else { self.link(Op::Parse(parses), vec![port], stream) })
     }
 
@@ -130,11 +130,11 @@ impl<'a> Plumbing<'a> {
     }
 
     /// Keeps up to `limit` rows of `ports`, which are one output of a step's copies.
-    pub fn collect(&mut self, ports: Vec<PortId>, limit: usize) -> Result<()> {
+    pub fn collect(&mut self, ports: Vec<PortId>, limit: usize, name: Option<String>) -> Result<()> {
         let mut stream = self.stream(ports[0]);
-        stream.0.iter_mut().for_each(|column| column.lazy = None);
+        stream.columns_mut().iter_mut().for_each(|column| column.lazy = None);
         let port = self.meet(ports, &stream)?;
-        self.node(self.graph.ports[port].stage, Op::Collect(limit), vec![port], Vec::new());
+        self.node(self.graph.ports[port].stage, Op::Collect { limit, name }, vec![port], Vec::new());
         Ok(())
     }
 }

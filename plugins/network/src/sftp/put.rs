@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use samovar_plugin_api::LogLevel;
 use samovar_plugin_api::entry::{Entry, EntryCategory, EntryExample, Turn};
 use samovar_plugin_api::prelude::*;
+use samovar_toolkit::drafts::is_hidden_work;
 
 use super::afterwards::Afterwards;
 use super::login::{self, Login};
@@ -134,7 +135,7 @@ impl SftpPut {
             let (folder, matches) = (turn.path(folder)?, matcher(turn, &self.pattern)?);
             let listed = folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
             let mut listed: Vec<PathBuf> = listed.map_err(|cause| Error::io("list", &folder, &cause))?;
-            listed.retain(|path| path.is_file());
+            listed.retain(|path| path.is_file() && !path.file_name().is_some_and(is_hidden_work));
             listed.sort();
             if listed.is_empty() && !self.allow_empty {
                 return Err(Error::new(format!("{} has no file to send", folder.display())));

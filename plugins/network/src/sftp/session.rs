@@ -7,6 +7,7 @@ use std::sync::Arc;
 use russh::client::Handle;
 use russh_sftp::client::SftpSession;
 use samovar_plugin_api::{Error, Host, Result};
+use samovar_toolkit::drafts::{Draft, ORDINARY, folder_of, sync_folder};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
 use super::host_key::Trust;
@@ -78,16 +79,7 @@ impl Session {
     /// The file is on the disk when this returns, so the server's can be removed.
     pub fn get(&self, path: &str, target: &Path) -> Result<()> {
         let unwritten = |cause| Error::io("write", target, &cause);
-        let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        builder.permissions(
-            target.metadata().map_or_else(
-                |_| std::os::unix::fs::PermissionsExt::from_mode(0o666),
-                |existing| existing.permissions(),
-            ),
-        );
-        let made = builder.prefix(".samovar-").suffix(".part").tempfile_in(target.with_file_name("."));
-        let mut file = made.map_err(|cause| unwritten(cause.kind().into()))?;
+        let (draft, mut file) = Draft::of(target, ORDINARY).map_err(unwritten)?;
         self.act("get", path, async |sftp| {
             let (mut remote, mut piece) = (sftp.open(path).await?, vec![0; PIECE]);
             loop {
@@ -97,8 +89,9 @@ impl Session {
                 }
             }
         })?;
-        file.as_file().sync_data().map_err(unwritten)?;
-        file.persist(target).map(drop).map_err(|cause| unwritten(cause.error))
+        file.sync_data().and_then(|()| draft.replace(target)).map_err(unwritten)?;
+        sync_folder(folder_of(target));
+        Ok(())
     }
 
     /// With `direct`, it is written under its own name from the start.

@@ -204,7 +204,7 @@ fn read_at(handle: &File, range: Range<u64>) -> io::Result<Vec<u8>> {
         if rustix::io::retry_on_intr(|| rustix::io::pread(handle, rustix::buffer::spare_capacity(&mut text), offset))?
             == 0
         {
-            return Err(io::Error::other("it was cut short while it was being read"));
+            return Err(samovar_reading::cut_short());
         }
     }
     text.truncate(len);
