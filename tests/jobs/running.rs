@@ -56,13 +56,15 @@ fn wait_for(project: &Project, file: &str) {
 }
 
 #[test]
-fn a_failed_branch_that_a_later_one_hides_is_warned_of() {
+fn a_failed_branch_fails_its_job_unless_that_forgets_it() {
     let project = job(&[
         note("start", "start", "on-success = ['load', 'other']"),
         entry("load", "transformation", "file = 'missing.toml'"),
         note("other", "other", ""),
     ]);
-    let log = project.run().succeeded().stderr;
+    project.run().failed_with(&["missing.toml", "its branch has failed, so the job does", "other"]);
+    let forgetting = format!("forget-failed-branches = true\n{}", project.read("p.toml"));
+    let log = project.file("p.toml", forgetting).run().succeeded().stderr;
     assert!(log.contains("missing.toml") && log.contains("warning: load: its branch has failed"), "{log}");
 }
 

@@ -24,6 +24,8 @@ pub struct Job {
     pub start: Option<String>,
     /// Refuse to start while another run of this file is going on.
     pub exclusive: bool,
+    /// Let the job succeed if its last branch does, though an earlier one has ended in an error, as in Kettle.
+    pub forget_failed_branches: bool,
     /// When `samovar schedule` runs the job. `samovar run` runs it at once.
     pub schedule: Option<Schedule>,
     /// The entries, by name.

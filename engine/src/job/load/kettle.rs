@@ -47,7 +47,12 @@ pub fn load(
     let start = start.ok_or_else(|| whole(Error::new("the job has no Start entry")))?;
     let mut hops = hops(root, &drawn);
 
-    let mut job = Job { header: header(root, root), start: Some(start.name.clone()), ..Job::default() };
+    let mut job = Job {
+        header: header(root, root),
+        start: Some(start.name.clone()),
+        forget_failed_branches: true,
+        ..Job::default()
+    };
     let (mut problems, mut faults) = (Vec::new(), Vec::new());
     match schedule(start.settings) {
         Ok(schedule) => job.schedule = schedule,
