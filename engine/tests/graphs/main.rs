@@ -1,6 +1,7 @@
-//! Random graphs of all kinds of step, with tiny morsels: no hang, the rows of a plain evaluation, and the same order
-//! whatever the threads and the memory.
+//! Random graphs of all kinds of step, with tiny morsels: no hang, the outcome of a plain evaluation, and the same order
+//! whatever the threads and the memory. `SAMOVAR_TEST_GRAPHS` says how many graphs each test draws.
 
+mod plain;
 mod steps;
 
 use std::collections::BTreeMap;
@@ -28,10 +29,10 @@ struct Step {
 
 type Outcome = Result<BTreeMap<String, Vec<Row>>, String>;
 
-fn graphs(kinds: &'static [Does], distribute: bool) -> impl Strategy<Value = Vec<Step>> {
+fn graphs(distribute: bool) -> impl Strategy<Value = Vec<Step>> {
     let hop = || (any::<Index>(), any::<bool>());
     let after = prop::option::weighted(0.15, any::<Index>());
-    let step = (select(kinds), 2..9i64, prop::collection::vec(hop(), 1..3), hop(), after, any::<bool>());
+    let step = (select(KINDS), 2..9i64, prop::collection::vec(hop(), 1..3), hop(), after, any::<bool>());
     prop::collection::vec(step, 2..10).prop_map(move |drawn| {
         let mut steps: Vec<Step> = Vec::new();
         for (does, n, from, side, after, deals) in drawn {
@@ -94,64 +95,63 @@ fn run(toml: &str, threads: usize, memory: usize) -> Outcome {
     Ok(ended.map_err(|report| report.to_string())?.into_iter().map(rows).collect())
 }
 
-/// The outcome, once it has proved the same on several counts of threads and with no memory to spare.
-fn run_every_way(toml: &str) -> Outcome {
+/// The outcome on one thread, once it has proved the same on others and with no memory to spare.
+fn run_every_way(toml: &str, threads: [usize; 3]) -> Outcome {
     let outcome = run(toml, 1, 1 << 30);
-    for (threads, memory) in [(2, 1), (3, 1 << 30), (8, 1)] {
+    for (threads, memory) in threads.into_iter().zip([1, 1 << 30, 1]) {
         assert_eq!(run(toml, threads, memory), outcome, "with {threads} threads:\n{toml}");
     }
     outcome
 }
 
-/// The values on both outputs of each step, in no order.
-fn evaluate(steps: &[Step]) -> Vec<[Vec<i64>; 2]> {
-    let mut outputs: Vec<[Vec<i64>; 2]> = Vec::new();
-    for step in steps {
-        let of = |(from, second): &(usize, bool)| outputs[*from][usize::from(*second)].clone();
-        let input = step.from.iter().flat_map(of);
-        let values = match step.does {
-            Does::Make => [(1..=step.n).collect(), Vec::new()],
-            Does::Split | Does::Reject => input.partition::<Vec<_>, _>(|value| value % step.n != 0).into(),
-            Does::AddSide => [input.map(|value| value + of(&step.side).iter().sum::<i64>() % 7).collect(), Vec::new()],
-            Does::Alternate => [input.chain(of(&step.side)).collect(), Vec::new()],
-            Does::Number | Does::Reverse => [input.collect(), Vec::new()],
-            Does::Head => unreachable!("which rows it keeps depends on their order"),
-        };
-        outputs.push(values);
-    }
-    outputs
-}
-
-const ORDER_FREE: &[Does] =
-    &[Does::Make, Does::Split, Does::Reject, Does::Number, Does::Reverse, Does::AddSide, Does::Alternate];
-const ALL: &[Does] =
+const KINDS: &[Does] =
     &[Does::Make, Does::Split, Does::Reject, Does::Number, Does::Head, Does::Reverse, Does::AddSide, Does::Alternate];
 
+fn threads() -> impl Strategy<Value = [usize; 3]> {
+    [1..=3usize, 2..=8usize, 4..=8usize]
+}
+
+/// A step that rejects rows and whose error output nothing takes, if there is one.
+fn unhandled(steps: &[Step]) -> Option<usize> {
+    let inputs = |step: &Step| step.from.clone().into_iter().chain(has_side(step).then_some(step.side));
+    let is_taken = |index| steps.iter().flat_map(inputs).any(|input| input == (index, true));
+    (0..steps.len()).rfind(|index| steps[*index].does == Does::Reject && !is_taken(*index))
+}
+
+fn config() -> Config {
+    let cases = std::env::var("SAMOVAR_TEST_GRAPHS").map_or(200, |count| count.parse().unwrap());
+    Config { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }
+}
+
 proptest! {
-    #![proptest_config(Config { cases: 200, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(config())]
 
     #[test]
-    fn the_rows_are_those_of_a_plain_evaluation(steps in graphs(ORDER_FREE, false)) {
-        let expected = evaluate(&steps);
-        let captured = run_every_way(&toml(&steps, None)).unwrap();
+    fn the_rows_are_those_of_a_plain_evaluation(mut steps in graphs(false), threads in threads()) {
+        let expected = plain::evaluate(&mut steps);
+        let captured = run_every_way(&toml(&steps, None), threads).unwrap();
         prop_assert!(!captured.is_empty());
         for (name, rows) in captured {
-            let mut expected = expected[name[1..].parse::<usize>().unwrap()][usize::from(name.starts_with('e'))].clone();
-            let mut values: Vec<i64> = rows.iter().map(|(value, _)| *value).collect();
-            expected.sort_unstable();
-            values.sort_unstable();
-            prop_assert_eq!(values, expected, "step {}", name);
+            let index: usize = name[1..].parse().unwrap();
+            let values: Vec<i64> = rows.iter().map(|(value, _)| *value).collect();
+            let expected = &expected[index][usize::from(name.starts_with('e'))];
+            prop_assert!(expected.is_met_by(&values), "{name} gives {values:?}, not {expected:?}:\n{}", toml(&steps, None));
         }
     }
 
     #[test]
-    fn dealt_rows_and_early_stops_do_not_depend_on_threads(steps in graphs(ALL, true)) {
-        prop_assert!(run_every_way(&toml(&steps, None)).is_ok());
+    fn a_run_fails_just_if_a_plain_evaluation_does(mut steps in graphs(false), threads in threads()) {
+        // A step that stops early may leave the bad row unread.
+        steps.iter_mut().filter(|step| step.does == Does::Head).for_each(|step| step.does = Does::Reject);
+        let (outputs, unhandled) = (plain::evaluate(&mut steps), unhandled(&steps));
+        let fails = unhandled.is_some_and(|index| !outputs[index][1].values.is_empty());
+        let failure = run_every_way(&toml(&steps, unhandled), threads).err();
+        prop_assert_eq!(failure.map(|error| error.contains("it is a multiple")), fails.then_some(true), "{}", toml(&steps, unhandled));
     }
 
     #[test]
-    fn the_error_does_not_depend_on_threads(steps in graphs(ORDER_FREE, true)) {
-        let outcome = run_every_way(&toml(&steps, steps.iter().rposition(|step| step.does == Does::Reject)));
+    fn dealt_rows_early_stops_and_failures_do_not_depend_on_threads(steps in graphs(true), threads in threads()) {
+        let outcome = run_every_way(&toml(&steps, unhandled(&steps)), threads);
         prop_assert!(outcome.err().is_none_or(|error| error.contains("it is a multiple")));
     }
 }
