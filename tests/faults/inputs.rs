@@ -59,7 +59,8 @@ fn a_web_server_that_goes_away_fails_the_run() {
     ];
     for answer in answers {
         let url = format!("http://127.0.0.1:{}/a.csv", failing_server(answer));
-        let call = format!("[steps.call]\ntype = 'http'\nfrom = 'read'\nurl = '{url}'\ninto = 'body'\nretries = 0");
+        let call =
+            format!("[steps.call]\ntype = 'http'\nfrom = 'read'\nurl = '{url}'\ninto = 'body'\nrequest-retries = 0");
         let get = format!("[entries.get]\ntype = 'download'\nurl = '{url}'\npath = 'out.csv'");
         let project = copying("").file("call.toml", copying(&call).read("p.toml")).file("get.toml", get);
         for args in [&["run", "p.toml", "-p", &format!("in={url}")][..], &["run", "call.toml"], &["run", "get.toml"]] {

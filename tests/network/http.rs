@@ -58,7 +58,9 @@ fn a_bad_status_is_an_error_unless_a_field_takes_it() {
 
 #[test]
 fn a_silent_server_is_given_up() {
-    calling(&["/slow/3000"], "timeout-ms = 100\nretries = 0").samovar(&["run", "p.toml"]).failed_with(&["timed out"]);
+    calling(&["/slow/3000"], "timeout-ms = 100\nrequest-retries = 0")
+        .samovar(&["run", "p.toml"])
+        .failed_with(&["timed out"]);
 }
 
 #[test]

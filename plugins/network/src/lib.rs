@@ -3,6 +3,7 @@
 mod given;
 mod http;
 mod mail;
+mod port;
 mod sftp;
 mod waiting;
 

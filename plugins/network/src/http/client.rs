@@ -36,13 +36,21 @@ pub struct Access {
     pub connect_timeout_ms: Setting<u64>,
     /// How often a request is tried again if it could not connect. GET, HEAD and OPTIONS are also tried again after no
     /// answer, and after the status 429, 502, 503 or 504.
-    pub retries: u32,
+    pub request_retries: u32,
 }
 
 impl Default for Access {
     fn default() -> Self {
         let (timeout_ms, connect_timeout_ms) = (Self::usual_timeout(), Self::usual_connect_timeout());
-        Self { user: None, password: None, proxy: None, ca_file: None, timeout_ms, connect_timeout_ms, retries: 2 }
+        Self {
+            user: None,
+            password: None,
+            proxy: None,
+            ca_file: None,
+            timeout_ms,
+            connect_timeout_ms,
+            request_retries: 2,
+        }
     }
 }
 
@@ -82,7 +90,7 @@ impl Access {
             ca_file: filled_if_any(host, &self.ca_file)?.map(|text| host.path(&text)).transpose()?,
             timeout: time("timeout-ms", &self.timeout_ms)?,
             connect_timeout: time("connect-timeout-ms", &self.connect_timeout_ms)?,
-            retries: self.retries,
+            retries: self.request_retries,
         })
     }
 }

@@ -8,6 +8,7 @@ use lettre::{Message, SmtpTransport, Transport};
 use samovar_plugin_api::Host;
 use samovar_plugin_api::prelude::*;
 
+use crate::port::{self, Port};
 use crate::waiting::{failure, prepare_tls};
 
 /// How long the server may be silent.
@@ -20,7 +21,7 @@ pub struct Server<T> {
     /// The SMTP server.
     pub host: T,
     /// Its port. By default 587, 465 with `tls`, and 25 with `none`.
-    pub port: Option<T>,
+    pub port: Option<Port<T>>,
     /// How the connection is protected. The server's certificate is always checked.
     #[serde(default)]
     pub security: Security,
@@ -51,7 +52,7 @@ impl<T> Server<T> {
         let logs_in = element.flag("use_auth");
         Ok(Self {
             host: read("server").ok_or_else(|| Error::new("the setting <server> is empty"))?,
-            port: read("port").or((security == Security::Starttls).then_some(usual_port)),
+            port: read("port").or((security == Security::Starttls).then_some(usual_port)).map(Port::Given),
             security,
             user: read("auth_user").filter(|_| logs_in),
             password: read("auth_password").filter(|_| logs_in),
@@ -60,9 +61,9 @@ impl<T> Server<T> {
 
     pub fn map<U>(&self, mut map: impl FnMut(&T) -> Result<U>) -> Result<Server<U>> {
         let host = map(&self.host)?;
-        let [port, user, password] =
-            [&self.port, &self.user, &self.password].map(|option| option.as_ref().map(&mut map).transpose());
-        Ok(Server { host, port: port?, security: self.security, user: user?, password: password? })
+        let port = self.port.as_ref().map(|port| port.map(&mut map)).transpose()?;
+        let [user, password] = [&self.user, &self.password].map(|option| option.as_ref().map(&mut map).transpose());
+        Ok(Server { host, port, security: self.security, user: user?, password: password? })
     }
 }
 
@@ -76,10 +77,7 @@ impl Server<String> {
             Security::Tls => (Tls::Wrapper(tls()?), 465),
             Security::None => (Tls::None, 25),
         };
-        let port = match self.port.as_deref().map(str::trim).filter(|port| !port.is_empty()) {
-            Some(port) => port.parse().map_err(|_| Error::new("this is no port").with_value(port).with_key("port"))?,
-            None => usual_port,
-        };
+        let port = port::number(self.port.as_ref(), usual_port)?;
         let mut transport = SmtpTransport::builder_dangerous(name).port(port).tls(tls).timeout(Some(PATIENCE));
         if let Some(user) = self.user.as_ref().filter(|user| !user.is_empty()) {
             let password = host.secret(self.password.as_deref().unwrap_or_default())?;

@@ -11,6 +11,7 @@ use samovar_plugin_api::prelude::*;
 
 use super::host_key::{Fault, Trust};
 use crate::given::{filled, filled_if_any, kettle_password};
+use crate::port::{self, Port};
 use crate::waiting::failure;
 
 /// How long a server may be silent.
@@ -30,7 +31,7 @@ pub struct Login {
     host: Template,
     /// Its port, if that is not 22.
     #[serde(default)]
-    port: Option<Template>,
+    port: Option<Port<Template>>,
     /// The user to log in as.
     user: Template,
     /// The user's password.
@@ -62,7 +63,7 @@ impl Login {
         let has_key = element.flag("usekeyfilename");
         Ok(Self {
             host: element.required("servername")?,
-            port: element.optional("serverport").filter(|port: &Template| port.0 != "22"),
+            port: element.optional("serverport").filter(|port: &Template| port.0 != "22").map(Port::Given),
             user: element.required("username")?,
             password: kettle_password(element, "password"),
             key_file: element.optional("keyfilename").filter(|_| has_key),
@@ -75,8 +76,8 @@ impl Login {
     /// The connection, and what messages call the server.
     pub async fn connect(&self, host: &dyn Host) -> Result<(Handle<Trust>, String)> {
         let (server, user) = (filled(host, &self.host)?.trim().to_owned(), filled(host, &self.user)?);
-        let port = filled_if_any(host, &self.port)?.unwrap_or_else(|| "22".into());
-        let port = port.trim().parse().map_err(|_| Error::new("this is no port").with_value(&port).with_key("port"))?;
+        let port = self.port.as_ref().map(|port| port.map(|text| filled(host, text))).transpose()?;
+        let port = port::number(port.as_ref(), 22)?;
         let secret = |option| filled_if_any(host, option)?.map(|text| host.secret(&text)).transpose();
         let (password, passphrase) = (secret(&self.password)?, secret(&self.passphrase)?);
         let key = filled_if_any(host, &self.key_file)?.map(|path| {
