@@ -125,9 +125,12 @@ fn declared(line: &str) -> Option<&str> {
     Some(line.strip_prefix("let ")?.split_once(" = ")?.0)
 }
 
-/// The expression that `statement` assigns to [`RESULT`].
-fn value_of(statement: &str) -> Result<String> {
-    between(statement, &format!("let {RESULT} = "), ";")
+/// The expression that `script` assigns to [`RESULT`], in a block with the checks for null that come before that.
+fn value_of(script: &str) -> Result<String> {
+    let checks: usize =
+        script.split_inclusive('\n').take_while(|line| line.starts_with("not_null(")).map(str::len).sum();
+    let value = between(&script[checks..], &format!("let {RESULT} = "), ";")?;
+    Ok(if checks == 0 { value } else { format!("{{ {}{value} }}", script[..checks].replace('\n', " ")) })
 }
 
 fn between(statement: &str, before: &str, after: &str) -> Result<String> {

@@ -132,9 +132,10 @@ test("Stop leaves outputs as they were, with or without a history", async ({ des
 });
 
 test("a second Stop kills a run that waits on something outside", async ({ designer }) => {
-  execFileSync("mkfifo", [join(designer.folder, "in.csv")]);
+  designer.write("in.csv", "tea,cups\nAssam,1\n");
+  execFileSync("mkfifo", [join(designer.folder, "out.csv")]);
   const handle = await start(designer, await designer.document("copy.toml", COPY));
-  await follow(designer, handle, ({ run }) => run.seconds > 0.3);
+  await follow(designer, handle, ({ run }) => run.seconds > 1);
   await designer.call("stop-run", { handle });
   expect((await designer.call("run-progress", { handle, after: 0 })).run.status).toBe("stopping");
   await designer.call("stop-run", { handle });
