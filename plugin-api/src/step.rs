@@ -196,11 +196,17 @@ pub trait StepType: Send + Sync {
     fn descriptor(&self) -> &Descriptor;
 
     /// The JSON Schema of the config. Its `description` is the step's.
-    fn schema(&self) -> Result<Value>;
+    fn schema(&self) -> Result<Value> {
+        Ok(serde_json::json!({ "type": "object" }))
+    }
 
-    fn examples(&self) -> Result<Vec<Example>>;
+    fn examples(&self) -> Result<Vec<Example>> {
+        Ok(Vec::new())
+    }
 
-    fn map_kettle(&self, step: &Element) -> Result<Mapped>;
+    fn map_kettle(&self, _step: &Element) -> Result<Mapped> {
+        Err(Error::new("the step has no Kettle form"))
+    }
 
     fn review(&self, _step: &Element) -> Result<Review> {
         Ok(Review::default())

@@ -4,10 +4,9 @@ use std::num::NonZero;
 use std::path::Path;
 use std::sync::Arc;
 
-use samovar_plugin_api::kettle::{Element, Mapped};
 use samovar_plugin_api::mapping::Role;
 use samovar_plugin_api::{
-    Category, Descriptor, Error, Example, Host, Input, MainInput, Plan, Planner, Plugin, Result, StepType,
+    Category, Descriptor, Example, Host, Input, MainInput, Plan, Planner, Plugin, Result, StepType,
 };
 use serde_json::{Value, json};
 
@@ -134,18 +133,6 @@ struct Neighbour {
 impl StepType for Neighbour {
     fn descriptor(&self) -> &Descriptor {
         &self.descriptor
-    }
-
-    fn schema(&self) -> Result<Value> {
-        Ok(json!({ "type": "object" }))
-    }
-
-    fn examples(&self) -> Result<Vec<Example>> {
-        Ok(Vec::new())
-    }
-
-    fn map_kettle(&self, _: &Element) -> Result<Mapped> {
-        Err(Error::new("the step has no Kettle form"))
     }
 
     fn plan(&self, _: &Value, inputs: Vec<Input>, host: Arc<dyn Host>) -> Result<Plan> {

@@ -7,7 +7,6 @@ use std::sync::{Arc, Mutex};
 
 use samovar_engine::printable;
 use samovar_plugin_api::arrow::array::StringViewArray;
-use samovar_plugin_api::kettle::Mapped;
 use samovar_plugin_api::prelude::*;
 use samovar_plugin_api::{Descriptor, Host, Input, Read, StepType};
 use samovar_toolkit::values::compare_text;
@@ -179,18 +178,6 @@ struct OwnType(Descriptor, Differences);
 impl StepType for OwnType {
     fn descriptor(&self) -> &Descriptor {
         &self.0
-    }
-
-    fn schema(&self) -> Result<Value> {
-        Ok(json!({ "type": "object" }))
-    }
-
-    fn examples(&self) -> Result<Vec<Example>> {
-        Ok(Vec::new())
-    }
-
-    fn map_kettle(&self, _: &Element) -> Result<Mapped> {
-        Err(Error::new("the step has no Kettle form"))
     }
 
     fn plan(&self, _: &Value, _: Vec<Input>, _: Arc<dyn Host>) -> Result<Plan> {
