@@ -23,7 +23,8 @@ static LATEST: Mutex<Weak<Claim>> = Mutex::new(Weak::new());
 
 /// Whether a name in a folder is one of Samovar's own, which no pattern should find.
 pub fn is_hidden_work(name: &OsStr) -> bool {
-    name.as_encoded_bytes().starts_with(PREFIX.as_bytes())
+    let name = name.as_encoded_bytes();
+    name.starts_with(PREFIX.as_bytes()) && [MARKER, ".part", ".lock"].iter().any(|end| name.ends_with(end.as_bytes()))
 }
 
 /// The right to hidden names in one folder.
