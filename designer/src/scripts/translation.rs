@@ -79,8 +79,7 @@ impl Translator<'_> {
         Ok(rhai.lines().filter_map(line).collect::<Vec<_>>().join("\n"))
     }
 
-    /// Old scripts read fields through getters, such as `getString()`. If neither mode takes it, the one that got
-    /// further is the likelier.
+    /// Old scripts read fields through getters, such as `getString()`.
     fn script(&self, script: &str) -> Result<String> {
         let plan = |compatible| {
             self.rhai(&Element::of(
@@ -88,8 +87,7 @@ impl Translator<'_> {
                 &[("type", "ScriptValueMod"), ("script", script), ("compatible", compatible)],
             ))
         };
-        let reach = |error: &Error| error.excerpt.as_ref().map(|excerpt| excerpt.span.start);
-        plan("N").or_else(|new| plan("Y").map_err(|old| if reach(&old) > reach(&new) { old } else { new }))
+        plan("N").or_else(|new| plan("Y").or(Err(new)))
     }
 
     fn java(&self, text: &str, is_condition: bool) -> Result<String> {
@@ -116,7 +114,9 @@ impl Translator<'_> {
         let plan = step_type.plan(&step_type.map_kettle(step)?.config, vec![self.input.clone()], self.host.clone())?;
         let rhai =
             plan.outline.equivalent.and_then(|equivalent| Some(equivalent.config["script"].as_str()?.to_owned()));
-        rhai.ok_or_else(|| Error::new("nothing in Rhai is quite the same"))
+        // A script that would run on QuickJS says why in a remark.
+        let obstacle = plan.outline.remarks.iter().find_map(|remark| remark.split_once("keeps it from Rhai: "));
+        rhai.ok_or_else(|| Error::new(obstacle.map_or("nothing in Rhai is quite the same", |(_, obstacle)| obstacle)))
     }
 }
 

@@ -76,7 +76,7 @@ test("pasted JavaScript and Java become Rhai that gives the same rows", async ({
   expect(await translate("a > 3", true)).toEqual([]);
   expect((await translate("var x = 1;\nfunction f() {}"))[0]).toMatchObject({
     rhai: null,
-    refusal: "defining a function is not supported, at `function f() {}`",
+    refusal: "defining a function, in line 2",
   });
 });
 
