@@ -54,7 +54,7 @@ export function PasteOffer({ code, view, pasted, onDone }: Props): ReactNode {
     <section aria-label="Pasted code" aria-live="polite" className={styles.offer}>
       <p>
         {rhai === null
-          ? "This is not Rhai, and cannot be turned into it. "
+          ? "This is not Rhai, and cannot be turned into it: "
           : `This reads as ${language}. In Rhai it is:`}
         {refusal && <Prose text={refusal} />}
       </p>
