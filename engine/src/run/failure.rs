@@ -42,6 +42,10 @@ pub enum Fault {
 
 impl Run<'_> {
     pub(super) fn fail(&self, morsel: &mut Morsel, node: NodeId, fault: Fault, mut error: Error) {
+        // Nothing wants what it gives at its end, and the other steps must still be finished.
+        if morsel.closing && self.appetite.is_superfluous(node) {
+            return;
+        }
         let (position, cut) = match fault {
             Fault::InStep => (None, 0),
             Fault::InRow(position) => (Some(position), position),
@@ -82,13 +86,20 @@ impl Run<'_> {
         self.graph.nodes[node].instance().is_some_and(|id| self.graph.instances[id].host.hindered.load(Relaxed))
     }
 
-    /// Makes the stage's failure the run's, unless it lies in rows that nothing wants any more. `sizes` has the count
-    /// of rows in each of the stage's morsels.
+    /// Forgets the stage's failure if it lies in rows that nothing wants any more.
+    pub(super) fn excuse_failure(&self, stage: StageId) {
+        let is_needless = |failure: &mut Failure| {
+            self.appetite.is_superfluous(failure.node)
+                && self.appetite.can_spare(self.graph, failure.node, failure.morsel)
+        };
+        if self.stages[stage].failure.lock().take_if(is_needless).is_some() {
+            self.resources.stop.forget_failure();
+        }
+    }
+
+    /// Makes the stage's failure the run's. `sizes` has the count of rows in each of the stage's morsels.
     pub(super) fn confirm_failure(&self, stage: StageId, sizes: &[usize]) {
         let Some(Failure { node, morsel, position, error }) = self.stages[stage].failure.lock().take() else { return };
-        if !self.appetite.is_hungry(self.graph.stages[stage].nodes[0]) && self.appetite.is_superfluous(node) {
-            return self.resources.stop.forget_failure();
-        }
         let name = |node: &crate::plan::graph::Node| &self.metrics.0[node.step].name;
         let root = self.graph.root(stage);
         let row =

@@ -244,9 +244,9 @@ impl Run<'_> {
     }
 
     fn satisfy(&self, morsel: &Morsel, node: NodeId) {
-        self.appetite.satisfy(self.graph, node);
-        if !self.appetite.is_hungry(self.graph.stages[morsel.stage].nodes[0]) {
-            self.stages[morsel.stage].last_morsel.fetch_min(morsel.number, Relaxed);
+        self.appetite.satisfy(self.graph, node, morsel.number);
+        if let Some(last) = self.appetite.last_wanted(self.graph, morsel.stage) {
+            self.stages[morsel.stage].last_morsel.fetch_min(last, Relaxed);
         }
     }
 }

@@ -181,7 +181,7 @@ impl Run<'_> {
             self.metrics.0[instance.step].finish();
         }
         if matches!(self.graph.root(stage).op, Op::Merge(_)) {
-            self.appetite.satisfy(self.graph, self.graph.stages[stage].nodes[0]);
+            self.appetite.satisfy(self.graph, self.graph.stages[stage].nodes[0], u64::MAX);
         }
     }
 

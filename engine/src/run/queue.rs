@@ -121,7 +121,9 @@ impl Queue {
         match self.pop()? {
             Popped::Rows(batch, _) => Ok(Some(batch)),
             Popped::Ended(End::Complete) => Ok(None),
-            Popped::Ended(End::Cut) | Popped::NotYet => Err(Error::new("a side input of the step is not complete")),
+            Popped::Ended(End::Cut) | Popped::NotYet => {
+                Err(Error::new("the run had failed before the side input was whole"))
+            }
         }
     }
 

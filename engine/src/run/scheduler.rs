@@ -193,6 +193,7 @@ impl<'a> Scheduler<'a> {
 
         let stage = &mut state.stages[id];
         if stage.phase == Phase::Emptying && stage.under_way == 0 {
+            self.run.excuse_failure(id);
             self.run.confirm_failure(id, &stage.sizes);
             stage.phase = Phase::Closing;
             stage.under_way += 1;

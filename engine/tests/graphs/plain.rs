@@ -37,7 +37,7 @@ pub fn evaluate(steps: &mut [Step]) -> Vec<[Values; 2]> {
             Does::Split | Does::Reject => input.partition(|value| value % step.n != 0),
             Does::AddSide => (input.map(|value| value + side().sum::<i64>() % 7).collect(), Vec::new()),
             Does::Alternate => (input.chain(side().copied()).collect(), Vec::new()),
-            Does::Number => (input.collect(), Vec::new()),
+            Does::Number | Does::Stall => (input.collect(), Vec::new()),
             Does::Reverse => (input.rev().collect(), Vec::new()),
             Does::Head => (input.take(step.n as usize).collect(), Vec::new()),
         };

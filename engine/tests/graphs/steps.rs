@@ -28,6 +28,8 @@ pub enum Does {
     AddSide,
     /// Takes a batch from each input in turn.
     Alternate,
+    /// Passes all rows, so slowly that later morsels get ahead at the steps before it.
+    Stall,
 }
 
 /// With `SIDE`, it also has the named input `side`.
@@ -77,7 +79,7 @@ impl<const SIDE: bool> Step for Probe<SIDE> {
             made.make(field.clone());
         }
         let reads: &[(usize, usize)] = match self.does {
-            Does::Make | Does::Head => &[],
+            Does::Make | Does::Head | Does::Stall => &[],
             Does::Split | Does::Reject => &[(0, 0)],
             Does::Number | Does::Reverse => &[(0, 0), (0, 1)],
             Does::AddSide | Does::Alternate => &[(0, 0), (0, 1), (1, 0), (1, 1)],
@@ -111,6 +113,7 @@ impl<const SIDE: bool> Step for Probe<SIDE> {
                     })
                 })
             }
+            Does::Stall => Plan::row_wise(carried, |_| Ok(stall)),
             Does::Alternate => Plan::merging(made, |_| Ok(Alternate { open: vec![0, 1], rows: Vec::new() })),
         })
     }
@@ -129,6 +132,12 @@ fn reject(n: i64, batch: &Batch, out: &mut Output) -> Result<()> {
     for (row, value) in values(batch)?.iter().enumerate().filter(|(_, value)| *value % n == 0) {
         out.reject(row, Error::new("it is a multiple").with_value(value));
     }
+    out.emit(Rows::same());
+    Ok(())
+}
+
+fn stall(batch: &Batch, out: &mut Output) -> Result<()> {
+    std::thread::sleep(std::time::Duration::from_millis(100 * (batch.number + 1)));
     out.emit(Rows::same());
     Ok(())
 }
