@@ -133,7 +133,37 @@ mod x86 {
                 u64::from(low as u32) | u64::from(high as u32) << 32
             }
         }
+
+        #[inline(always)]
+        fn write_offsets(self, bits: u64, base: u32, slots: &mut [MaybeUninit<u32>; 64]) {
+            // SAFETY: `self` proves the features. Each of the eight rounds writes 8 slots and moves on by at most 8.
+            unsafe {
+                let (mut slot, mut base) = (slots.as_mut_ptr(), _mm256_set1_epi32(base as i32));
+                for byte in bits.to_le_bytes() {
+                    let positions = _mm256_loadu_si256(SET_BITS.0[usize::from(byte)].as_ptr().cast());
+                    _mm256_storeu_si256(slot.cast(), _mm256_add_epi32(positions, base));
+                    slot = slot.add(byte.count_ones() as usize);
+                    base = _mm256_add_epi32(base, _mm256_set1_epi32(8));
+                }
+            }
+        }
     }
+
+    #[repr(align(32))]
+    struct SetBits([[u32; 8]; 256]);
+
+    /// The positions of the set bits of each byte.
+    static SET_BITS: SetBits = {
+        let (mut table, mut index) = ([[0; 8]; 256], 0usize);
+        while index < 256 * 8 {
+            let (byte, bit) = (index / 8, index % 8);
+            if byte >> bit & 1 == 1 {
+                table[byte][(byte & ((1 << bit) - 1)).count_ones() as usize] = bit as u32;
+            }
+            index += 1;
+        }
+        SetBits(table)
+    };
 
     static POSITIONS: [u8; 64] = {
         let (mut positions, mut position) = ([0; 64], 0);
