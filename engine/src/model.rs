@@ -104,6 +104,18 @@ pub enum Scalar {
     Secret(Outside),
 }
 
+impl Scalar {
+    /// Its text, or where that is kept if it is a secret.
+    pub(crate) fn text(&self) -> std::result::Result<String, &Outside> {
+        match self {
+            Self::Text(text) => Ok(text.clone()),
+            Self::Number(number) => Ok(number.to_string()),
+            Self::Flag(flag) => Ok(flag.to_string()),
+            Self::Secret(outside) => Err(outside),
+        }
+    }
+}
+
 /// Any variable may turn out to be a password.
 impl std::fmt::Debug for Scalar {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {

@@ -159,15 +159,10 @@ pub fn read_secret(outside: &Outside, folder: &Path, reads_streams: bool) -> Res
 }
 
 fn text_of(value: &Scalar, folder: &Path, reads_streams: bool) -> Result<String> {
-    Ok(match value {
-        Scalar::Text(text) => text.clone(),
-        Scalar::Number(number) => number.to_string(),
-        Scalar::Flag(flag) => flag.to_string(),
-        Scalar::Secret(outside) => {
-            let secret = read_secret(outside, folder, reads_streams)?;
-            secrets::remember(&secret);
-            literal(&secret)
-        }
+    value.text().or_else(|outside| {
+        let secret = read_secret(outside, folder, reads_streams)?;
+        secrets::remember(&secret);
+        Ok(literal(&secret))
     })
 }
 

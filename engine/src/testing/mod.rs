@@ -178,11 +178,9 @@ fn namesake(suite: &Path) -> Result<PathBuf> {
 
 impl Test {
     fn params(&self) -> Result<Vec<(String, String)>> {
-        let param = |(name, value): (&String, &Scalar)| match value {
-            Scalar::Text(text) => Ok((name.clone(), text.clone())),
-            Scalar::Number(number) => Ok((name.clone(), number.to_string())),
-            Scalar::Flag(flag) => Ok((name.clone(), flag.to_string())),
-            Scalar::Secret(_) => Err(Error::new("a test takes no secrets").with_key(format!("params.{name}"))),
+        let param = |(name, value): (&String, &Scalar)| match value.text() {
+            Ok(text) => Ok((name.clone(), text)),
+            Err(_) => Err(Error::new("a test takes no secrets").with_key(format!("params.{name}"))),
         };
         self.params.iter().map(param).collect()
     }
