@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use samovar_designer_api::{Kind, PipelineFile, Pipelines};
 use samovar_engine::repository::{PREFIX, RepoPath};
+use samovar_engine::testing::is_suite;
 use samovar_engine::{AnyFile, PROJECT_FILE, Registry};
 use samovar_plugin_api::Error;
 
@@ -121,11 +122,7 @@ fn named(name: &str) -> Named {
     match name.rsplit_once('.').map(|(_, extension)| extension.to_lowercase()).as_deref() {
         Some("ktr") => Named::Kettle(Kind::Transformation),
         Some("kjb") => Named::Kettle(Kind::Job),
-        Some("toml")
-            if !name.eq_ignore_ascii_case(PROJECT_FILE) && !name.ends_with(samovar_engine::testing::ENDING) =>
-        {
-            Named::Toml
-        }
+        Some("toml") if !name.eq_ignore_ascii_case(PROJECT_FILE) && !is_suite(Path::new(name)) => Named::Toml,
         _ => Named::Other,
     }
 }
