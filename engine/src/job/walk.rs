@@ -86,17 +86,13 @@ impl Running<'_> {
         if self.is_stopping() {
             walk.leave_the_rest();
         } else if walk.walked.outcome.errors == 0 && !walk.failed.is_empty() {
-            let (level, message) = match self.loaded.job.forget_failed_branches {
-                true => (
-                    LogLevel::Warning,
-                    "its branch has failed, but a later one has not, and only the last outcome counts",
-                ),
-                false => (LogLevel::Error, "its branch has failed, so the job does"),
+            let (level, message) = if self.loaded.job.forget_failed_branches {
+                (LogLevel::Warning, "its branch has failed, but a later one has not, and only the last outcome counts")
+            } else {
+                (walk.walked.outcome.success, walk.walked.outcome.errors) = (false, 1);
+                (LogLevel::Error, "its branch has failed, so the job does")
             };
             walk.failed.iter().for_each(|entry| self.log(level, self.name_of(*entry), message));
-            if level == LogLevel::Error {
-                (walk.walked.outcome.success, walk.walked.outcome.errors) = (false, 1);
-            }
         }
         if let Some(trouble) = walk.unmet.take().filter(|_| branch.is_none()) {
             walk.leave(trouble);
