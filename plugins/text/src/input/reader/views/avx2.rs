@@ -31,8 +31,11 @@ impl<'a> Words<'a> {
     #[target_feature(enable = "avx2")]
     fn new(padded: Padded<'a>, table: [u8; 128]) -> Self {
         let bits = |edge: u8| {
-            let bits = (0..128)
-                .fold(0u128, |bits, byte| bits | u128::from(table[byte] & edge != 0) << (byte % 16 * 8 + byte / 16));
+            let mut bits = [0; 16];
+            for (high, row) in table.as_chunks::<16>().0.iter().enumerate() {
+                bits.iter_mut().zip(row).for_each(|(bits, suspect)| *bits |= u8::from(suspect & edge != 0) << high);
+            }
+            let bits = u128::from_le_bytes(bits);
             _mm256_broadcastsi128_si256(_mm_set_epi64x((bits >> 64) as i64, bits as i64))
         };
         let zero = _mm256_setzero_si256();
