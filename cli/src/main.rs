@@ -20,7 +20,7 @@ use clap::{Parser, Subcommand};
 
 use crate::commands::{
     audit, check, compare, convert, design, functions, history, infer, kettle, plugin, preview, repo, run, samples,
-    schedule, sql, steps, test,
+    schedule, sql, steps, test, worker,
 };
 use crate::fault::Fault;
 
@@ -88,6 +88,9 @@ enum Command {
     /// Start, check, install and list plugins
     #[command(subcommand)]
     Plugin(plugin::Command),
+    /// Run one task of a run on Spark
+    #[command(hide = true)]
+    Worker(worker::Args),
 }
 
 fn main() -> ExitCode {
@@ -116,6 +119,7 @@ fn execute(call: Call) -> Result<(), Fault> {
         Command::Pan(args) => kettle::execute(kettle::Tool::Pan, &args),
         Command::Kitchen(args) => kettle::execute(kettle::Tool::Kitchen, &args),
         Command::Plugin(command) => plugin::execute(command, &call.plugins),
+        Command::Worker(args) => worker::execute(&args),
     }
 }
 

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use clap::{Args, ValueEnum};
 use samovar_engine::{Document, Log, MAX_THREADS, Project, Report, Settings, encoding, memory_size, time_zone};
 use samovar_plugin_api::{Error, LogLevel};
+use samovar_spark::Spark;
 
 use crate::fault::{Fault, say};
 use crate::log::plain;
@@ -36,9 +37,8 @@ pub struct Params {
 pub struct Resources {
     #[command(flatten)]
     params: Params,
-    /// The run configuration of the project's samovar.toml to use
-    #[arg(long, value_name = "NAME")]
-    run_configuration: Option<String>,
+    #[command(flatten)]
+    engine: EngineChoice,
     /// How many threads to use [default: all cores]
     #[arg(long, value_name = "N", env = "SAMOVAR_THREADS", value_parser = clap::value_parser!(u16).range(1..=MAX_THREADS as i64))]
     threads: Option<u16>,
@@ -51,6 +51,48 @@ pub struct Resources {
     /// The zone of times that name none, such as Europe/Oslo [default: the machine's]
     #[arg(long, value_name = "ZONE", value_parser = time_zone)]
     time_zone: Option<String>,
+}
+
+#[derive(Args)]
+pub struct EngineChoice {
+    /// The run configuration of the project's samovar.toml to use
+    #[arg(long, value_name = "NAME")]
+    run_configuration: Option<String>,
+    /// Where transformations run. `local` holds also for a job's entries that name a run configuration [default: as
+    /// the run configuration says, or local]
+    #[arg(long, value_name = "ENGINE", env = "SAMOVAR_ENGINE")]
+    engine: Option<Engine>,
+    /// Spark's master, such as spark://HOST:7077, yarn or 'local[4]' [default: the run configuration's, or Spark's own]
+    #[arg(long, value_name = "URL", env = "SAMOVAR_MASTER")]
+    master: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Engine {
+    Local,
+    Spark,
+}
+
+impl EngineChoice {
+    /// `settings` with the cluster that the flags and the `project` choose.
+    fn apply(&self, project: &Project, settings: Settings) -> Result<Settings, Error> {
+        let cluster = match self.engine {
+            Some(Engine::Local) => return Ok(settings),
+            Some(Engine::Spark) => Some(project.cluster.clone().unwrap_or_default()),
+            None => project.cluster.clone(),
+        };
+        if cluster.is_none() && self.master.is_some() && self.master != std::env::var("SAMOVAR_MASTER").ok() {
+            return Err(Error::new("`--master` is only for a run on Spark").with_help("add `--engine spark`"));
+        }
+        let cluster = cluster.map(|cluster| Arc::new(Arc::unwrap_or_clone(cluster).with_master(self.master.clone())));
+        Ok(Settings { cluster, launcher: Some(Arc::new(Spark::default())), ..settings })
+    }
+
+    /// The same, for a command that has settled all else.
+    pub fn settle(&self, params: &Params, pipeline: &Path, settings: Settings) -> Result<Settings, Report> {
+        let project = params.environment.configured(pipeline, self.run_configuration.as_deref())?;
+        self.apply(&project, settings).map_err(|error| Document::at(pipeline).fault(error))
+    }
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -138,18 +180,19 @@ impl Resources {
 
     /// Settles what the flags leave open. Call it first of all, since a change of time zone starts the command again.
     pub fn for_pipeline(&self, pipeline: &Path) -> Result<Chosen, Fault> {
-        let project = self.params.environment.configured(pipeline, self.run_configuration.as_deref())?;
+        let project = self.params.environment.configured(pipeline, self.engine.run_configuration.as_deref())?;
         if let Some(zone) = self.time_zone.as_ref().or(project.time_zone.as_ref()) {
             crate::time_zone::switch_to(zone)?;
         }
         let settings = Settings {
             params: self.params.params.clone(),
-            environment: self.params.encoding_in(project.environment),
+            environment: self.params.encoding_in(project.environment.clone()),
             threads: self.threads.and_then(|threads| NonZero::new(threads.into())).or(project.threads),
             memory: self.memory.or(project.memory),
             commit_every: project.commit_every,
             ..Settings::default()
         };
+        let settings = self.engine.apply(&project, settings)?;
         Ok(Chosen { settings, log_level: self.log_level.map(Into::into).or(project.log_level).unwrap_or_default() })
     }
 }

@@ -13,6 +13,7 @@ pub mod model;
 pub mod repository;
 pub mod save;
 pub mod schema;
+pub mod spread;
 pub mod state;
 pub mod testing;
 
@@ -46,7 +47,9 @@ pub use load::{AnyFile, Heading, Loaded};
 pub use locate::spelt_path;
 pub use metrics::{Metrics, StepFigures};
 pub use plan::{Ancestor, Change, Goal, Planned, Previewed, StepSummary, Survey, SurveyedStep, TableChange};
-pub use project::{Environment, MAX_THREADS, PROJECT_FILE, PathMaps, Project, encoding, memory_size, time_zone};
+pub use project::{
+    ClusterSettings, Environment, MAX_THREADS, PROJECT_FILE, PathMaps, Project, encoding, memory_size, time_zone,
+};
 pub use references::{Calls, twin_extension};
 pub use registry::{Library, Registry};
 pub use report::{Document, Problem, Report, printable, without_controls};

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use samovar_plugin_api::job::LineCounts;
+use serde::{Deserialize, Serialize};
 
 pub struct Metrics(pub(crate) Vec<StepMetrics>);
 
@@ -29,6 +30,14 @@ pub(crate) enum Role {
     Source,
     Writer,
     Inner,
+}
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub(crate) struct Counts {
+    pub read: u64,
+    pub written: u64,
+    pub rejected: u64,
+    pub busy_nanos: u64,
 }
 
 #[derive(Default)]
@@ -88,6 +97,19 @@ impl StepMetrics {
         let result = work();
         self.busy_nanos.fetch_add(start.elapsed().as_nanos() as u64, Relaxed);
         result
+    }
+
+    /// Adds what a task has done of the step.
+    pub fn add(&self, counts: &Counts) {
+        self.read.add(counts.read as usize);
+        self.written.add(counts.written as usize);
+        self.rejected.add(counts.rejected as usize);
+        self.busy_nanos.fetch_add(counts.busy_nanos, Relaxed);
+    }
+
+    pub fn counts(&self) -> Counts {
+        let (read, written, rejected) = (self.read.get(), self.written.get(), self.rejected.get());
+        Counts { read, written, rejected, busy_nanos: self.busy_nanos.load(Relaxed) }
     }
 
     pub fn finish(&self) {

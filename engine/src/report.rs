@@ -9,6 +9,7 @@ use std::sync::Arc;
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use samovar_plugin_api::job::ChildKind;
 use samovar_plugin_api::{Error, Excerpt};
+use serde::{Deserialize, Serialize};
 
 use crate::load::spans;
 use crate::secrets::masking::{masked, masked_toml};
@@ -20,18 +21,32 @@ const VALUE_CHARS: usize = 200;
 const SHOWN_PROBLEMS: usize = 100;
 
 /// An error, and the step or job entry that met it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Problem {
     pub step: Option<String>,
     pub error: Error,
     /// Which row it was, for one that was read from no file.
-    pub row: Option<String>,
+    pub row: Option<RowNumber>,
     /// The step rejected a row, and no hop takes its error output.
     pub rejected: bool,
     /// The shared library that the step comes from.
     pub library: Option<PathBuf>,
     /// Where it is, if a mapping has brought its step in.
+    #[serde(skip)]
     pub inside: Option<Arc<Inside>>,
+}
+
+/// A row among those that a step gave, from 1.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct RowNumber {
+    pub number: u64,
+    pub step: String,
+}
+
+impl fmt::Display for RowNumber {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "row {} of `{}`", self.number, self.step)
+    }
 }
 
 /// A place in a mapping's file.
@@ -173,7 +188,7 @@ impl Report {
             (None, Some((_, span))) => group.element(marked(shown.into(), span, path)),
             (None, None) => group.element(Origin::path(path)),
         };
-        let place = error.place().or_else(|| problem.row.clone());
+        let place = error.place().or_else(|| problem.row.as_ref().map(RowNumber::to_string));
         group = group.elements(place.map(|place| Level::NOTE.with_name("at").message(printable(&place))));
         group = group.elements(values(error).map(|values| Level::NOTE.with_name("row").message(values)));
         group = group.elements(error.trail.iter().map(|file| Level::NOTE.with_name("in").message(printable(file))));

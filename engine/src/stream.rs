@@ -4,15 +4,16 @@ use std::sync::Arc;
 
 use samovar_plugin_api::arrow::schema::DataType;
 use samovar_plugin_api::{Error, Field, Fields, Input, Layout, Origin, Read, Result, Type};
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct StreamField {
     pub field: Field,
     pub lazy: Option<Box<Lazy>>,
 }
 
 /// How a column that is still the text of a file becomes values.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Lazy {
     /// The field as it was declared, under which its text is parsed.
     pub declared: Field,

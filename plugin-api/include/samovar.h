@@ -366,6 +366,14 @@ struct SamovarHost {
     SamovarStatus (*blank_secrets)(const SamovarHost *host, SamovarText text, SamovarReply *reply);
     /* Answers the password that the text stands for, which may be `Encrypted`. No message shows it from then on. */
     SamovarStatus (*secret)(const SamovarHost *host, SamovarText text, SamovarReply *reply);
+    /*
+     * Answers null, or the step's part in a run on a cluster, which only its "spread" can lead to: {"divide": {"slots",
+     * "bytes"}}, {"read": {"piece", "seam": {"offset", "lines"} or null}}, {"gather": {"number"}}, {"merge": {"alone"}},
+     * "write-rows" or {"join": {"parts": [path]}}. The crate's module `spread` says what each asks.
+     */
+    SamovarStatus (*task)(const SamovarHost *host, SamovarReply *reply);
+    /* Tells what came of it: {"pieces": [{"what", ["continues"]}]}, {"began": offset}, {"ended": seam} or "few". */
+    SamovarStatus (*tell)(const SamovarHost *host, SamovarText told, SamovarReply *reply);
 };
 
 /* ---- Steps ---- */
@@ -461,6 +469,10 @@ struct SamovarStep {
      *   "needs-files"   [path that must exist when it starts]
      *   "tables"        [{"connection", "name": table, "columns": [field]}] that it writes
      *   "remarks"       [what `samovar check` says about it]
+     *   "spread"        how a cluster may share its work: "by-kind" (the default), "here", "pieces", "one-piece",
+     *                   {"main": {"input"}}, "concatenates", {"runs": {"key"}}, {"by-key": {"key"}}, {"sorts": {"key"}},
+     *                   {"merges": {"keys": [[input, key]]}}, {"halves": {"shares"}} or {"file": {"path", "joined"}}.
+     *                   A key is [{"field": index, "type", ["marks"]}]
      *   "call"          {"file", "params": [[name, value]], "pass-variables", "inputs": [{"port", "from", "renames":
      *                   [[outside, inside]], "rename-back"}], "outputs": [{"port", "renames": [[inside, outside]]}]}
      *                   of a mapping. The host plans it with no inputs to learn this, puts the file's steps in its

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::database::{Profile, Session};
 use crate::job::{Child, Handed, Outcome, ResultFile, ResultRows, Scope};
+use crate::spread::{Task, Told};
 use crate::{Batch, Result};
 
 /// How much a message matters. A run shows those up to its own level.
@@ -121,4 +122,12 @@ pub trait Host: Send + Sync {
     /// Runs another file to its end, so the step must hold no session. A child that cannot be read or that fails gives
     /// an outcome that says so. An error means that the caller must stop too, as when the user has stopped the run.
     fn run_child(&self, child: &Child) -> Result<Outcome>;
+
+    /// The step's part in a run on a cluster, if its [`Spread`](crate::spread::Spread) gives it one.
+    fn task(&self) -> Option<Task> {
+        None
+    }
+
+    /// Tells the engine what came of that task.
+    fn tell(&self, _told: Told) {}
 }

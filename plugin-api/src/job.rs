@@ -204,6 +204,8 @@ pub struct Child {
     /// Return the child's messages in [`Outcome::log`].
     pub keep_log: bool,
     pub injection: Option<Injection>,
+    /// The project's run configuration to run it with, in place of the caller's. Only a job's entry may name one.
+    pub run_configuration: Option<String>,
 }
 
 /// Changes to the XML of a Kettle transformation, which hold for one run of it.

@@ -79,6 +79,7 @@ pub mod inference;
 pub mod job;
 pub mod kettle;
 pub mod mapping;
+pub mod spread;
 #[cfg(feature = "testing")]
 pub mod testing;
 #[cfg(feature = "toml")]

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::database::Table;
 use crate::mapping::Call;
+use crate::spread::Spread;
 use crate::work::adapt;
 use crate::{Column, Global, Host, Layout, Merging, Ordered, Result, RowWise, Source, Work};
 
@@ -104,6 +105,9 @@ pub struct Outline {
     /// The file that it stands for, if its role is [`Mapping`](crate::mapping::Role::Mapping).
     #[serde(default)]
     pub call: Option<Call>,
+    /// How its work can be shared among the tasks of a cluster.
+    #[serde(default)]
+    pub spread: Spread,
 }
 
 /// What a step is told when it starts. Its side inputs are complete by then.
@@ -183,6 +187,7 @@ impl Plan {
             remarks: Vec::new(),
             equivalent: None,
             call: None,
+            spread: Spread::default(),
         };
         Self { outline, start }
     }
@@ -257,6 +262,12 @@ impl Plan {
     /// See [`Outline::call`].
     pub fn calling(mut self, call: Call) -> Self {
         self.outline.call = Some(call);
+        self
+    }
+
+    /// See [`Spread`].
+    pub fn spreading(mut self, spread: Spread) -> Self {
+        self.outline.spread = spread;
         self
     }
 

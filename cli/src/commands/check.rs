@@ -9,7 +9,7 @@ use samovar_plugin_api::Error;
 
 use crate::commands::repo::Choice;
 use crate::fault::Fault;
-use crate::options::Params;
+use crate::options::{EngineChoice, Params};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -18,6 +18,8 @@ pub struct Args {
     files: Vec<PathBuf>,
     #[command(flatten)]
     params: Params,
+    #[command(flatten)]
+    engine: EngineChoice,
     #[command(flatten)]
     repository: Choice,
     /// Test no connection, and do not require that input files exist
@@ -80,7 +82,8 @@ fn check(
     bad_rows: Option<Arc<BadRows>>,
     registry: &Arc<Registry>,
 ) -> Result<Vec<String>, Vec<Report>> {
-    let settings = args.params.settings(file).map_err(|report| vec![report])?;
+    let settings = args.params.settings(file).and_then(|settings| args.engine.settle(&args.params, file, settings));
+    let settings = settings.map_err(|report| vec![report])?;
     let mut settings = Settings { offline: args.offline, tests_connections: true, ..settings };
     // `samovar check *.toml` names the project's file too, which has now been checked as what it is.
     if file.file_name().is_some_and(|name| name == PROJECT_FILE) && file.is_file() {
@@ -99,6 +102,10 @@ fn check(
         let fields = step.fields.iter().map(|field| format!("{} ({})", field.name, field.kind));
         let fields = args.fields.then(|| fields.collect::<Vec<_>>().join(", "));
         lines.extend(fields.iter().chain(&step.remarks).map(|line| format!("{}: {line}", step.name)));
+    }
+    if settings.cluster.is_some() {
+        let planned = Planned::new(&loaded, registry, Settings { log: None, ..settings.clone() }, &Goal::Tables);
+        lines.extend(planned.and_then(|planned| planned.stages()).map_err(|report| vec![report])?);
     }
     if args.data {
         let planned = Planned::new(&loaded, registry, Settings { bad_rows, ..settings }, &Goal::Rehearsal);

@@ -18,3 +18,4 @@ pub mod schedule;
 pub mod sql;
 pub mod steps;
 pub mod test;
+pub mod worker;

@@ -1,6 +1,7 @@
 //! Copies files from S3 and the web to this machine, and to S3. Each call blocks until it is done or the run is stopped.
 
 mod s3;
+mod upload;
 mod web;
 
 use std::fmt::Write;
@@ -11,7 +12,7 @@ use std::time::Duration;
 use samovar_plugin_api::{Error, Result};
 use tokio::runtime::{Builder, Runtime};
 
-pub use s3::Upload;
+pub use upload::{Unfinished, Upload};
 
 /// How long a server may be silent.
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -37,6 +38,12 @@ impl Access {
             None => self.wait(web::download(address, to)),
         };
         copied.map_err(|cause| failure("read", address, cause))
+    }
+
+    /// Removes an object in S3.
+    pub fn remove(&self, address: &str) -> Result<()> {
+        let removed = s3::Object::at(address).map_or(Ok(()), |object| self.wait(object.remove(&self.variables)));
+        removed.map_err(|cause| failure("remove", address, cause))
     }
 
     fn wait<T>(&self, work: impl Future<Output = Outcome<T>>) -> Outcome<T> {

@@ -19,6 +19,7 @@ use super::sessions::{Borrower, Sessions};
 use super::{Log, Resources, Settings};
 use crate::events::{Events, Subject};
 use crate::job::run_any;
+use crate::project::RunConfiguration;
 use crate::repository::Repository;
 use crate::{AnyFile, Finished, Goal, Heading, Registry, Report, blank_secrets, printable};
 
@@ -90,6 +91,16 @@ pub fn run(caller: &Arc<Resources>, step: Borrower, path: PathBuf, child: &Child
     };
     may_go_on()?;
     let (record, handover) = (Arc::new(Record::new(child)?), Arc::new(Handover::new(child.handed.clone())?));
+    let chosen = match &child.run_configuration {
+        Some(name) => {
+            caller.settings.environment.run_configuration(name).map_err(|error| error.with_key("run-configuration"))?
+        }
+        // A step's files share its transaction, and may be run for each row.
+        None => RunConfiguration {
+            cluster: caller.settings.cluster.clone().filter(|_| caller.calls.is_some()),
+            ..<_>::default()
+        },
+    };
     let loaded = match &child.injection {
         None => family.load(&path, &caller.settings.repository, &caller.settings.events).map(Some),
         Some(injection) => AnyFile::injected(&path, injection, &caller.settings.repository, &family.registry)
@@ -106,7 +117,9 @@ pub fn run(caller: &Arc<Resources>, step: Borrower, path: PathBuf, child: &Child
         let (resources, variables, handover) = (caller.clone(), Arc::new(variables), handover.clone());
         let settings = Settings {
             params,
-            threads: NonZero::new(caller.threads),
+            threads: chosen.threads.or(NonZero::new(caller.threads)),
+            memory: chosen.memory.or(caller.settings.memory),
+            cluster: chosen.cluster.clone(),
             log: Some(log(caller.settings.log.clone(), file.name(), record.clone())),
             caller: Some(Caller { resources, sessions: sessions(caller, &step), variables, handover }),
             ..caller.settings.clone()

@@ -12,7 +12,9 @@ mod reach;
 mod scopes;
 mod sessions;
 mod step;
+mod step_paths;
 mod stop;
+mod surroundings;
 mod temporary;
 mod variables;
 
@@ -26,7 +28,7 @@ use parking_lot::Mutex;
 use samovar_plugin_api::database::Session;
 use samovar_plugin_api::job::Handed;
 use samovar_plugin_api::{Error, LogLevel, Result};
-use samovar_remote::Access;
+use samovar_remote::{Access, Unfinished, Upload};
 
 pub use self::children::Caller;
 use self::children::Family;
@@ -35,8 +37,8 @@ pub use self::connections::missing_driver::is_java_only;
 use self::connections::{Connections, Resolved};
 use self::downloads::Downloads;
 pub use self::entry::{Calls, ChildFailure};
-pub use self::files::resolve;
-use self::files::{Ready, StagedFiles};
+use self::files::{Ready, Retired, StagedFiles};
+pub use self::files::{resolve, takes_rows_as_they_come};
 pub use self::handover::{Handover, concatenated, each_once};
 use self::memory::Budget;
 pub use self::reach::{Answers, ONLY_A_RUN, Reach};
@@ -46,6 +48,7 @@ pub use self::sessions::Spares;
 use self::sessions::{Borrower, Sessions, Terms, after_commits};
 pub use self::step::{StepHost, Uses};
 use self::stop::Stop;
+pub use self::surroundings::Surroundings;
 pub use self::temporary::Temporary;
 pub use self::variables::Variables;
 pub use self::variables::{built_in as built_in_variables, literal};
@@ -53,8 +56,9 @@ use crate::events::Events;
 use crate::log_tables::Numbered;
 use crate::model::PathsFrom;
 use crate::repository::{Lookup, Repository};
+use crate::spread::Launcher;
 use crate::testing::Doubles;
-use crate::{BadRows, DryRun, Environment, Heading, Loaded, Registry, Sample};
+use crate::{BadRows, ClusterSettings, DryRun, Environment, Heading, Loaded, Registry, Sample};
 
 /// What the names of the variables start with that say how to reach S3.
 const AWS: &str = "AWS_";
@@ -75,6 +79,10 @@ pub struct Settings {
     pub threads: Option<NonZero<usize>>,
     /// The memory budget in bytes. By default, half of what the machine or container has.
     pub memory: Option<usize>,
+    /// The cluster that transformations run on.
+    pub cluster: Option<Arc<ClusterSettings>>,
+    /// Without it all runs on this machine, whatever the run configurations say.
+    pub launcher: Option<Arc<dyn Launcher>>,
     /// Plan without asking any database or checking that files exist.
     pub offline: bool,
     /// While planning, also connect with each used connection that no step needs yet, unless offline.
@@ -269,7 +277,25 @@ impl Resources {
         }
     }
 
-    fn access(&self) -> Access {
+    pub fn registry(&self) -> &Registry {
+        &self.family.registry
+    }
+
+    /// For each file that a finished step of this run or of a caller has written, where it is for now.
+    pub fn staged_files(&self) -> HashMap<PathBuf, PathBuf> {
+        self.chain().flat_map(|run| run.files.finished()).collect()
+    }
+
+    pub fn take_over(&self, upload: Unfinished) -> Result<(PathBuf, Upload)> {
+        Ok((upload.address.clone().into(), Upload::take_over(self.access().into(), upload)?))
+    }
+
+    /// Has the commit remove these files, unless it replaces them, once those of `owner` are in place.
+    pub fn retire(&self, owner: Owner, files: Vec<PathBuf>) {
+        self.files.retire(Retired { owner, files, access: self.access() });
+    }
+
+    pub fn access(&self) -> Access {
         let mut variables: Vec<_> =
             self.all_variables().into_iter().filter(|(name, _)| name.starts_with(AWS)).collect();
         variables.sort();

@@ -8,6 +8,7 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::Mutex;
 use samovar_plugin_api::database::{Profile, Session};
 use samovar_plugin_api::job::{Child, Handed, Outcome, ResultFile, ResultRows, Scope};
+use samovar_plugin_api::spread::{Task, Told};
 use samovar_plugin_api::{Batch, Error, Host, LogLevel, Result, Staging};
 use samovar_toolkit::encoding::Encoding;
 use samovar_toolkit::paths;
@@ -16,6 +17,7 @@ use super::connections::Resolved;
 use super::files::{STANDARD_OUTPUT, resolve};
 use super::reach::Replay;
 use super::sessions::Borrower;
+use super::surroundings::Asked;
 use super::{Owner, Resources, Settings, children, handover};
 use crate::run::{Queue, guarded};
 
@@ -35,7 +37,11 @@ pub struct StepHost {
     pub sides: OnceLock<Vec<Option<Arc<Queue>>>>,
     /// Those of an entry, as text.
     pub options: OnceLock<String>,
-    resources: Arc<Resources>,
+    /// What it has told of its [task](Self::assign).
+    pub told: Mutex<Option<Told>>,
+    task: Mutex<Option<Task>>,
+    asked: Mutex<Asked>,
+    pub(super) resources: Arc<Resources>,
     step: String,
     copy: (usize, usize),
     /// The variables that the step asked for while planning, and that have no value.
@@ -66,12 +72,35 @@ impl StepHost {
             withheld: Mutex::default(),
             sides: OnceLock::new(),
             options: OnceLock::new(),
+            told: Mutex::default(),
+            task: Mutex::default(),
+            asked: Mutex::default(),
             resources: resources.clone(),
             step: step.to_owned(),
             copy,
             missing: Mutex::default(),
             uses: Mutex::default(),
         })
+    }
+
+    pub fn name(&self) -> &str {
+        &self.step
+    }
+
+    /// Gives the step a part in a run on a cluster.
+    pub fn assign(&self, task: Task) {
+        *self.task.lock() = Some(task);
+    }
+
+    pub fn asked<T>(&self, look: impl FnOnce(&Asked) -> T) -> T {
+        look(&self.asked.lock())
+    }
+
+    /// Keeps something of the step's planning, if it may have to be planned again on a cluster.
+    pub fn note(&self, change: impl FnOnce(&mut Asked)) {
+        if self.resources.settings.cluster.is_some() && !self.is_running() {
+            change(&mut self.asked.lock());
+        }
     }
 
     /// The result of some planning, unless that met a variable with no value, which is then the likelier cause.
@@ -107,7 +136,7 @@ impl StepHost {
 
     /// Fails if `text` holds a variable that was asked for, and has no value. An entry is not planned, so this is asked
     /// of its paths and values before they do harm.
-    fn refuse_unfilled(&self, text: &str) -> Result<()> {
+    pub(super) fn refuse_unfilled(&self, text: &str) -> Result<()> {
         let missing = self.missing.lock();
         let unfilled = missing.iter().find(|name| self.is_running() && text.contains(&format!("${{{name}}}")));
         unfilled.map_or(Ok(()), |name| Err(self.resources.variables.missing(name)))
@@ -162,6 +191,7 @@ impl Host for StepHost {
     }
 
     fn variable(&self, name: &str) -> Option<String> {
+        self.note(|asked| _ = asked.variables.insert(name.to_owned()));
         let variables = &self.resources.variables;
         let value = match name {
             "Internal.Step.Name" => {
@@ -204,26 +234,7 @@ impl Host for StepHost {
     }
 
     fn path(&self, text: &str) -> Result<PathBuf> {
-        self.refuse_unfilled(text)?;
-        if text.starts_with("~/") {
-            let error = Error::new("only a shell takes `~` for the home folder").with_value(text);
-            return Err(error.with_help("write `${user.home}` in its place"));
-        }
-        if text == "-" {
-            return Ok(text.into());
-        }
-        if let Some(mapped) = self.resources.settings.environment.paths.apply(text) {
-            return Ok(mapped);
-        }
-        // Entries work on the disk itself.
-        if paths::is_remote(text) && self.resources.calls.is_none() {
-            crate::secrets::remember_in_address(text);
-            return Ok(text.into());
-        }
-        // A test needs no map for a Windows path, since it will not open it.
-        let is_test = self.resources.settings.doubles.is_some();
-        let local = paths::local(text).or_else(|error| is_test.then(|| text.replace('\\', "/").into()).ok_or(error));
-        self.resources.lookup.settle(self.resources.folder.join(local?))
+        self.settle(text).inspect(|path| self.note(|asked| _ = asked.paths.insert(text.to_owned(), path.clone())))
     }
 
     fn stage_file(&self, target: &Path, staging: Staging) -> Result<PathBuf> {
@@ -250,23 +261,9 @@ impl Host for StepHost {
     }
 
     fn readable(&self, path: &Path) -> PathBuf {
-        if let Some(double) = self.resources.settings.doubles.as_ref().and_then(|doubles| doubles.file(path)) {
-            return double;
-        }
-        let stand_in = self.resources.settings.dry_run.as_ref().and_then(|dry_run| dry_run.written_for(path));
-        let written = stand_in.as_deref().unwrap_or(path);
-        let mut copies = self.resources.chain().map(|run| run.files.readable(self.owner, written));
-        let copy = copies.find(|copy| copy != written).or_else(|| stand_in.clone().filter(|file| file.exists()));
-        if let Some(copy) = copy.or_else(|| self.resources.lookup.script(path)) {
-            return copy;
-        }
-        self.resources.files.note_read(path);
-        let reached = match paths::is_remote(path) {
-            true => self.resources.download(path),
-            false => self.resources.admit(path).map(|()| path.to_owned()),
-        };
-        // No file has the empty path.
-        reached.map_err(|refusal| _ = self.withheld.lock().get_or_insert(refusal)).unwrap_or_default()
+        let content = self.content_of(path);
+        self.note(|asked| _ = asked.files.insert(path.to_owned(), content.clone()));
+        content
     }
 
     fn temporary_path(&self) -> Result<PathBuf> {
@@ -347,6 +344,7 @@ impl Host for StepHost {
     }
 
     fn handed(&self) -> Result<Handed> {
+        self.note(|asked| asked.what_was_handed = true);
         if self.resources.settings.expects_any_caller {
             return Err(Error::unanswered("it takes what a caller hands it"));
         }
@@ -379,6 +377,14 @@ impl Host for StepHost {
             Ok(path) => children::run(&self.resources, self.borrower(), path, child),
             Err(error) => Ok(Outcome::failed(error)),
         }
+    }
+
+    fn task(&self) -> Option<Task> {
+        self.task.lock().clone()
+    }
+
+    fn tell(&self, told: Told) {
+        *self.told.lock() = Some(told);
     }
 
     fn database_awaited(&self, connection: &str) -> bool {

@@ -125,6 +125,11 @@ impl<'a> Check<'a> {
                     Err(error) => errors.push(error),
                 }
             }
+            let configuration =
+                entry.config.get("run-configuration").and_then(Value::as_str).filter(|name| !name.contains("${"));
+            let unknown =
+                configuration.and_then(|name| foresight.resources.settings.environment.run_configuration(name).err());
+            errors.extend(unknown.map(|error| error.with_key("run-configuration")));
             let mut called = Vec::new();
             for key in keys_of_entry(entry, self.registry) {
                 let Some(Value::String(text)) = entry.config.get(&key) else { continue };

@@ -111,7 +111,8 @@ pub fn after_failure(failed: &Path, message: &str, id: Option<&str>, registry: &
     let values = values.iter().map(|value| Scalar::Text(literal(value)));
     environment.variables.extend(TOLD.map(String::from).into_iter().zip(values));
     let (environment, events) = (Arc::new(environment), Events::default());
-    let own = Settings { params: Vec::new(), arguments: Vec::new(), environment, events, ..settings.clone() };
+    let own =
+        Settings { params: Vec::new(), arguments: Vec::new(), environment, events, cluster: None, ..settings.clone() };
     let ran = AnyFile::open(path, registry).and_then(|file| run(&file, registry, own, &Goal::Run, None));
     if let (Err(report), Some(log)) = (ran, &settings.log) {
         log(LogLevel::Error, "on-failure", &report.as_message());

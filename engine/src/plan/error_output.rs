@@ -1,12 +1,13 @@
 //! A step's error output: the fields that it adds to a rejected row, and how many such rows are too many.
 
 use samovar_plugin_api::{Field, Layout, Origin, OutputField, Planner, Result, Setting, Type};
+use serde::{Deserialize, Serialize};
 
 use crate::model::{ErrorFields, ErrorOutput};
 use crate::stream::{Stream, StreamField};
 
 /// What an added field tells. See [`ErrorFields`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Detail {
     Count,
     Message,
@@ -17,7 +18,7 @@ pub enum Detail {
     Text,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Limits {
     pub max: Option<u64>,
     pub max_percent: Option<u64>,

@@ -8,10 +8,11 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use samovar_plugin_api::{Error, Kind, Outline, Starter};
+use serde::{Deserialize, Serialize};
 
 use super::error_output::{Detail, Limits};
 use crate::host::StepHost;
-use crate::run::{LazyColumn, Partition, Queue};
+use crate::run::{Inlet, LazyColumn, Outlet, Partition, Queue};
 use crate::stream::Stream;
 
 pub type NodeId = usize;
@@ -50,6 +51,7 @@ pub struct Instance {
     pub errors: Option<ErrorPort>,
 }
 
+#[derive(Clone, Serialize, Deserialize)]
 pub struct ErrorPort {
     pub port: PortId,
     pub details: Vec<Detail>,
@@ -77,6 +79,10 @@ pub enum Op {
     Merge(InstanceId),
     /// Root: gives the rows of its queues, one queue after the other.
     Drain,
+    /// Root: gives the morsels that another process has sent.
+    Receive(Box<dyn Inlet>),
+    /// Sends what a morsel has on its inputs to another process.
+    Send(Box<dyn Outlet>),
     /// Passes rows to a row-wise, ordered or global step.
     Process(InstanceId),
     /// Fails once the step just before it has rejected too many rows.
@@ -130,14 +136,30 @@ impl Graph {
         &self.nodes[self.stages[stage].nodes[0]]
     }
 
+    /// Works out anew which nodes take each port, and which queues each stage fills, from the nodes that the stages list.
+    pub fn relink(&mut self) {
+        self.ports.iter_mut().for_each(|port| port.takers.clear());
+        for (id, stage) in self.stages.iter_mut().enumerate() {
+            stage.fills.clear();
+            for &node in &stage.nodes {
+                let Node { op, inputs, outputs, .. } = &self.nodes[node];
+                inputs.iter().for_each(|port| self.ports[*port].takers.push(node));
+                outputs.iter().for_each(|port| self.ports[*port].stage = id);
+                stage.fills.extend(outputs.iter().filter(|_| matches!(op, Op::Enqueue)));
+            }
+        }
+        self.ports.iter_mut().for_each(|port| port.takers.sort_unstable());
+    }
+
     /// Whether morsels must pass the node one at a time, in their order.
     pub fn is_ordered(&self, node: &Node) -> bool {
         match node.op {
             Op::Process(instance) => self.instances[instance].outline.kind == Kind::Ordered,
-            Op::Limit(_) | Op::Deal | Op::Enqueue | Op::Collect { .. } => true,
+            Op::Limit(_) | Op::Deal | Op::Enqueue | Op::Send(_) | Op::Collect { .. } => true,
             Op::Read(_)
             | Op::Merge(_)
             | Op::Drain
+            | Op::Receive(_)
             | Op::Parse(_)
             | Op::Refuse(_)
             | Op::Partition(_)

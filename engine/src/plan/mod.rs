@@ -96,10 +96,8 @@ impl Planned {
     fn plan(loaded: &Loaded, registry: &Arc<Registry>, settings: Settings, goal: &Goal) -> Result<Self, Report> {
         let (document, goal) =
             (loaded.document.clone(), if settings.dry_run.is_some() { &Goal::Rehearsal } else { goal });
-        let settings = Settings {
-            read_only: settings.read_only || matches!(goal, Goal::Preview { .. } | Goal::Rehearsal | Goal::Test),
-            ..settings
-        };
+        let read_only = settings.read_only || matches!(goal, Goal::Preview { .. } | Goal::Rehearsal | Goal::Test);
+        let settings = Settings { read_only, cluster: settings.cluster.filter(|_| !read_only), ..settings };
         let resources = Resources::new(loaded, registry, settings).map_err(|error| document.fault(error))?;
         let (mut whole, mut problems) = Inlined::new(loaded, registry, &resources, goal);
         let doubles = resources.settings.doubles.as_deref();
@@ -158,6 +156,12 @@ impl Planned {
         &self.steps
     }
 
+    /// A line for each part of a run on the settings' cluster: its steps, where they run, and why. It has none if some
+    /// steps are planned only once the run has begun, which with the goal [`Tables`](Goal::Tables) none is.
+    pub fn stages(&self) -> Result<Vec<String>, Report> {
+        crate::spread::describe(&self.graph, &self.resources, &self.metrics).map_err(|error| self.document.fault(error))
+    }
+
     pub fn metrics(&self) -> Arc<Metrics> {
         self.metrics.clone()
     }
@@ -187,6 +191,11 @@ impl Planned {
             return Err(self.report(problems));
         }
         self.ready_tables()?;
+        let spread = crate::spread::spread(&mut self.graph, &self.resources, &self.metrics);
+        if let Err(error) = spread {
+            let undone = self.resources.abort(&[]).err();
+            return Err(self.report([error].into_iter().chain(undone).flat_map(|to| Problem::each(None, to)).collect()));
+        }
         let ran = crate::run::run(&self.graph, &self.resources, &self.metrics);
         if ran.problems.is_empty() { Ok(ran.collected) } else { Err(self.report(ran.problems)) }
     }

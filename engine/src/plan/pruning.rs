@@ -12,7 +12,7 @@ pub fn prune(graph: &mut Graph) {
             // What a global step needs is settled at the node that feeds it.
             Op::Read(instance) if graph.instances[*instance].outline.kind == Kind::Global => {}
             Op::Read(instance) | Op::Merge(instance) | Op::Process(instance) => prune_step(graph, *instance),
-            Op::Limit(_) | Op::Refuse(_) => {}
+            Op::Limit(_) | Op::Refuse(_) | Op::Receive(_) | Op::Send(_) => {}
             Op::Collect { .. } => graph.ports[inputs[0]].needed.fill(true),
             Op::Partition(partition) => {
                 graph.ports[inputs[0]].needed[partition.field] = true;

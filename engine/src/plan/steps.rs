@@ -171,7 +171,10 @@ impl<'a> Planning<'a> {
         let count = if has_double { 1 } else { host.planning(uses, || copies_of(step, &settings))? };
         let copies = (0..count).map(|copy| {
             let host = StepHost::new(resources, self.name, (copy, count));
-            let mut plan = host.planning(uses, || guarded(|| step_type.plan(&config, shown.clone(), host.clone())));
+            let mut plan = host.planning(uses, || {
+                host.note(|asked| (asked.config, asked.inputs) = (config.clone(), shown.clone()));
+                guarded(|| step_type.plan(&config, shown.clone(), host.clone()))
+            });
             if let Some(doubles) = doubles {
                 let (name, category, input) = (self.name, step_type.descriptor().category, &shown[MAIN].fields);
                 let (uses_database, outputs) = (!uses.databases.is_empty(), self.outputs_taken());

@@ -2,6 +2,7 @@
 
 mod path_maps;
 pub(crate) mod replacements;
+mod run_configurations;
 
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
@@ -13,6 +14,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 pub use self::path_maps::PathMaps;
+pub use self::run_configurations::{ClusterSettings, RunConfiguration};
+use self::run_configurations::{LOCAL, Written};
 use crate::load::{read, toml};
 use crate::model::connection::{Spelling, either_spelling};
 use crate::model::{Connection, Outside, Scalar, Sensitive};
@@ -32,7 +35,8 @@ pub struct Project {
     pub log_level: Option<LogLevel>,
     pub time_zone: Option<String>,
     pub commit_every: Option<NonZero<u64>>,
-    /// The one that `threads` and `memory` follow.
+    pub cluster: Option<Arc<ClusterSettings>>,
+    /// The one that `threads`, `memory` and `cluster` follow.
     pub run_configuration: Option<String>,
     /// The names that can be chosen.
     pub environments: Vec<String>,
@@ -57,6 +61,7 @@ pub struct Environment {
     pub properties: Vec<(String, String)>,
     /// Where the database repository is, for [`Store::new`].
     pub repository: Option<String>,
+    pub(crate) run_configurations: IndexMap<String, RunConfiguration>,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -69,16 +74,8 @@ struct File {
     #[serde(flatten)]
     shared: Layer,
     environments: IndexMap<String, Layer>,
-    run_configurations: IndexMap<String, RunConfiguration>,
+    run_configurations: IndexMap<String, Written>,
     replace: replacements::Replace,
-}
-
-/// What a run may use of the machine. It beats the settings.
-#[derive(Default, Deserialize, JsonSchema)]
-#[serde(default)]
-struct RunConfiguration {
-    threads: Option<i64>,
-    memory: Option<String>,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -126,7 +123,7 @@ impl Project {
         let fault = |path: &Path, error| Document::at(path).fault(error);
         let path = match (find(pipeline).map_err(|error| fault(pipeline, error))?, chosen, configuration) {
             (Some(path), ..) => path,
-            (None, None, None) => return Ok(Self::default()),
+            (None, None, None | Some(LOCAL)) => return Ok(Self::default()),
             (None, None, Some(name)) => {
                 let error = format!("there is no run configuration `{name}`, since there is no {PROJECT_FILE}");
                 return Err(fault(
@@ -183,11 +180,12 @@ impl File {
             let known = self.environments.keys().map(String::as_str);
             (!self.environments.contains_key(name)).then(|| error.suggesting(name, "environments", known))
         };
-        let unknown_configuration = |name: &str| {
-            let error = Error::new(format!("there is no run configuration `{name}`"));
-            let known = self.run_configurations.keys().map(String::as_str);
-            (!self.run_configurations.contains_key(name)).then(|| error.suggesting(name, "run configurations", known))
-        };
+        let (mut configured, mut faults) = (Environment::default(), Vec::new());
+        for (name, written) in std::mem::take(&mut self.run_configurations) {
+            let checked = written.checked(&format!("run-configurations.{name}"), folder);
+            configured.run_configurations.insert(name, checked.map_err(|error| faults.push(error)).unwrap_or_default());
+        }
+        let unknown_configuration = |name: &str| configured.run_configuration(name).err();
         // A mistake in the settings of production should show in development too.
         let named = self.environments.iter().map(|(name, layer)| (format!("environments.{name}.settings"), layer));
         let layers = [("settings".to_owned(), &self.shared)].into_iter().chain(named);
@@ -195,11 +193,7 @@ impl File {
             let unknown = settings.run_configuration.as_deref().and_then(unknown_configuration);
             settings.faults(&key).into_iter().chain(unknown.map(|to| to.with_key(format!("{key}.run-configuration"))))
         });
-        let configured = self.run_configurations.iter().flat_map(|(name, RunConfiguration { threads, memory })| {
-            let as_settings = Defaults { threads: *threads, memory: memory.clone(), ..Defaults::default() };
-            as_settings.faults(&format!("run-configurations.{name}"))
-        });
-        let errors = errors.chain(configured).chain(configuration.and_then(unknown_configuration));
+        let errors = errors.chain(faults).chain(configuration.and_then(unknown_configuration));
         let is_on_disk = self.shared.settings.repository.is_none();
         let errors = errors.chain(replacements::faults(&self.replace, folder).filter(|_| is_on_disk));
         let default = self.default_environment.as_deref();
@@ -209,7 +203,7 @@ impl File {
         }
 
         let environments = self.environments.keys().cloned().collect();
-        let run_configurations = self.run_configurations.keys().cloned().collect();
+        let run_configurations = configured.run_configurations.keys().cloned().collect();
         let stronger = chosen.or(default).and_then(|name| self.environments.swap_remove(name)).unwrap_or_default();
         let Layer { mut variables, mut connections, paths: maps, settings: weaker } = self.shared;
         let mut paths = PathMaps::default();
@@ -226,8 +220,11 @@ impl File {
         let repository = stronger.repository.or(weaker.repository).map(|place| Store::anchored(place, folder));
         let run_configuration =
             configuration.map(str::to_owned).or(stronger.run_configuration).or(weaker.run_configuration);
-        let RunConfiguration { threads, memory } =
-            run_configuration.as_ref().and_then(|name| self.run_configurations.swap_remove(name)).unwrap_or_default();
+        let RunConfiguration { threads, memory, cluster } = run_configuration
+            .as_deref()
+            .map(|name| configured.run_configuration(name))
+            .transpose()?
+            .unwrap_or_default();
         Ok(Project {
             environment: Arc::new(Environment {
                 name: chosen.or(default).map(str::to_owned),
@@ -238,10 +235,11 @@ impl File {
                 paths,
                 on_failure: stronger.on_failure.or(weaker.on_failure).filter(|to| *to != *"").map(|to| folder.join(to)),
                 encoding: stronger.encoding.or(weaker.encoding),
-                properties: vec![],
+                ..configured
             }),
-            threads: threads.or(stronger.threads).or(weaker.threads).and_then(|count| NonZero::new(count as usize)),
-            memory: memory.or(stronger.memory).or(weaker.memory).as_deref().map(memory_size).transpose()?,
+            threads: threads.or(stronger.threads.or(weaker.threads).and_then(|count| NonZero::new(count as usize))),
+            memory: memory.or(stronger.memory.or(weaker.memory).as_deref().map(memory_size).transpose()?),
+            cluster,
             log_level: stronger.log_level.or(weaker.log_level),
             time_zone: stronger.time_zone.or(weaker.time_zone),
             commit_every: stronger.commit_every.or(weaker.commit_every).and_then(|rows| NonZero::new(rows as u64)),

@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 
 use samovar_plugin_api::{Error, Result};
 use samovar_toolkit::paths::{is_of_windows, plain};
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct PathMaps(Vec<PathMap>);
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 struct PathMap {
     /// The names of the folders. One from the root starts with an empty one.
     from: Vec<String>,

@@ -13,7 +13,8 @@ use super::morsel::Morsel;
 use super::places::locate;
 use super::values::LINE;
 use crate::Problem;
-use crate::plan::graph::{NodeId, Op, StageId};
+use crate::plan::graph::{NodeId, StageId};
+use crate::report::RowNumber;
 
 /// Orders problems: whether it only kept the evidence from being written, whether it only follows from another, and its
 /// stage's place in the order.
@@ -22,9 +23,13 @@ pub type Rank = (bool, bool, usize);
 pub struct Failure {
     pub node: NodeId,
     pub morsel: u64,
+    /// As the morsel was told, if it came from another process.
+    pub rows_before: Option<u64>,
     /// The row's position in the morsel, if the fault is in a row.
     pub position: Option<u32>,
     pub error: Error,
+    /// The whole problem, if another process has met it.
+    pub passed: Option<Box<Problem>>,
 }
 
 /// Which rows of a morsel a failure leaves.
@@ -66,7 +71,8 @@ impl Run<'_> {
         if let Some(instance) = self.graph.nodes[node].instance().filter(|_| position.is_none()) {
             self.instances[instance].broken.store(true, Relaxed);
         }
-        self.record(morsel.stage, Failure { node, morsel: morsel.number, position, error });
+        let rows_before = morsel.origin.rows_before;
+        self.record(morsel.stage, Failure { node, morsel: morsel.number, rows_before, position, error, passed: None });
     }
 
     pub(super) fn record(&self, stage: StageId, failure: Failure) {
@@ -99,20 +105,19 @@ impl Run<'_> {
 
     /// Makes the stage's failure the run's. `sizes` has the count of rows in each of the stage's morsels.
     pub(super) fn confirm_failure(&self, stage: StageId, sizes: &[usize]) {
-        let Some(Failure { node, morsel, position, error }) = self.stages[stage].failure.lock().take() else { return };
+        let Some(failure) = self.stages[stage].failure.lock().take() else { return };
+        let Failure { node, morsel, rows_before, position, error, passed } = failure;
         let name = |node: &crate::plan::graph::Node| &self.metrics.0[node.step].name;
-        let root = self.graph.root(stage);
-        let row =
-            position.filter(|position| *position != NO_POSITION && !matches!(root.op, Op::Drain)).map(|position| {
-                let before: usize = sizes.iter().take(morsel as usize).sum();
-                format!("row {} of `{}`", before + position as usize + 1, name(root))
-            });
+        let before = self.rows_before(stage, rows_before, || sizes.iter().take(morsel as usize).sum());
+        let row = position.filter(|position| *position != NO_POSITION).zip(before).map(|(position, before)| {
+            RowNumber { number: before + u64::from(position) + 1, step: name(self.graph.root(stage)).clone() }
+        });
         // An error that names its own row fails the run whatever error hops there are.
         let is_in_row = position.is_some_and(|at| at != NO_POSITION) && error.row.is_none();
         let rejected = is_in_row && self.graph.nodes[node].instance().is_some();
         let problem = Problem { row, rejected, ..Problem::new(Some(name(&self.graph.nodes[node])), error) };
         let rank = (self.graph.nodes[node].evidence && self.has_failed(), self.is_hindered(node), self.rank_of(stage));
-        self.problems.lock().push((rank, problem));
+        self.problems.lock().push((rank, passed.map_or(problem, |passed| *passed)));
         self.failed.store(true, Relaxed);
         self.resources.stop.fail();
     }

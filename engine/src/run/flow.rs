@@ -37,7 +37,7 @@ struct Turns {
 
 #[derive(Default)]
 pub struct Memory {
-    /// How many rows it has dealt or collected.
+    /// How many rows it has dealt, collected or seen pass.
     rows: usize,
     count: Count,
     pub collected: Vec<Batch>,
@@ -82,7 +82,7 @@ impl Run<'_> {
     }
 
     /// The rows on `port`. Its last taker removes them, which frees their memory early.
-    fn take(&self, morsel: &mut Morsel, node: NodeId, port: PortId) -> Option<Chunk> {
+    pub(super) fn take(&self, morsel: &mut Morsel, node: NodeId, port: PortId) -> Option<Chunk> {
         let inputs = &self.graph.nodes[node].inputs;
         let is_last =
             self.graph.ports[port].takers.last() == Some(&node) && inputs.iter().filter(|to| **to == port).count() == 1;
@@ -199,6 +199,10 @@ impl Run<'_> {
                 }
                 pushed?;
             }
+            Op::Send(outlet) => {
+                self.send(&**outlet, id, morsel, memory.rows)?;
+                memory.rows += morsel.rows;
+            }
             Op::Collect { limit, .. } => {
                 let room = limit - memory.rows;
                 let Some(chunk) = self.take(morsel, id, node.inputs[0]).filter(|_| room > 0) else { return Ok(()) };
@@ -214,6 +218,7 @@ impl Run<'_> {
             Op::Read(_)
             | Op::Merge(_)
             | Op::Drain
+            | Op::Receive(_)
             | Op::Parse(_)
             | Op::Refuse(_)
             | Op::Partition(_)

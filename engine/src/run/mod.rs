@@ -7,6 +7,7 @@
 mod appetite;
 mod bad_rows;
 mod chunk;
+mod crossing;
 mod exchange;
 mod failure;
 mod flow;
@@ -32,11 +33,14 @@ use samovar_plugin_api::{Batch, Error, Fields, Kind, Result, Work};
 
 use self::appetite::Appetite;
 pub use self::bad_rows::{BadRow, BadRows};
+pub use self::chunk::{Chunk, NO_POSITION};
+pub use self::crossing::{Crossing, Inlet, Origin, Outlet};
 use self::failure::{Failure, Rank};
 use self::flow::NodeState;
 pub use self::lazy::LazyColumn;
 use self::morsel::Morsel;
 pub use self::partition::Partition;
+pub use self::places::{Listed, Locator, locate};
 pub use self::queue::Queue;
 use self::roots::Progress;
 pub use self::sample::Sample;

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use samovar_plugin_api::{Error, Prepared};
 
 use super::chunk::Chunk;
+use super::crossing::Origin;
 use super::exchange::Presented;
 use super::places::Locator;
 use crate::plan::graph::{PortId, StageId};
@@ -23,6 +24,7 @@ pub struct Morsel {
     /// The run had failed before it started, so only the nodes that keep the evidence see it.
     pub after_failure: bool,
     pub locator: Locator,
+    pub origin: Origin,
     /// The rows on each port that a later node takes. A port with no rows is absent.
     pub ports: HashMap<PortId, Chunk>,
     /// The parallel share of the ordered step at which it waits.

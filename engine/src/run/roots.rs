@@ -123,6 +123,7 @@ impl Run<'_> {
                 other => other.map(|_| Some(Fed::Ended)),
             },
             Op::Merge(instance) => self.call(id, || self.merge(stage, instance, &mut progress, &mut out)),
+            Op::Receive(ref inlet) => Ok(self.receive(&**inlet, id, &mut morsel)),
             _ => self.drain(&mut progress, &mut morsel),
         };
         progress.ended |= matches!(fed, Ok(Some(Fed::Ended)) | Err(_));
@@ -131,7 +132,9 @@ impl Run<'_> {
         }
         progress.morsels += 1;
         match node.op {
-            Op::Drain => fed.err().into_iter().for_each(|error| self.fail(&mut morsel, id, Fault::InStep, error)),
+            Op::Drain | Op::Receive(_) => {
+                fed.err().into_iter().for_each(|error| self.fail(&mut morsel, id, Fault::InStep, error))
+            }
             _ => self.take_root_rows(&mut morsel, id, out, fed.map(drop)),
         }
         Fed::Morsel(morsel)

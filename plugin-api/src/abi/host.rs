@@ -11,6 +11,7 @@ use super::reply::{Answer, Reply, Status, ask, quietly, serve};
 use super::results::{answer_with_rows, ask_rows, lent_rows};
 use crate::database::{Profile, Session};
 use crate::job::{Child, Handed, Outcome, ResultFile, ResultRows, Scope};
+use crate::spread::{self, Told};
 use crate::{Batch, Error, Host, LogLevel, Result, Staging};
 
 /// In the order of the header's codes.
@@ -53,6 +54,8 @@ pub struct HostTable<S = ()> {
     pub variable_names: extern "C" fn(Handle<Self>, Reply) -> Status,
     pub blank_secrets: extern "C" fn(Handle<Self>, Text, Reply) -> Status,
     pub secret: extern "C" fn(Handle<Self>, Text, Reply) -> Status,
+    pub task: extern "C" fn(Handle<Self>, Reply) -> Status,
+    pub tell: extern "C" fn(Handle<Self>, Text, Reply) -> Status,
     state: S,
 }
 
@@ -93,6 +96,8 @@ impl HostRef {
             variable_names,
             blank_secrets,
             secret,
+            task,
+            tell,
             state,
         };
         Self(Handle::from_raw(Arc::into_raw(Arc::new(table))).erased())
@@ -142,6 +147,14 @@ extern "C" fn blank_secrets(host: Served, text: Text, reply: Reply) -> Status {
 
 extern "C" fn secret(host: Served, text: Text, reply: Reply) -> Status {
     serve(reply, || host.state.secret(&text.string()))
+}
+
+extern "C" fn task(host: Served, reply: Reply) -> Status {
+    serve(reply, || Answer::json(&host.state.task()))
+}
+
+extern "C" fn tell(host: Served, told: Text, reply: Reply) -> Status {
+    serve(reply, || told.parse("account of the task").map(|told| host.state.tell(told)))
 }
 
 extern "C" fn copy(host: Served, index: &mut usize, count: &mut usize) {
@@ -373,5 +386,13 @@ impl Host for HostRef {
         let mut outcome: Outcome = answer.parse("outcome")?;
         outcome.rows.batch = rows.unwrap_or_default();
         Ok(outcome)
+    }
+
+    fn task(&self) -> Option<spread::Task> {
+        ask(|reply| (self.0.task)(self.0, reply)).and_then(|task| task.parse("task")).ok()?
+    }
+
+    fn tell(&self, told: Told) {
+        _ = json(&told).and_then(|told| ask(|reply| (self.0.tell)(self.0, Text::of(&told), reply)));
     }
 }

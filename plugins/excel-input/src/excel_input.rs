@@ -208,7 +208,10 @@ impl Step for ExcelInput {
         }
         inputs.note_missing(self.missing_files.as_ref(), planner)?;
         let bad_lines = NoteFiles::plan(self.bad_lines.as_ref(), planner)?;
-        Ok(inputs.read_as(Tables { reads_all, bad_lines, host: Some(planner.host().clone()), ..tables }, self.taking))
+        let writes_notes = bad_lines.is_some();
+        let tables = Tables { reads_all, bad_lines, host: Some(planner.host().clone()), ..tables };
+        let plan = inputs.read_as(tables, self.taking);
+        Ok(if writes_notes { plan.spreading(samovar_plugin_api::spread::Spread::Here) } else { plan })
     }
 }
 

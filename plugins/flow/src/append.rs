@@ -2,6 +2,7 @@
 
 use samovar_plugin_api::Field;
 use samovar_plugin_api::prelude::*;
+use samovar_plugin_api::spread::Spread;
 
 use crate::whole_rows::emitted;
 
@@ -52,7 +53,8 @@ impl Step for Append {
             planner.read_at(HEAD, index);
             planner.read_at(TAIL, index);
         }
-        Ok(Plan::merging(planner.held(HEAD), |_| Ok(Chain { input: HEAD, received: None })))
+        let plan = Plan::merging(planner.held(HEAD), |_| Ok(Chain { input: HEAD, received: None }));
+        Ok(plan.spreading(Spread::Concatenates))
     }
 }
 

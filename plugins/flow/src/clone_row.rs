@@ -8,6 +8,7 @@ use samovar_plugin_api::arrow::array::types::Int64Type;
 use samovar_plugin_api::arrow::array::{BooleanArray, Int64Array, UInt32Array};
 use samovar_plugin_api::arrow::buffer::BooleanBuffer;
 use samovar_plugin_api::prelude::*;
+use samovar_plugin_api::spread::Spread;
 use samovar_plugin_api::{Column, Field, MAIN, Type};
 use samovar_toolkit::values::Conversion;
 
@@ -79,9 +80,12 @@ impl Step for CloneRow {
         };
         let (flag, number) = (add(&self.flag_field, Type::Boolean)?, add(&self.number_field, Type::Integer)?);
         let rows = Some(Batch::default());
-        Ok(Plan::merging(layout, move |_| {
+        // A bad count is told of by the number of its row.
+        let spread = if matches!(count, Count::Fixed(_)) { Spread::Main { input: MAIN } } else { Spread::ByKind };
+        let plan = Plan::merging(layout, move |_| {
             Ok(Cloning { count, flag, number, rows, clones: Vec::new(), next: (0, 0), seen: 0 })
-        }))
+        });
+        Ok(plan.spreading(spread))
     }
 }
 

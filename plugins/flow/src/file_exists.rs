@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use samovar_plugin_api::Host;
 use samovar_plugin_api::prelude::*;
+use samovar_plugin_api::spread::Spread;
 use samovar_toolkit::paths;
 
 /// Adds a Boolean field that says whether the file or folder that a row names exists.
@@ -53,7 +54,10 @@ impl Step for FileExists {
         let exists = layout.output(&planner.text(&self.into)?);
         let kind = self.kind_field.map(|name| planner.text(&name)).transpose()?.map(|name| layout.output(&name));
         let add_to_result = self.add_to_result;
-        Ok(Plan::ordered(layout, move |start| Ok((Search { path, exists, kind, add_to_result, host: start.host }, ()))))
+        let plan = Plan::ordered(layout, move |start| {
+            Ok((Search { path, exists, kind, add_to_result, host: start.host }, ()))
+        });
+        Ok(plan.spreading(Spread::Here))
     }
 }
 

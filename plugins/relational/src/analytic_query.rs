@@ -99,11 +99,13 @@ impl Step for AnalyticQuery {
         })?;
         let reach = |sign: isize| shifts.iter().fold(0, |reach, shift| reach.max(sign * shift.by)) as usize;
         let (behind, ahead) = (reach(-1), reach(1));
-        Ok(Plan::merging(layout, move |start| {
+        let spread = key.runs();
+        let plan = Plan::merging(layout, move |start| {
             let seen = SeenKeys::new(&key, self.keys_may_return, &start.host);
             let (batches, groups) = (Vec::new(), Vec::new());
             Ok(Window { key, seen, shifts, behind, ahead, batches, groups, kept: 0, gone: 0, ended: false })
-        }))
+        });
+        Ok(plan.spreading(spread))
     }
 }
 

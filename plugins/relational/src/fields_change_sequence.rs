@@ -62,10 +62,12 @@ impl Step for FieldsChangeSequence {
             Error::both(planner.value("start", &self.start), planner.value("increment", &self.increment))?;
         let (key, mut layout) = (Key::plan_or_whole_row(planner, &self.by)?, planner.carried());
         let output = layout.make(Field::new(&self.name, Type::Integer));
-        Ok(Plan::ordered(layout, move |run| {
+        let spread = key.runs();
+        let plan = Plan::ordered(layout, move |run| {
             let seen = SeenKeys::new(&key, true, &run.host);
             Ok((Numbering { key, start, increment, name: self.name, output }, (seen, None)))
-        }))
+        });
+        Ok(plan.spreading(spread))
     }
 }
 

@@ -2,6 +2,7 @@
 
 use samovar_expr::{Condition, Rule, Selector};
 use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
+use samovar_plugin_api::spread::Spread;
 use samovar_plugin_api::{
     Batch, Category, Error, Example, Input, Layout, MainInput, Merging, Need, Origin, Output, Plan, Planner, Result,
     Rows, Step, Taken,
@@ -62,13 +63,15 @@ impl Step for JoinRows {
 
     fn plan(self, planner: &mut Planner) -> Result<Plan> {
         let keys: Vec<_> = hops(planner).map(|input| (input, Vec::new())).collect();
+        let spread = Spread::Main { input: hops(planner).start };
         let (sides, mut layout) = (Side::plan(planner, &keys, &[])?, Layout::default());
         let joined: Vec<_> = sides.into_iter().map(|side| Joined::new(planner, side, false, &mut layout)).collect();
         let (source, key) = match (self.condition, self.rule) {
             (None, None) => {
                 return Ok(Plan::merging(layout, |start| {
                     Ok(Joining::new(joined, &start.host, |field| start.wants(field)))
-                }));
+                })
+                .spreading(spread));
             }
             (Some(source), None) => (Ok(source), "condition"),
             (None, Some(rule)) => (rule.to_rhai(&layout.fields()), "rule"),
@@ -88,7 +91,7 @@ impl Step for JoinRows {
             let product = Joining::new(joined, &start.host, |field| start.wants(field) || tested.contains(&field));
             Ok(Filtered { product, condition: condition.start(&start) })
         });
-        let plan = plan.with_remark(remark);
+        let plan = plan.with_remark(remark).spreading(spread);
         if key == "rule" { plan.same_as(Self::TYPE, &Self { condition: Some(source), rule: None }) } else { Ok(plan) }
     }
 }

@@ -3,6 +3,7 @@
 use samovar_plugin_api::arrow::array::ArrayRef;
 use samovar_plugin_api::arrow::schema::DataType;
 use samovar_plugin_api::kettle::Element;
+use samovar_plugin_api::spread::{KeyField, Spread};
 use samovar_plugin_api::{Batch, Column, Error, Field, Layout, MAIN, Output, Planner, Result};
 use samovar_toolkit::keys::{HashKeys, KeyFormat, KeyPart};
 use samovar_toolkit::values::{Formatter, Value};
@@ -46,6 +47,17 @@ impl Key {
     /// The names under `<group>`, as all of Kettle's grouping steps have them.
     pub fn kettle_group(step: &Element) -> Result<Vec<String>> {
         step.each("group/field", |field| field.required("name"))
+    }
+
+    /// The fields as the engine is told of them.
+    pub fn fields(&self) -> Vec<KeyField> {
+        let field = |(column, part): (&Column, &KeyPart)| KeyField { marks: part.marks, ..column.into() };
+        self.columns.iter().zip(self.format.parts()).map(field).collect()
+    }
+
+    /// That of a step which works on each run of rows with this key by itself.
+    pub fn runs(&self) -> Spread {
+        Spread::Runs { key: self.fields() }
     }
 
     pub fn arrays(&self, batch: &Batch) -> Result<Vec<ArrayRef>> {

@@ -88,10 +88,11 @@ impl Step for MergeJoin {
     fn plan(self, planner: &mut Planner) -> Result<Plan> {
         let (left, right) = self.keys.into_iter().map(|key| (key.left, key.right)).unzip();
         let sides = Side::plan(planner, &[(LEFT, left), (RIGHT, right)], &[])?;
-        let (mut layout, mut joined) = (Layout::default(), Vec::new());
+        let (mut layout, mut joined, spread) = (Layout::default(), Vec::new(), Side::spread(&sides));
         for (side, kept) in sides.into_iter().zip([Join::Left, Join::Right]) {
             joined.push(Joined::new(planner, side, self.join == kept || self.join == Join::Full, &mut layout));
         }
-        Ok(Plan::merging(layout, |start| Ok(Joining::new(joined, &start.host, |field| start.wants(field)))))
+        let plan = Plan::merging(layout, |start| Ok(Joining::new(joined, &start.host, |field| start.wants(field))));
+        Ok(plan.spreading(spread))
     }
 }

@@ -72,10 +72,12 @@ impl Step for MergeRows {
         let sides = Side::plan_by_position(planner, REFERENCE..COMPARE + 1, &self.keys, &[])?;
         let flag = layout.make(Field::new(self.flag, Type::String));
         let words = Value::column(Type::String, WORDS.map(|word| Value::String(word.into())));
-        Ok(Plan::merging(layout, move |start| {
+        let spread = Side::spread(&sides);
+        let plan = Plan::merging(layout, move |start| {
             let fields = (0..flag).filter(|field| start.wants(*field)).collect();
             Ok(Comparing { sides, values, compared: Default::default(), fields, flag, words })
-        }))
+        });
+        Ok(plan.spreading(spread))
     }
 }
 

@@ -73,9 +73,11 @@ impl Step for MultiwayMergeJoin {
         }
         let keys: Vec<_> = inputs.zip(self.keys.into_iter().map(|key| key.fields)).collect();
         let (sides, mut layout) = (Side::plan(planner, &keys, &[])?, Layout::default());
+        let spread = Side::spread(&sides);
         let mut joined: Vec<_> =
             sides.into_iter().map(|side| Joined::new(planner, side, self.join == Join::Full, &mut layout)).collect();
         joined.reverse();
-        Ok(Plan::merging(layout, |start| Ok(Joining::new(joined, &start.host, |field| start.wants(field)))))
+        let plan = Plan::merging(layout, |start| Ok(Joining::new(joined, &start.host, |field| start.wants(field))));
+        Ok(plan.spreading(spread))
     }
 }

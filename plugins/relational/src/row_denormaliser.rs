@@ -157,10 +157,12 @@ impl Step for RowDenormaliser {
             table,
             feeds,
         };
-        Ok(Plan::ordered(layout, |start| {
+        let spread = pivot.folder.key.runs();
+        let plan = Plan::ordered(layout, |start| {
             let open = pivot.folder.open(&start.host);
             Ok((pivot, open))
-        }))
+        });
+        Ok(plan.spreading(spread))
     }
 }
 

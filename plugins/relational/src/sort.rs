@@ -7,6 +7,7 @@ use samovar_plugin_api::arrow::array::{ArrayRef, BooleanArray};
 use samovar_plugin_api::arrow::buffer::BooleanBuffer;
 use samovar_plugin_api::arrow::schema::DataType;
 use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
+use samovar_plugin_api::spread::Spread;
 use samovar_plugin_api::{
     Batch, Category, Error, Example, Global, Host, MAIN, Output, PerThread, Plan, Planner, Result, Rows, SortMarks,
     Source, Split, Step, Type,
@@ -90,13 +91,15 @@ impl Step for Sort {
         })?;
         columns.iter().rev().for_each(|column| layout.0[column.index].field.marks = column.field.marks);
         let (key, ties, width) = (Key::new(columns), if self.unique { Ties::Drop } else { Ties::Keep }, layout.len());
-        Ok(Plan::global(layout, move |start| {
+        let spread = Spread::Sorts { key: key.fields() };
+        let plan = Plan::global(layout, move |start| {
             let readers: Vec<_> =
                 key.columns.iter().map_while(|key| KeyReader::new(KeyPart::marked(&key.field))).collect();
             let in_key = |field: &usize| key.columns[..readers.len()].iter().any(|column| column.index == *field);
             let packed = (0..width).filter(|field| start.wants(*field) && !in_key(field)).collect();
             Ok(Sorting { key, ties, readers, packed, types: OnceLock::new(), host: start.host })
-        }))
+        });
+        Ok(plan.spreading(spread))
     }
 }
 

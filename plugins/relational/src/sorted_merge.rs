@@ -59,9 +59,11 @@ impl Step for SortedMerge {
             }
         }
         let fields = 0..layout.len();
-        Ok(Plan::merging(layout, |start| {
+        let spread = Side::spread(&sides);
+        let plan = Plan::merging(layout, |start| {
             Ok(Interleaving { sides, fields: fields.filter(|field| start.wants(*field)).collect() })
-        }))
+        });
+        Ok(plan.spreading(spread))
     }
 }
 

@@ -100,10 +100,12 @@ impl Step for Unique {
             counts,
             message,
         };
-        Ok(Plan::ordered(layout, |start| {
+        let spread = thinning.folder.key.runs();
+        let plan = Plan::ordered(layout, |start| {
             let open = thinning.folder.open(&start.host);
             Ok((thinning, open))
-        }))
+        });
+        Ok(plan.spreading(spread))
     }
 }
 

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
+use samovar_plugin_api::spread::Spread;
 use samovar_plugin_api::{
     Batch, Category, Column, Error, Example, Host, Layout, MAIN, MainInput, Ordered, Output, Plan, Planner, Result,
     Rows, Source, Split, Start, Step, Template, Type, substitute,
@@ -141,7 +142,8 @@ impl Step for GetFileNames {
             let columns = self.columns(planner)?;
             return Ok(Plan::ordered(layout, move |start| {
                 Ok((ByRow { lister: self.lister(start, first), columns }, 0))
-            }));
+            })
+            .spreading(Spread::Here));
         }
         let path = self.path.clone().map(|path| FileChoice { path, subfolders: self.subfolders, ..<_>::default() });
         let searches = planner.each(path.iter().chain(&self.files), |planner, choice| choice.plan(planner))?;
@@ -156,7 +158,7 @@ impl Step for GetFileNames {
             }
             Ok(Listing { lister, files })
         });
-        Ok(plan.needing_files(needed))
+        Ok(plan.needing_files(needed).spreading(Spread::Here))
     }
 }
 

@@ -2,8 +2,10 @@
 
 use samovar_plugin_api::arrow::array::ArrayRef;
 use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
+use samovar_plugin_api::spread::{Piece, Spread, Task, Told};
 use samovar_plugin_api::{
-    Category, Example, Field, Layout, MainInput, Output, Plan, Planner, Result, Rows, Setting, Source, Split, Step,
+    Category, Error, Example, Field, Host, Layout, MainInput, Output, Plan, Planner, Result, Rows, Setting, Source,
+    Split, Step,
 };
 use samovar_toolkit::values::Value;
 use schemars::JsonSchema;
@@ -50,7 +52,7 @@ impl Step for GenerateRows {
             let value = constant.value().map_err(|error| error.with_key(format!("fields[{index}]")))?;
             Ok((constant.field.field(), value))
         })?;
-        Ok(generate(len, constants))
+        Ok(generate(len, constants).spreading(Spread::Pieces))
     }
 }
 
@@ -61,7 +63,24 @@ pub fn generate(len: u64, constants: Vec<(Field, Value)>) -> Plan {
         columns.push(value.repeat(field.kind, len.min(Split::ROWS) as usize));
         layout.make(field);
     }
-    Plan::source(layout, move |_| Ok(Generator { columns, len }))
+    Plan::source(layout, move |start| Ok(Generator { columns, len: share_of(len, &*start.host)? }))
+}
+
+/// How many of the `total` rows are for this task to give.
+fn share_of(total: u64, host: &dyn Host) -> Result<u64> {
+    /// What a row counts as, for the size of a task.
+    const ROW_BYTES: u64 = 64;
+    const MAX_TASKS: u64 = 10_000;
+    match host.task() {
+        Some(Task::Divide(sizing)) => {
+            let tasks = sizing.tasks(total.saturating_mul(ROW_BYTES)).min(MAX_TASKS);
+            let rows = (0..tasks).map(|task| total / tasks + u64::from(task < total % tasks));
+            host.tell(Told::Pieces(rows.map(|rows| Piece { what: rows.to_string(), continues: false }).collect()));
+            Ok(0)
+        }
+        Some(Task::Read { piece, .. }) => piece.parse().map_err(Error::new),
+        _ => Ok(total),
+    }
 }
 
 struct Generator {

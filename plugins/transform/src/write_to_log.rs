@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
+use samovar_plugin_api::spread::Spread;
 use samovar_plugin_api::{
     Batch, Category, Column, Example, Host, LogLevel, MAIN, Ordered, Output, Plan, Planner, Result, Rows, Step,
     Template,
@@ -66,9 +67,10 @@ impl Step for WriteToLog {
         }
         let columns = planner.each(columns, |_, column| Ok((Formatter::new(&column.field)?, column)))?;
         let message = planner.text(&self.message)?.trim().to_owned();
-        Ok(Plan::ordered(planner.carried(), move |start| {
+        let plan = Plan::ordered(planner.carried(), move |start| {
             Ok((Logger { message, columns, level: self.level, host: start.host }, self.limit.unwrap_or(u64::MAX)))
-        }))
+        });
+        Ok(plan.spreading(Spread::Here))
     }
 }
 

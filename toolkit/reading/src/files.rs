@@ -4,13 +4,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use samovar_plugin_api::kettle::Element;
+use samovar_plugin_api::spread::{Spread, Task, Told};
 use samovar_plugin_api::{Column, Error, Field, Host, Layout, MAIN, Planner, Result, Template, Type};
 use samovar_toolkit::paths;
 use samovar_toolkit::values::Value;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{AddedField, BadValues, FileChoice, Listed, NoteFiles, Notes, Search, Shape};
+use crate::{AddedField, BadValues, Cut, FileChoice, Listed, NoteFiles, Notes, Search, Shape, pieces};
 
 /// The files to read. A step flattens it into its config.
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -139,13 +140,38 @@ impl Inputs {
         Ok(())
     }
 
-    /// The files of a step that starts.
-    pub fn begin(&self, host: &Arc<dyn Host>) -> Result<Vec<Listed>> {
+    /// How a cluster can read them. A step that `takes_turns` has rows that depend on those before them.
+    pub fn spread(&self, takes_turns: bool) -> Spread {
+        match &self.names {
+            Names::Searches(searches) if !searches.iter().any(Search::is_for_a_pipe) && self.noted.is_none() => {
+                if takes_turns {
+                    Spread::OnePiece
+                } else {
+                    Spread::Pieces
+                }
+            }
+            _ => Spread::Here,
+        }
+    }
+
+    /// The files of a step that starts, or those of its task.
+    pub fn begin(&self, host: &Arc<dyn Host>, cut: impl Fn(&Listed) -> Cut) -> Result<Vec<Listed>> {
+        let task = host.task();
+        if let Some(Task::Read { piece, seam }) = &task {
+            return pieces::files_of(piece, *seam, host).map(|files| self.with_limits(files));
+        }
         let files = self.list(host)?;
         self.noted.iter().try_for_each(|(notes, named)| notes.tell_of_missing(named))?;
         let results = files.iter().filter(|_| self.options.add_to_result);
         results.into_iter().try_for_each(|file| paths::add_to_result(host.as_ref(), &file.path))?;
-        Ok(files)
+        let Some(Task::Divide(sizing)) = task else { return Ok(files) };
+        host.tell(Told::Pieces(pieces::divide(&files, sizing, cut)?));
+        Ok(Vec::new())
+    }
+
+    fn with_limits(&self, mut files: Vec<Listed>) -> Vec<Listed> {
+        files.iter_mut().for_each(|file| file.max_unpacked_mib = self.options.max_unpacked_mib);
+        files
     }
 
     fn list(&self, host: &Arc<dyn Host>) -> Result<Vec<Listed>> {
@@ -176,8 +202,7 @@ impl Inputs {
         let is_empty =
             |file: &Listed| file.readable().metadata().is_ok_and(|found| found.is_file() && found.len() == 0);
         files.retain(|file| !(self.options.skip_empty_files && is_empty(file)));
-        files.iter_mut().for_each(|file| file.max_unpacked_mib = self.options.max_unpacked_mib);
-        Ok(files)
+        Ok(self.with_limits(files))
     }
 
     /// The file from which a step that lists no `fields` takes them while it is planned.

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use fancy_regex::Regex;
 use samovar_plugin_api::kettle::Element;
+use samovar_plugin_api::spread::Told;
 use samovar_plugin_api::{Error, Host, LogLevel, Planner, Result, Template};
 use samovar_toolkit::drafts::is_hidden_work;
 use samovar_toolkit::paths;
@@ -119,6 +120,8 @@ pub struct Listed {
     pub given: String,
     /// The values of the incoming row that named it, if they are passed on.
     pub passed: Vec<Value>,
+    /// In a task that reads only some of it.
+    pub within: Option<crate::Within>,
 }
 
 impl From<PathBuf> for Listed {
@@ -134,7 +137,7 @@ impl Listed {
 
     /// Another file of the same step.
     pub fn beside(&self, path: PathBuf) -> Self {
-        Self { path, ..self.clone() }
+        Self { path, within: None, ..self.clone() }
     }
 
     /// For messages.
@@ -152,6 +155,11 @@ impl Listed {
         self.path == Path::new("-") || (!paths::is_remote(&self.path) && is_special())
     }
 
+    /// Tells the engine of the task that reads it.
+    pub fn tell(&self, told: Told) {
+        self.host.iter().for_each(|host| host.tell(told.clone()));
+    }
+
     pub fn warn(&self, message: &str) {
         self.host.iter().for_each(|host| host.log(LogLevel::Warning, message));
     }
@@ -161,6 +169,10 @@ impl Search {
     /// The file that must exist, if the search is for just that.
     pub fn required_file(&self) -> Option<PathBuf> {
         (self.pattern.is_none() && !self.optional && self.given != "-").then(|| self.path.clone())
+    }
+
+    pub(crate) fn is_for_a_pipe(&self) -> bool {
+        self.given == "-" || self.path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir())
     }
 
     pub fn list(&self, host: &Arc<dyn Host>) -> Result<Vec<Listed>> {

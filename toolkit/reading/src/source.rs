@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use samovar_plugin_api::{Error, Origin, Output, OutputField, Plan, Result, Source, Split};
 
 use crate::records::Progress;
-use crate::{BadValues, Inputs, Listed, ReadField, Records, Relay, Shape, Taking, UniqueNames};
+use crate::{BadValues, Cut, Inputs, Listed, ReadField, Records, Relay, Shape, Taking, UniqueNames};
 
 /// The share of the work that can be done on any core.
 pub type Piece = Box<dyn FnOnce() -> Result<Records> + Send>;
@@ -30,6 +30,17 @@ pub trait Format: Send + Sync + 'static {
     fn needs_turns(&self) -> bool {
         false
     }
+
+    /// Whether it minds [`Listed::within`].
+    fn cut(&self) -> Cut {
+        Cut::Never
+    }
+}
+
+/// Whether some row depends on those before it.
+fn has_turns(format: &dyn Format, shape: &Shape, limit: Option<u64>) -> bool {
+    let repeats = format.fields().iter().any(|field| field.repeat);
+    limit.is_some() || repeats || shape.numbers_rows() || format.needs_turns()
 }
 
 impl Inputs {
@@ -42,11 +53,13 @@ impl Inputs {
             layout.0.extend(fields.map(|field| OutputField { field, origin: Origin::Made }));
         });
         let (width, needed) = (layout.len(), self.needed());
+        let spread = self.spread(has_turns(&format, &shape, taking.limit));
         let plan = Plan::source(layout, move |start| {
+            let files = self.begin(&start.host, |_| format.cut())?;
             let wanted = (0..width).map(|index| start.wants(index)).collect();
-            Ok(Reader::new(Arc::new(format), self.begin(&start.host)?, shape, taking.limit, wanted))
+            Ok(Reader::new(Arc::new(format), files, shape, taking.limit, wanted))
         });
-        plan.needing_files(needed)
+        plan.needing_files(needed).spreading(spread)
     }
 }
 
@@ -75,9 +88,8 @@ impl Reader {
         limit: Option<u64>,
         wanted: Vec<bool>,
     ) -> Self {
-        let repeats = || format.fields().iter().map(|field| field.repeat);
-        let has_turns = limit.is_some() || repeats().any(|it| it) || shape.numbers_rows() || format.needs_turns();
-        let progress = has_turns.then(|| Relay::new(Progress::new(repeats(), limit)));
+        let repeats = format.fields().iter().map(|field| field.repeat);
+        let progress = has_turns(&*format, &shape, limit).then(|| Relay::new(Progress::new(repeats, limit)));
         let own: Arc<[bool]> = wanted[shape.passed.len()..][..format.fields().len()].into();
         files.retain(|_| limit != Some(0));
         let tasks = files.into_iter().map(Arc::new).flat_map(move |file| {

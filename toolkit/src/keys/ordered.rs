@@ -42,6 +42,10 @@ impl FromIterator<KeyPart> for KeyFormat {
 }
 
 impl KeyFormat {
+    pub fn parts(&self) -> &[KeyPart] {
+        &self.0
+    }
+
     /// Gets ready to write the keys of `columns`, of which there is one for each part.
     pub fn bind<'a>(&self, columns: &'a [ArrayRef]) -> Result<KeyColumns<'a>> {
         let bound = self.0.iter().zip(columns).map(|(part, column)| KeyColumn::new(*part, column));

@@ -37,6 +37,13 @@ pub struct Frame {
 }
 
 impl Frame {
+    /// That of a task's rows, which [`Files::copy_rows`] later puts into the file.
+    pub fn bare(self) -> Self {
+        let [byte_order_mark, head, foot, ending] = Default::default();
+        let without_rows = WithoutRows::NoFile;
+        Self { append: false, without_rows, byte_order_mark, head, separator_len: 0, foot, ending, ..self }
+    }
+
     pub fn compression(&self, file: &Path) -> Compression {
         self.compression.unwrap_or_else(|| match file.extension().and_then(|extension| extension.to_str()) {
             Some("gz") => Compression::Gzip,
@@ -122,6 +129,26 @@ impl Files {
             part.rows += count;
             rows.start = end;
         }
+        Ok(())
+    }
+
+    /// Adds the rows that a task has written to the file `rows`.
+    pub fn copy_rows(&mut self, path: &str, rows: &Path) -> Result<()> {
+        let position = self.begin(path)?;
+        let (frame, part) = (&self.frame, &mut self.current[position]);
+        if part.rows == 0 {
+            part.write_head(frame)?;
+        }
+        part.write_mark(frame)?;
+        let copy = || {
+            let mut from = File::open(rows)?;
+            from.seek(SeekFrom::Start(if part.rows == 0 { frame.separator_len as u64 } else { 0 }))?;
+            // The system copies by itself only to a file that is not opened for appending.
+            let mut to = File::options().write(true).open(&part.staged)?;
+            to.seek(SeekFrom::End(0)).and_then(|_| io::copy(&mut from, &mut to))
+        };
+        copy().map_err(|cause| part.failure(&cause))?;
+        part.rows += 1;
         Ok(())
     }
 

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use samovar_plugin_api::arrow::array::StringViewArray;
+use samovar_plugin_api::spread::{Spread, Task};
 use samovar_plugin_api::{
     Batch, Error, Host, Layout, Ordered, Output, PerThread, Plan, Planner, Reject, Result, Rows, substitute,
 };
@@ -77,7 +78,7 @@ impl Destination {
             PathFrom::Option(path) => names.turn(&**planner.host(), path)?,
             PathFrom::Field(..) => "files that a field names".to_owned(),
         };
-        let frame = Arc::new(Frame {
+        let mut frame = Frame {
             names,
             append,
             compression: target.compression,
@@ -90,8 +91,19 @@ impl Destination {
             ending: encoded(&ending)?,
             line_end: encoded(line_end)?,
             line_breaks: [encoded("\n")?, encoded("\r")?],
-        });
+        };
+        let spread = match &path {
+            PathFrom::Option(path) if frame.names.rows_per_file.is_none() => {
+                let path = frame.names.file(&**planner.host(), path, 0)?;
+                Spread::File { joined: frame.compression(&path) == Compression::None, path }
+            }
+            _ => Spread::ByKind,
+        };
         let plan = Plan::ordered(layout, move |start| {
+            if start.host.task() == Some(Task::WriteRows) {
+                frame = frame.bare();
+            }
+            let frame = Arc::new(frame);
             let mut files = Files::new(start.host.clone(), frame.clone());
             if let PathFrom::Option(path) = &path
                 && frame.without_rows != WithoutRows::NoFile
@@ -100,7 +112,7 @@ impl Destination {
             }
             Ok((Writer { host: start.host, cells, slots, encoding, path, frame, spares: PerThread::default() }, files))
         });
-        Ok(plan.with_hosted_effects().sharing(turn))
+        Ok(plan.with_hosted_effects().sharing(turn).spreading(spread))
     }
 }
 
@@ -259,6 +271,9 @@ impl Ordered for Writer {
     }
 
     fn finish(&self, files: &mut Files, _out: &mut Output) -> Result<()> {
+        if let (Some(Task::Join { parts }), PathFrom::Option(path)) = (self.host.task(), &self.path) {
+            parts.iter().try_for_each(|part| files.copy_rows(path, part))?;
+        }
         files.finish()
     }
 }

@@ -13,7 +13,7 @@ use samovar_toolkit::drafts::{Marker, folder_of, sync_folder};
 use samovar_toolkit::paths::is_remote;
 
 use super::staged::{Staged, Stamp};
-use super::{StagedFiles, resolve};
+use super::{Retired, StagedFiles, resolve};
 
 /// Runs that build on a file in a folder take turns at this one there.
 const TURN: &str = ".samovar-commit.lock";
@@ -23,6 +23,7 @@ const NAMED: usize = 10;
 /// Files that only lack their names.
 pub struct Ready {
     files: IndexMap<PathBuf, Staged>,
+    retired: Vec<Retired>,
     durable: bool,
     _turns: Vec<Marker>,
 }
@@ -52,7 +53,8 @@ impl StagedFiles {
             return Err(Error::new(message).with_help("replacing it would lose that change; run this again"));
         }
         files.iter_mut().try_for_each(|(target, staged)| staged.catch_up(target))?;
-        Ok(Ready { files: std::mem::take(&mut files), durable, _turns: turns })
+        let retired = std::mem::take(&mut *self.retired.lock());
+        Ok(Ready { files: std::mem::take(&mut files), retired, durable, _turns: turns })
     }
 
     /// The targets that the run has read and now replaces, as they were then.
@@ -111,6 +113,15 @@ impl Ready {
         for (target, staged) in self.files.drain(..) {
             staged.publish(&target).map_err(|cause| Error::io("write", &target, &cause))?;
             done.push(target);
+        }
+        let done: BTreeSet<&PathBuf> = done.iter().collect();
+        for Retired { files, access, .. } in &self.retired {
+            for file in files.iter().filter(|file| !done.contains(file)) {
+                match is_remote(file) {
+                    true => access.remove(&file.to_string_lossy())?,
+                    false => fs::remove_file(file).map_err(|cause| Error::io("remove", file, &cause))?,
+                }
+            }
         }
         Ok(())
     }

@@ -13,7 +13,6 @@ use indexmap::IndexMap;
 use parking_lot::Mutex;
 use samovar_plugin_api::{Error, Result, Staging};
 use samovar_remote::{Access, Upload};
-use samovar_toolkit::drafts::{Draft, PRIVATE};
 use samovar_toolkit::paths::is_remote;
 
 pub use self::commit::Ready;
@@ -35,6 +34,20 @@ pub struct StagedFiles {
     files: Mutex<IndexMap<PathBuf, Staged>>,
     /// How each file was when a step last asked for it.
     read: Mutex<HashMap<PathBuf, Option<Stamp>>>,
+    retired: Mutex<Vec<Retired>>,
+}
+
+/// Files whose place others of a step take, under other names.
+pub struct Retired {
+    pub owner: Owner,
+    pub files: Vec<PathBuf>,
+    pub access: Access,
+}
+
+/// Whether `path` is a pipe or a device, which cannot be replaced, and which no other machine has.
+pub fn takes_rows_as_they_come(path: &Path) -> bool {
+    let is_special = !is_remote(path) && fs::metadata(path).is_ok_and(|found| !found.is_file() && !found.is_dir());
+    is_special || path == "-" || INHERITED.iter().any(|inherited| path.starts_with(inherited))
 }
 
 impl StagedFiles {
@@ -60,8 +73,7 @@ impl StagedFiles {
             let error = Error::new(format!("cannot write {}: it is a folder", named.display()));
             return Err(error.with_help("add the name of a file"));
         }
-        // A pipe or a device cannot be replaced, and takes rows as they come.
-        if existing.as_ref().is_some_and(|found| !found.is_file()) || INHERITED.iter().any(|to| named.starts_with(to)) {
+        if takes_rows_as_they_come(named) {
             return Ok(named.to_owned());
         }
         let target = resolve(named).map_err(failed)?;
@@ -84,15 +96,34 @@ impl StagedFiles {
                 let error = Error::new(format!("cannot append to {}", named.display()));
                 return Err(error.with_help("write a new object each time, such as with `date-suffix`"));
             }
-            let upload = Upload::begin(access().into(), &named.to_string_lossy())?;
-            let (draft, _) = Draft::within(&std::env::temp_dir(), PRIVATE).map_err(failed)?;
-            Staged { upload: Some(upload), ..Staged::new(draft) }
+            Staged::for_upload(Upload::begin(access().into(), &named.to_string_lossy())?).map_err(failed)?
         } else if !staging.create_folders && !target.parent().unwrap_or(&target).is_dir() {
             return Err(Error::new(format!("cannot write {}: its folder does not exist", named.display())));
         } else {
             Staged::beside(&target, staging.append).map_err(failed)?
         };
         Ok(files.entry(target).or_insert(Staged { writers: vec![writer], ..staged }).draft.path().to_owned())
+    }
+
+    /// Stages an object whose content has been sent.
+    pub fn adopt(&self, owner: Owner, step: &str, (target, upload): (PathBuf, Upload)) -> Result<()> {
+        let staged = Staged::for_upload(upload).map_err(|cause| Error::io("write", &target, &cause))?;
+        let writers = vec![Writer { owner, step: step.to_owned(), finished: false }];
+        match self.files.lock().insert(target.clone(), Staged { writers, ..staged }) {
+            Some(_) => Err(Error::new(format!("another step also writes {}", target.display()))),
+            None => Ok(()),
+        }
+    }
+
+    pub fn retire(&self, retired: Retired) {
+        self.retired.lock().push(retired);
+    }
+
+    /// The target and the draft of each file whose writers have finished.
+    pub fn finished(&self) -> Vec<(PathBuf, PathBuf)> {
+        let files = self.files.lock();
+        let whole = files.iter().filter(|(_, staged)| staged.writers.iter().all(|writer| writer.finished));
+        whole.map(|(target, staged)| (target.clone(), staged.draft.path().to_owned())).collect()
     }
 
     /// Shows the files of a step that has finished to the steps that start after it.
@@ -130,6 +161,7 @@ impl StagedFiles {
 
     /// Removes all files but those that only the `kept` steps wrote.
     pub fn retain(&self, kept: &[Owner]) {
+        self.retired.lock().retain(|retired| kept.contains(&retired.owner));
         self.files.lock().retain(|_, staged| staged.writers.iter().all(|writer| kept.contains(&writer.owner)));
     }
 }

@@ -7,7 +7,7 @@ use std::time::SystemTime;
 
 use samovar_plugin_api::{Error, Result};
 use samovar_remote::Upload;
-use samovar_toolkit::drafts::{self, Draft, ORDINARY};
+use samovar_toolkit::drafts::{self, Draft, ORDINARY, PRIVATE};
 
 use crate::host::Owner;
 
@@ -55,8 +55,12 @@ impl Stamp {
 }
 
 impl Staged {
-    pub fn new(draft: Draft) -> Self {
+    fn new(draft: Draft) -> Self {
         Self { draft, found: None, appends_to: None, writers: Vec::new(), readers: Vec::new(), upload: None }
+    }
+
+    pub fn for_upload(upload: Upload) -> io::Result<Self> {
+        Ok(Self { upload: Some(upload), ..Self::new(Draft::within(&std::env::temp_dir(), PRIVATE)?.0) })
     }
 
     pub fn beside(target: &Path, append: bool) -> io::Result<Self> {

@@ -117,7 +117,7 @@ fn compare(header: &str) -> Result<(), String> {
         "SamovarHost" HostTable: size retain release log variable copy path stage_file readable temporary_path
             reserve_memory release_memory threads parallel cancelled next_batch remember recall profile database
             database_awaited handed hand_on_rows hand_on_file set_variable run_child variable_names blank_secrets
-            secret;
+            secret task tell;
         "SamovarPlanner" PlannerTable: size host config inputs option read make;
         "SamovarStep" StepTable: size descriptor schema examples from_kettle plan start split read process prepare
             process_in_order release_prepared advance receive finish commit abort release infer review;

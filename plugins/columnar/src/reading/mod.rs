@@ -18,7 +18,9 @@ use samovar_plugin_api::arrow::schema::SchemaRef;
 use samovar_plugin_api::inference::{Inference, Probe};
 use samovar_plugin_api::{Error, Field, Format, Plan, Planner, Result, Type, parse_config};
 use samovar_reading::header::{Matcher, Matching};
-use samovar_reading::{Files, InputField, Listed, Numbered, Pieces, ReadField, Records, Taking, UniqueNames};
+use samovar_reading::{
+    Cut, Files, InputField, Listed, Numbered, Pieces, ReadField, Records, Taking, UniqueNames, Within,
+};
 use samovar_reading::{inference, piece};
 use samovar_toolkit::declared::DeclaredField;
 use samovar_toolkit::guessing::Subject;
@@ -66,12 +68,20 @@ struct ColumnField {
 pub trait Container: Send + Sync + 'static {
     type Table: Table;
 
+    /// Whether its tables can [`keep`](Table::keep) some of their rows.
+    const CUT: Cut = Cut::Never;
+
     fn open(&self, file: &Listed) -> Result<Self::Table>;
 }
 
 /// An open file, of which no row has been read.
 pub trait Table {
     fn schema(&self) -> SchemaRef;
+
+    /// Leaves out the rows that other parts of the file stand for, and gives the count of those before.
+    fn keep(&mut self, _within: &Within) -> u64 {
+        0
+    }
 
     /// The rows of the `columns`, whose positions rise.
     fn slices(self, columns: Vec<usize>) -> impl Iterator<Item = Result<Slice>> + Send + 'static;
@@ -241,8 +251,13 @@ impl<C: Container> samovar_reading::Format for Columnar<C> {
         &self.fields
     }
 
+    fn cut(&self) -> Cut {
+        C::CUT
+    }
+
     fn pieces(self: Arc<Self>, file: &Listed, wanted: &Arc<[bool]>) -> Result<Pieces> {
-        let (table, name) = (self.container.open(file)?, file.name());
+        let (mut table, name) = (self.container.open(file)?, file.name());
+        let mut rows = file.within.as_ref().map_or(0, |within| table.keep(within));
         let mut fitted = self.fit(&name, &table.schema())?;
         for (column, wanted) in fitted.iter_mut().zip(wanted.iter()) {
             column.take_if(|(_, fitting)| !wanted && !fitting.can_reject());
@@ -252,7 +267,7 @@ impl<C: Container> samovar_reading::Format for Columnar<C> {
         for (position, _) in fitted.iter_mut().flatten() {
             *position = positions.partition_point(|other| other < position);
         }
-        let (shared, mut rows) = (Arc::new((self, fitted, wanted.clone(), name)), 0);
+        let shared = Arc::new((self, fitted, wanted.clone(), name));
         Ok(Box::new(table.slices(positions).map(move |slice| {
             let (Slice { len, read }, shared, before) = (slice?, shared.clone(), rows);
             rows += len as u64;

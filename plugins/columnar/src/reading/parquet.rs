@@ -4,6 +4,7 @@
 //! before is done with it, so the threads follow one another through the columns.
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 use parquet::arrow::arrow_reader::ParquetRecordBatchReader;
@@ -16,7 +17,7 @@ use samovar_plugin_api::arrow::array::ArrayRef;
 use samovar_plugin_api::arrow::schema::extension::EXTENSION_TYPE_NAME_KEY;
 use samovar_plugin_api::arrow::schema::{DataType, Field as ArrowField, Schema, SchemaRef};
 use samovar_plugin_api::{Error, Result};
-use samovar_reading::{Listed, Relay};
+use samovar_reading::{Cut, Listed, Relay, Within};
 
 use super::damage::{damaged, decoding};
 use super::pages::{Chunks, ParquetFile};
@@ -34,16 +35,19 @@ pub struct ParquetTable {
     file: Arc<ParquetFile>,
     schema: SchemaRef,
     columns: Vec<Arc<Column>>,
+    /// The row groups to read.
+    groups: Range<usize>,
 }
 
 /// A top-level column, described as if it were the only one, so that the work for a wide file stays linear.
 struct Column {
     levels: FieldLevels,
-    leaves: std::ops::Range<usize>,
+    leaves: Range<usize>,
 }
 
 impl Container for Parquet {
     type Table = ParquetTable;
+    const CUT: Cut = Cut::ByIndex;
 
     fn open(&self, file: &Listed) -> Result<ParquetTable> {
         let file = Arc::new(ParquetFile::open(file, self.max_page_mib)?);
@@ -70,7 +74,8 @@ impl Container for Parquet {
         }
         let pairs = footer.key_value_metadata().into_iter().flatten().filter(|pair| pair.key == crate::BIG_NUMBERS);
         let metadata: HashMap<_, _> = pairs.filter_map(|pair| Some((pair.key.clone(), pair.value.clone()?))).collect();
-        Ok(ParquetTable { schema: Schema::new_with_metadata(fields, metadata).into(), columns, file })
+        let groups = 0..file.footer.num_row_groups();
+        Ok(ParquetTable { schema: Schema::new_with_metadata(fields, metadata).into(), columns, groups, file })
     }
 }
 
@@ -125,9 +130,26 @@ impl Table for ParquetTable {
         self.schema.clone()
     }
 
+    /// A row group goes by the sum of the sizes before it, which rises whatever a footer says of places.
+    fn keep(&mut self, within: &Within) -> u64 {
+        let groups = self.file.footer.row_groups();
+        let first_from = |offset: u64| {
+            let mut before = 0u64;
+            let is_before = |group: &&RowGroupMetaData| {
+                let sizes = group.columns().iter().map(|chunk| chunk.compressed_size().max(0) as u64);
+                let start = before;
+                before = sizes.fold(start, u64::saturating_add);
+                start < offset || offset == within.len
+            };
+            groups.iter().take_while(is_before).count()
+        };
+        self.groups = first_from(within.bytes.start)..first_from(within.bytes.end);
+        groups[..self.groups.start].iter().fold(0, |rows, group| rows.saturating_add(group.num_rows().max(0) as u64))
+    }
+
     fn slices(self, columns: Vec<usize>) -> impl Iterator<Item = Result<Slice>> + Send + 'static {
         let (file, columns): (_, Vec<_>) = (self.file, columns.iter().map(|&at| self.columns[at].clone()).collect());
-        let groups = (0..file.footer.num_row_groups()).map(move |group| {
+        let groups = self.groups.map(move |group| {
             let (rows, step) = (file.rows_of(group)?, step_of(file.footer.row_group(group), &columns));
             let cursor = |column: &Arc<Column>| {
                 let chunks = Chunks::new(&file, group, column.leaves.clone());

@@ -17,6 +17,7 @@ use std::sync::Arc;
 use samovar_plugin_api::arrow::array::cast::AsArray;
 use samovar_plugin_api::arrow::array::{ArrayRef, BooleanArray, RecordBatch};
 use samovar_plugin_api::arrow::schema::{DataType, Field as ArrowField, Schema, SchemaRef};
+use samovar_plugin_api::spread::Spread;
 use samovar_plugin_api::{Batch, Error, Host, MAIN, Ordered, Output, Plan, Planner, Reject, Result, Rows};
 use samovar_toolkit::writing::{Naming, Series};
 use schemars::JsonSchema;
@@ -67,13 +68,15 @@ impl Writing {
         if series.rows_per_file().is_some() && series.file(host, 0)? == Path::new("-") {
             return Err(Error::new("standard output cannot be split into files").with_key("rows-per-file"));
         }
-        let turn = series.turn(host)?;
+        let (turn, path) = (series.turn(host)?, series.file(host, 0)?);
+        let spread =
+            if series.rows_per_file().is_none() { Spread::File { path, joined: false } } else { Spread::ByKind };
         let plan = Plan::ordered(planner.carried(), move |start| {
             let writer = Writer { container, columns, schema, series, host: start.host };
             let first = writer.begin(0)?;
             Ok((writer, Some(first)))
         });
-        Ok(plan.with_hosted_effects().sharing(turn))
+        Ok(plan.with_hosted_effects().sharing(turn).spreading(spread))
     }
 }
 

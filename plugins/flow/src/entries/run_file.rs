@@ -56,6 +56,9 @@ struct Call {
     /// Drop the result's files first.
     #[serde(default)]
     clear_files: bool,
+    /// The run configuration of the project's samovar.toml to run it with, or `local`. By default, the job's.
+    #[serde(default)]
+    run_configuration: Option<Template>,
     /// A file that also takes its messages. It is added to the result's files.
     #[serde(default)]
     #[schemars(extend("x-everyday" = false))]
@@ -130,15 +133,11 @@ const HARMLESS: Harmless = &[
 impl Call {
     fn from_kettle(entry: &Element, kind: &str) -> Result<Self> {
         entry.refuse(&["cluster"])?;
-        let configuration = entry.text("run_configuration").filter(|name| !name.eq_ignore_ascii_case("Pentaho local"));
-        for (tag, remote) in
-            [("slave_server_name", entry.text("slave_server_name")), ("run_configuration", configuration)]
-        {
-            if let Some(remote) = remote {
-                let help = "files run on this machine only, so clear the setting";
-                return Err(unsupported(tag).with_value(remote).with_help(help));
-            }
+        if let Some(server) = entry.text("slave_server_name") {
+            let help = "Samovar has no servers of its own, so clear the setting or name a run configuration";
+            return Err(unsupported("slave_server_name").with_value(server).with_help(help));
         }
+        let configuration = entry.text("run_configuration").filter(|name| !name.eq_ignore_ascii_case("Pentaho local"));
         let params = entry.all("parameters/parameter").filter_map(|param| {
             let field = param.text("stream_name").map(str::trim).filter(|name| !name.is_empty()).map(str::to_owned);
             let value = field.is_none().then(|| param.optional("value").unwrap_or_default());
@@ -154,6 +153,7 @@ impl Call {
             rows_as_arguments: entry.flag("arg_from_previous"),
             clear_rows: entry.flag("clear_rows"),
             clear_files: entry.flag("clear_files"),
+            run_configuration: configuration.map(Template::from),
             log: entry.flag("set_logfile").then(|| LogFile::from_kettle(entry)).transpose()?,
         })
     }
@@ -245,6 +245,12 @@ impl Call {
             log_file: self.log.as_ref().map(|log| log.path(turn)).transpose()?,
             append_log: self.log.as_ref().is_some_and(|log| log.append),
             injection: None,
+            run_configuration: self
+                .run_configuration
+                .as_ref()
+                .map(|name| turn.text(name))
+                .transpose()?
+                .filter(|name| !name.is_empty()),
             keep_log: false,
         })
     }

@@ -4,6 +4,7 @@ mod key_set;
 
 use key_set::KeySet;
 use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
+use samovar_plugin_api::spread::Spread;
 use samovar_plugin_api::{Batch, Category, Example, Ordered, Output, Plan, Planner, Result, Rows, Step, Template};
 use samovar_toolkit::keys::HashKeys;
 use schemars::JsonSchema;
@@ -56,7 +57,9 @@ impl Step for Distinct {
         let key = Key::plan_or_whole_row(planner, &self.by)?.exact();
         let message = self.reject_message.unwrap_or_else(|| "an earlier row has the same key".into());
         let message = self.reject_duplicates.then(|| planner.text(&message)).transpose()?;
-        Ok(Plan::ordered(planner.carried(), |start| Ok((Sifting { key, message }, KeySet::new(&start.host)))))
+        let spread = if message.is_none() { Spread::ByKey { key: key.fields() } } else { Spread::ByKind };
+        let plan = Plan::ordered(planner.carried(), |start| Ok((Sifting { key, message }, KeySet::new(&start.host))));
+        Ok(plan.spreading(spread))
     }
 }
 

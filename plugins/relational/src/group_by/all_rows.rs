@@ -31,11 +31,13 @@ pub fn plan(
     let row_number = row_number.map(|name| layout.make(Field::new(name, Type::Integer)));
     whole.push((layout.len(), Planned::row_count("rows")));
     let folder = RunFolder { key, keys_may_return, kept: Kept::FromFirstRow(Vec::new()), aggregates: whole };
+    let spread = folder.key.runs();
     Plan::merging(layout, move |start| {
         let (open, waiting) = (folder.open(&start.host), Backlog::new(&start.host));
         let (groups, next, batch) = (VecDeque::new(), (0, 0), None);
         Ok(AllRows { folder, open, running, row_number, waiting, batch, groups, next, ended: false })
     })
+    .spreading(spread)
 }
 
 struct AllRows {

@@ -4,6 +4,7 @@ mod all_rows;
 
 use samovar_plugin_api::arrow::array::new_null_array;
 use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
+use samovar_plugin_api::spread::Spread;
 use samovar_plugin_api::{Batch, Category, Error, Example, Ordered, Output, Plan, Planner, Result, Step};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -104,10 +105,12 @@ impl Step for GroupBy {
             folder: RunFolder { key, keys_may_return: self.keys_may_return, kept, aggregates },
             row_if_empty: self.summary.row_if_empty,
         };
-        Ok(Plan::ordered(layout, |start| {
+        let spread = if grouping.row_if_empty { Spread::ByKind } else { grouping.folder.key.runs() };
+        let plan = Plan::ordered(layout, |start| {
             let open = grouping.folder.open(&start.host);
             Ok((grouping, open))
-        }))
+        });
+        Ok(plan.spreading(spread))
     }
 }
 

@@ -3,6 +3,7 @@
 mod matching;
 
 use matching::{Expanding, Matcher, RightField};
+use samovar_plugin_api::spread::Spread;
 use samovar_plugin_api::{Batch, Category, Column, Error, Example, MAIN, Output, Plan, Planner, Result, Step};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -146,7 +147,9 @@ impl Step for HashJoin {
                 Ok(move |batch: &Batch, out: &mut Output| matcher.filter_and_add(&table, batch, out))
             })
         } else {
+            let spread = if holding == Holding::All { Spread::Main { input: MAIN } } else { Spread::ByKind };
             Plan::merging(layout, move |start| Ok(Expanding::new(matcher.start(holding, &start), matcher)))
+                .spreading(spread)
         })
     }
 }

@@ -6,11 +6,12 @@ use arrow_select::concat::concat;
 use arrow_select::take::take;
 use parking_lot::Mutex;
 use samovar_plugin_api::arrow::array::{Array, ArrayRef, UInt32Array, new_null_array};
+use samovar_plugin_api::spread::{Task, Told};
 use samovar_plugin_api::{Output, PerThread, Result, Rows, Source, Split};
 
 use super::share::Share;
 use super::table::GroupTable;
-use super::{Grouping, PARTITIONS};
+use super::{Grouping, PARTITIONS, halves};
 use crate::aggregate::Position;
 use crate::rows::new_rows;
 
@@ -37,8 +38,46 @@ impl MergedGroups {
         })?;
         let shares = shares.into_iter().map(Mutex::into_inner).collect();
         let mut merged = Self { grouping, shares, scratch: PerThread::default(), few: None };
-        merged.few = merged.all_if_few()?;
+        match merged.grouping.task {
+            Some(Task::Gather { .. }) if merged.has_few()? => merged.grouping.host.tell(Told::Few),
+            Some(Task::Gather { .. } | Task::Merge { alone: false }) => {}
+            _ => merged.few = merged.all_if_few()?,
+        }
         Ok(merged)
+    }
+
+    /// As [`all_if_few`](Self::all_if_few) finds, but with no aggregate finished, which might fail on a part of the rows.
+    fn has_few(&self) -> Result<bool> {
+        let (mut table, mut buffer) = (GroupTable::new(&self.grouping), Vec::new());
+        if self.shares.iter().map(Share::groups_added).sum::<usize>() <= FEW {
+            return Ok(true);
+        }
+        for partition in 0..PARTITIONS {
+            self.merge(partition, &mut table, &mut buffer)?;
+            if table.len() > FEW {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    fn merge(&self, partition: usize, table: &mut GroupTable, buffer: &mut Vec<u8>) -> Result<()> {
+        let grouping = &self.grouping;
+        self.shares
+            .iter()
+            .try_for_each(|it| it.each_saved(grouping, partition, buffer, |saved| table.merge(grouping, saved)))
+    }
+
+    /// The groups of a partition, for another task to merge.
+    fn saved(&self, partition: usize) -> Result<Rows> {
+        let (mut all, mut buffer) = (Vec::new(), Vec::new());
+        for share in &self.shares {
+            share.each_saved(&self.grouping, partition, &mut buffer, |saved| {
+                all.extend((!saved.is_empty()).then(|| saved.to_vec()));
+                Ok(())
+            })?;
+        }
+        Ok(halves::rows(partition, all))
     }
 
     fn all_if_few(&self) -> Result<Option<Vec<Rows>>> {
@@ -72,7 +111,7 @@ impl MergedGroups {
 
     fn partition(&self, partition: usize) -> Result<Option<Finished>> {
         let merge = |(table, buffer): &mut (GroupTable, Vec<u8>)| {
-            self.shares.iter().try_for_each(|share| share.merge_into(table, &self.grouping, partition, buffer))?;
+            self.merge(partition, table, buffer)?;
             (table.len() > 0).then(|| table.finish(&self.grouping)).transpose()
         };
         self.scratch.with(|| (GroupTable::new(&self.grouping), Vec::new()), merge)
@@ -97,6 +136,9 @@ impl Source for MergedGroups {
     fn read(&self, split: Split, out: &mut Output) -> Result<()> {
         match &self.few {
             Some(rows) => out.rows.clone_from(rows),
+            None if matches!(self.grouping.task, Some(Task::Gather { .. })) => {
+                out.emit(self.saved(split.number as usize)?)
+            }
             None => out.rows.extend(self.partition(split.number as usize)?.map(in_order).transpose()?),
         }
         Ok(())

@@ -7,6 +7,7 @@
 //! The same hash divides the groups more finely into partitions. In the end each partition is merged from the tables and
 //! files by the thread that then passes it on.
 
+mod halves;
 mod merged;
 mod piece;
 mod share;
@@ -19,6 +20,7 @@ use merged::MergedGroups;
 use parking_lot::Mutex;
 use piece::Piece;
 use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
+use samovar_plugin_api::spread::{Spread, Task};
 use samovar_plugin_api::{Batch, Category, Example, Global, Host, Output, Plan, Planner, Result, Step};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -87,9 +89,10 @@ impl Step for MemoryGroupBy {
         let mut layout = key.layout();
         aggregates.iter().for_each(|aggregate| _ = layout.make(aggregate.field.clone()));
         let row_if_empty = self.summary.row_if_empty;
-        Ok(Plan::global(layout, move |start| {
-            Ok(Absorbing::new(Grouping { key, aggregates, row_if_empty, host: start.host }))
-        }))
+        let plan = Plan::global(layout, move |start| {
+            Ok(Absorbing::new(Grouping { key, aggregates, row_if_empty, task: start.host.task(), host: start.host }))
+        });
+        Ok(plan.spreading(Spread::Halves { shares: PARTITIONS as u32 }))
     }
 }
 
@@ -98,6 +101,8 @@ struct Grouping {
     key: Key,
     aggregates: Vec<Planned>,
     row_if_empty: bool,
+    /// Which half of the work it does, on a cluster.
+    task: Option<Task>,
     host: Arc<dyn Host>,
 }
 
@@ -122,6 +127,9 @@ impl Global for Absorbing {
     }
 
     fn absorb(&self, own: &mut Share, batch: &Batch, out: &mut Output) -> Result<()> {
+        if matches!(self.grouping.task, Some(Task::Merge { .. })) {
+            return halves::take_in(own, batch);
+        }
         let whole = Piece::of(&self.grouping, batch, &mut out.rejects)?;
         if own.groups_added() < OWN_GROUPS || whole.keys.is_empty() {
             return own.absorb(&self.grouping, &whole);

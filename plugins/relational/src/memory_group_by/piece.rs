@@ -3,6 +3,7 @@
 use arrow_select::take::take_arrays;
 use samovar_plugin_api::arrow::array::{ArrayRef, UInt32Array};
 use samovar_plugin_api::arrow::buffer::ScalarBuffer;
+use samovar_plugin_api::spread::Task;
 use samovar_plugin_api::{Batch, Reject, Result};
 
 use super::{Grouping, PARTITIONS, partition_of};
@@ -23,7 +24,9 @@ impl Piece {
     pub(super) fn of(grouping: &Grouping, batch: &Batch, rejects: &mut Vec<Reject>) -> Result<Self> {
         let values =
             grouping.aggregates.iter().map(|aggregate| aggregate.values(batch, rejects)).collect::<Result<_>>()?;
-        Ok(Self { number: batch.number, len: batch.len, keys: grouping.key.arrays(batch)?, values, rows: None })
+        // The batches of a task come after all those of the task before.
+        let first = if let Some(Task::Gather { number }) = grouping.task { u64::from(number) << 32 } else { 0 };
+        Ok(Self { number: first + batch.number, len: batch.len, keys: grouping.key.arrays(batch)?, values, rows: None })
     }
 
     #[inline]

@@ -1,5 +1,6 @@
 //! The groups of one thread, or of some partitions: a table, and the earlier tables that went to a file.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use samovar_plugin_api::Result;
@@ -23,8 +24,8 @@ pub struct Share {
     partitions: Vec<Vec<u32>>,
     memory: Reservation,
     file: Overflow,
-    /// For each table in the file, where each partition starts and the last ends.
-    spilled: Vec<Vec<u64>>,
+    /// For each partition that has any, where its saved groups are in the file.
+    spilled: HashMap<usize, Vec<Range<u64>>>,
 }
 
 impl Share {
@@ -37,7 +38,7 @@ impl Share {
             partitions: Vec::new(),
             memory,
             file,
-            spilled: Vec::new(),
+            spilled: HashMap::new(),
         }
     }
 
@@ -57,22 +58,30 @@ impl Share {
 
     fn spill(&mut self, grouping: &Grouping) -> Result<()> {
         self.groups_spilled += self.table.len();
-        let (mut bounds, mut bytes) = (vec![self.file.len()], Vec::new());
-        for groups in self.table.partitions(self.range.clone()) {
+        let mut bytes = Vec::new();
+        for (partition, groups) in self.range.clone().zip(self.table.partitions(self.range.clone())) {
+            let start = self.file.len() + bytes.len() as u64;
             self.table.save(grouping, &groups, &mut bytes);
-            bounds.push(self.file.len() + bytes.len() as u64);
+            self.spilled.entry(partition).or_default().push(start..self.file.len() + bytes.len() as u64);
             if bytes.len() >= WRITE_SIZE {
                 self.file.append(&bytes)?;
                 bytes.clear();
             }
         }
         self.file.append(&bytes)?;
-        self.spilled.push(bounds);
         self.table.clear();
         // The emptied table keeps its slots, unless they alone take most of its share.
         if 2 * self.table.bytes() > self.memory.bytes().max(SMALL_TABLE) {
             self.table.seal();
         }
+        Ok(())
+    }
+
+    /// Takes groups of one partition that another task has saved.
+    pub fn keep(&mut self, partition: usize, saved: &[u8]) -> Result<()> {
+        let start = self.file.len();
+        self.file.append(saved)?;
+        self.spilled.entry(partition).or_default().push(start..self.file.len());
         Ok(())
     }
 
@@ -83,25 +92,24 @@ impl Share {
         self.memory.shrink(self.table.bytes() + self.table.len() * size_of::<u32>());
     }
 
-    /// Merges all groups of a partition into `table`.
-    pub(super) fn merge_into(
+    /// Hands all groups of a partition to `take`, in the form that a table merges.
+    pub(super) fn each_saved(
         &self,
-        table: &mut GroupTable,
         grouping: &Grouping,
         partition: usize,
         buffer: &mut Vec<u8>,
+        mut take: impl FnMut(&[u8]) -> Result<()>,
     ) -> Result<()> {
         if !self.range.contains(&partition) {
             return Ok(());
         }
-        let partition = partition - self.range.start;
-        for bounds in &self.spilled {
+        for place in self.spilled.get(&partition).into_iter().flatten() {
             buffer.clear();
-            self.file.read(bounds[partition]..bounds[partition + 1], buffer)?;
-            table.merge(grouping, buffer)?;
+            self.file.read(place.clone(), buffer)?;
+            take(buffer)?;
         }
         buffer.clear();
-        self.table.save(grouping, &self.partitions[partition], buffer);
-        table.merge(grouping, buffer)
+        self.table.save(grouping, &self.partitions[partition - self.range.start], buffer);
+        take(buffer)
     }
 }

@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 use std::ops::Range;
 
+use samovar_plugin_api::spread::Spread;
 use samovar_plugin_api::{Batch, Column, Error, Planner, Result};
 use samovar_toolkit::keys::{KeyFormat, KeyPart, Keys, first_block, low_bytes};
 use samovar_toolkit::values::{Comparison, Conversion};
@@ -75,6 +76,11 @@ impl Side {
             |input: usize| key.iter().map(|key| planner.inputs()[input].fields[key.index].name.clone()).collect();
         let keys: Vec<_> = inputs.map(|input| (input, names_in(input))).collect();
         Self::plan(planner, &keys, descending)
+    }
+
+    /// That of a step which merges `sides`.
+    pub fn spread(sides: &[Self]) -> Spread {
+        Spread::Merges { keys: sides.iter().map(|side| (side.input, side.key.fields())).collect() }
     }
 
     #[inline]

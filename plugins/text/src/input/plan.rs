@@ -1,5 +1,6 @@
 //! Turns the options of a text input into what the reader needs.
 
+use samovar_plugin_api::spread::Spread;
 use samovar_plugin_api::{Error, Origin, OutputField, Plan, Planner, Result, Template, Trim, Type};
 use samovar_reading::header::Matcher;
 use samovar_reading::{InputField, Inputs, NoteFiles, Shape, UniqueNames};
@@ -55,16 +56,23 @@ impl Request {
         inputs.note_missing(spec.lines.missing_files.as_ref(), planner)?;
 
         let (width, needed) = (layout.len(), if spec.lines.skip_bad_files { Vec::new() } else { inputs.needed() });
+        // One copy on all cores is as fast as several.
+        let is_idle = (request.shared_by_copies && planner.host().copy().0 > 0) || spec.lines.taking.limit == Some(0);
+        let repeats = spec.fields.iter().any(|field| field.cleaning.repeat);
+        let spread = match () {
+            _ if bad_lines.is_some() => Spread::Here,
+            _ if is_idle => Spread::ByKind,
+            _ => inputs.spread(spec.lines.taking.limit.is_some() || repeats || spec.shape.numbers_rows()),
+        };
         let plan = Plan::source(layout, move |start| {
-            // One copy on all cores is as fast as several.
-            let is_idle = (request.shared_by_copies && start.host.copy().0 > 0) || spec.lines.taking.limit == Some(0);
-            let files = if is_idle { Vec::new() } else { inputs.begin(&start.host)? };
+            let files =
+                if is_idle { Vec::new() } else { inputs.begin(&start.host, |file| reader::cut(&spec, file))? };
             let wanted = (0..width).map(|index| start.wants(index)).collect();
             let block_scale = start.host.variable("Internal.Batch.Scale").and_then(|scale| scale.parse().ok());
             let spec = Spec { block_scale: block_scale.unwrap_or(1), ..spec };
             Ok(Reader::new(spec, files, wanted).listing(bad_lines))
         });
-        Ok(plan.needing_files(needed))
+        Ok(plan.needing_files(needed).spreading(spread))
     }
 
     /// Takes the run's encoding, if the step names none.

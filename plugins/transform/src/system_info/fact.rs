@@ -2,7 +2,7 @@
 
 use std::time::UNIX_EPOCH;
 
-use samovar_plugin_api::job::Previous;
+use samovar_plugin_api::job::{Handed, Previous};
 use samovar_plugin_api::{Error, Host, Result, Type};
 use samovar_toolkit::calendar::{EARLIEST, Zone};
 use samovar_toolkit::values::Value;
@@ -78,6 +78,15 @@ pub enum Fact {
     PreviousLinesRejected,
 }
 
+impl Fact {
+    /// Whether it follows from the run's variables and the clock. Any other is of this machine or of the caller.
+    pub fn is_in_variables(self) -> bool {
+        use Fact::*;
+        let is_time = matches!(self, Now | Clock | Start | End | RangeStart | RangeEnd | JobRangeStart | JobRangeEnd);
+        is_time || matches!(self, Pipeline | File | Copy | BatchId | JobBatchId | Version)
+    }
+}
+
 pub fn clock() -> Value {
     Value::Date(millis())
 }
@@ -103,7 +112,7 @@ impl Info {
             let name = format!("Internal.{name}");
             host.variable_names().contains(&name).then(|| host.variable(&name)?.parse::<i64>().ok())?
         };
-        let handed = host.handed()?;
+        let handed = if self.value.is_in_variables() { Handed::default() } else { host.handed()? };
         let Previous { success, errors, exit_status, lines, log } = handed.previous;
         Ok(match self.value {
             Fact::Now => date(now),

@@ -6,6 +6,7 @@ mod machine;
 mod period;
 
 use samovar_plugin_api::kettle::{Element, Wiring};
+use samovar_plugin_api::spread::Spread;
 use samovar_plugin_api::{
     Batch, Category, Example, Field, Format, MAIN, MainInput, Output, Plan, Planner, Result, Rows, Step, Type,
 };
@@ -68,15 +69,17 @@ impl Step for SystemInfo {
             let format = Format { length: size(10), precision: size(0), ..Format::default() };
             Ok((Field::new(&info.name, kind).with_format(format), value))
         })?;
+        let spread =
+            if self.fields.iter().all(|info| info.value.is_in_variables()) { Spread::ByKind } else { Spread::Here };
         if planner.inputs()[MAIN].steps.is_empty() {
-            return Ok(generate(1, constants));
+            return Ok(generate(1, constants).spreading(spread));
         }
         let mut layout = planner.carried();
         let made = constants.into_iter().zip(&self.fields);
         let mut made: Vec<_> = made
             .map(|((field, value), info)| (field.kind, layout.make(field), value, info.value == Fact::Clock))
             .collect();
-        Ok(Plan::row_wise(layout, move |start| {
+        let plan = Plan::row_wise(layout, move |start| {
             made.retain(|(_, index, ..)| start.wants(*index));
             Ok(move |batch: &Batch, out: &mut Output| {
                 let (mut rows, clock) = (Rows::same(), fact::clock());
@@ -86,6 +89,7 @@ impl Step for SystemInfo {
                 out.emit(rows);
                 Ok(())
             })
-        }))
+        });
+        Ok(plan.spreading(spread))
     }
 }

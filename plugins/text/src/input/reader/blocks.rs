@@ -12,7 +12,7 @@ use samovar_plugin_api::{Error, Result, Split};
 use samovar_reading::{Decoded, Listed, Opened, undecodable};
 use samovar_toolkit::encoding::Encoding;
 
-use super::{OpenFile, Spec};
+use super::{OpenFile, Spec, seams};
 use crate::scan::{self, DOS_END};
 
 /// Blocks hold about [`Split::ROWS`] rows, within these sizes, so that their columns stay in a core's cache.
@@ -31,12 +31,18 @@ struct Blocks {
     size: usize,
     /// How many bytes from before it a block starts with, to find there the start of its first row.
     lead: usize,
-    is_first: bool,
+    /// The count of lines before the first block, until that is handed out.
+    lines: Option<u64>,
     has_ended: bool,
 }
 
 enum Bytes {
-    Anywhere { handle: Arc<File>, left: Range<u64> },
+    /// `left` ends before `len` if another task goes on from there.
+    Anywhere {
+        handle: Arc<File>,
+        left: Range<u64>,
+        len: u64,
+    },
     InOrder(Stream),
 }
 
@@ -48,9 +54,12 @@ struct Stream {
 
 pub struct Block {
     pub file: Arc<OpenFile>,
-    pub is_first: bool,
+    /// If it is the first that is read of its file, the count of lines before it.
+    pub first_after: Option<u64>,
     is_last: bool,
-    encoding: Encoding,
+    /// The offset of its end, if another task goes on from there.
+    pub seam: Option<u64>,
+    pub encoding: Encoding,
     content: Content,
 }
 
@@ -74,9 +83,9 @@ pub struct Loaded {
 pub fn of<'a>(spec: impl Deref<Target = Spec> + Send + 'a, listed: Listed) -> impl Iterator<Item = Block> + Send + 'a {
     let listed = Arc::new(listed);
     listed.open_texts().flat_map(move |opened| -> Box<dyn Iterator<Item = Block> + Send> {
-        match opened {
-            Ok(opened) => Box::new(Blocks::new(&spec, OpenFile::new(&listed, opened.name.clone()), opened)),
-            Err(error) if spec.lines.skip_bad_files => {
+        match opened.and_then(|opened| Blocks::new(&spec, OpenFile::new(&listed, opened.name.clone()), opened)) {
+            Ok(blocks) => Box::new(blocks),
+            Err(error) if spec.lines.skip_bad_files && listed.within.is_none() => {
                 listed.warn(&format!("{}; passing over it", error.message));
                 Box::new(std::iter::empty())
             }
@@ -84,8 +93,9 @@ pub fn of<'a>(spec: impl Deref<Target = Spec> + Send + 'a, listed: Listed) -> im
                 let (file, content) = (OpenFile::new(&listed, listed.name()), Content::Failed(error));
                 Box::new(std::iter::once(Block {
                     file,
-                    is_first: true,
+                    first_after: Some(0),
                     is_last: true,
+                    seam: None,
                     encoding: Encoding::UTF_8,
                     content,
                 }))
@@ -95,14 +105,22 @@ pub fn of<'a>(spec: impl Deref<Target = Spec> + Send + 'a, listed: Listed) -> im
 }
 
 impl Blocks {
-    fn new(spec: &Spec, file: Arc<OpenFile>, opened: Opened) -> Self {
+    fn new(spec: &Spec, file: Arc<OpenFile>, opened: Opened) -> Result<Self> {
         let (mut encoding, mark) = Encoding::from_bom(&opened.start).unwrap_or((spec.encoding.clone(), 0));
         let row = opened.start.len() / (scan::count_lines(&opened.start) as usize).max(1);
         let size = spec.block_size.unwrap_or((row * Split::ROWS as usize).clamp(SMALLEST, LARGEST) * spec.block_scale);
         let lead = (row * 4).max(Opened::START / 2).min(size);
         let is_cut_anywhere = encoding.is_ascii_compatible() && spec.unfolding.is_none();
+        let mut lines = Some(0);
         let bytes = match opened.ordinary.clone().filter(|_| cfg!(unix) && is_cut_anywhere) {
-            Some((handle, len)) => Bytes::Anywhere { handle, left: mark as u64..len.max(mark as u64) },
+            Some((handle, len)) => {
+                let mut left = mark as u64..len.max(mark as u64);
+                if let Some(within) = &file.listed.within {
+                    let start = seams::start(spec, &file, &handle, within, left.start)?;
+                    (left, lines) = (start.offset..within.bytes.end.max(start.offset), Some(start.lines));
+                }
+                Bytes::Anywhere { handle, left, len }
+            }
             None => {
                 // An encoding that can be cut anywhere is left to the thread that takes the block.
                 let decoded = Decoded::new(
@@ -116,7 +134,7 @@ impl Blocks {
                 Bytes::InOrder(Stream { reader, lead: Vec::new() })
             }
         };
-        Self { file, bytes, encoding, size, lead, is_first: true, has_ended: false }
+        Ok(Self { file, bytes, encoding, size, lead, lines, has_ended: false })
     }
 }
 
@@ -127,13 +145,14 @@ impl Iterator for Blocks {
         if self.has_ended {
             return None;
         }
-        let is_first = std::mem::take(&mut self.is_first);
+        let (first_after, mut seam) = (self.lines.take(), None);
         let content = match &mut self.bytes {
-            Bytes::Anywhere { handle, left } => {
-                let lead = if is_first { 0 } else { self.lead };
+            Bytes::Anywhere { handle, left, len } => {
+                let lead = if first_after.is_some() { 0 } else { self.lead };
                 let range = left.start - lead as u64..left.end.min(left.start + self.size as u64);
                 left.start = range.end;
                 self.has_ended = left.is_empty();
+                seam = (self.has_ended && range.end < *len).then_some(range.end);
                 Content::Unread { handle: Arc::clone(handle), range, lead }
             }
             Bytes::InOrder(stream) => {
@@ -143,7 +162,7 @@ impl Iterator for Blocks {
             }
         };
         let (file, encoding) = (Arc::clone(&self.file), self.encoding.clone());
-        Some(Block { file, is_first, is_last: self.has_ended, encoding, content })
+        Some(Block { file, first_after, is_last: self.has_ended && seam.is_none(), seam, encoding, content })
     }
 }
 
@@ -196,7 +215,7 @@ impl Block {
 
 /// Reads into fresh memory without clearing it first, which the standard library cannot do at an offset.
 #[cfg(unix)]
-fn read_at(handle: &File, range: Range<u64>) -> io::Result<Vec<u8>> {
+pub fn read_at(handle: &File, range: Range<u64>) -> io::Result<Vec<u8>> {
     let len = (range.end - range.start) as usize;
     let mut text = Vec::with_capacity(len + SPARE);
     while text.len() < len {
@@ -212,6 +231,6 @@ fn read_at(handle: &File, range: Range<u64>) -> io::Result<Vec<u8>> {
 }
 
 #[cfg(not(unix))]
-fn read_at(_: &File, _: Range<u64>) -> io::Result<Vec<u8>> {
+pub fn read_at(_: &File, _: Range<u64>) -> io::Result<Vec<u8>> {
     Err(io::ErrorKind::Unsupported.into())
 }

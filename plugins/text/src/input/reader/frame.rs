@@ -12,7 +12,7 @@ use samovar_reading::Baton;
 use super::blocks::{Block, Loaded};
 use super::heading::Heading;
 use super::table::Table;
-use super::{OpenFile, Spec};
+use super::{OpenFile, Spec, seams};
 use crate::input::filter::Action;
 use crate::scan;
 
@@ -62,15 +62,20 @@ pub fn unclosed() -> Error {
 /// Gives the rows that end in `block`, if there are any and the run still needs them.
 pub fn frame(spec: &Spec, block: Block, baton: Baton<Handover>) -> Result<Option<Frame>> {
     let file = Arc::clone(&block.file);
-    let is_first = block.is_first;
+    let (first_after, seam) = (block.first_after, block.seam.map(|end| (end, block.encoding.clone())));
+    let is_first = first_after.is_some();
+    let pass = |baton: Baton<Handover>, handover: Handover| {
+        seam.iter().for_each(|(end, encoding)| seams::leave_off(&file, encoding, *end, &handover.rest, handover.lines));
+        baton.pass(handover);
+    };
     let guessed = block.load().map(|loaded| {
         let from = if is_first { Some(0) } else { guess(spec, &file, &loaded) };
         (from.map(|from| Attempt::new(spec, &file, &loaded, from)), loaded)
     });
     // Errors wait for the turn: past the limit or an earlier error, they are none.
     let Some(mut before) = baton.receive() else { return Ok(None) };
-    if is_first {
-        before = Handover { taken: before.taken, ..Handover::default() };
+    if let Some(lines) = first_after {
+        before = Handover { lines, taken: before.taken, ..Handover::default() };
     } else if before.stopped {
         baton.pass(before);
         return Ok(None);
@@ -84,7 +89,7 @@ pub fn frame(spec: &Spec, block: Block, baton: Baton<Handover>) -> Result<Option
         None => {
             before.rest.extend_from_slice(&loaded.text[loaded.lead..]);
             if before.rest.len() < before.retry_at && !loaded.is_last && loaded.fault.is_none() {
-                baton.pass(before);
+                pass(baton, before);
                 return Ok(None);
             }
             loaded.text = std::mem::take(&mut before.rest);
@@ -121,7 +126,7 @@ pub fn frame(spec: &Spec, block: Block, baton: Baton<Handover>) -> Result<Option
     if !is_satisfied {
         let rest = if stopped { &[][..] } else { &text[rest..] };
         let retry_at = (2 * rest.len()).min(rest.len().saturating_sub(text.len() - whole) + spec.max_row + 1);
-        baton.pass(Handover { rest: rest.to_vec(), lines: before.lines + lines, retry_at, stopped, taken });
+        pass(baton, Handover { rest: rest.to_vec(), lines: before.lines + lines, retry_at, stopped, taken });
     }
 
     let Some((heading, table, start)) = rows else { return Ok(None) };

@@ -9,6 +9,7 @@ mod cells;
 mod columns;
 mod frame;
 mod heading;
+mod seams;
 mod table;
 pub mod top;
 mod unfolding;
@@ -36,6 +37,7 @@ use blocks::Block;
 pub use cells::Cleaning;
 use heading::Heading;
 pub use heading::announced_separator;
+pub use seams::cut;
 pub use unfolding::Unfolding;
 
 /// How a step reads its files.
@@ -148,7 +150,7 @@ impl Source for Reader {
         let bad_lines = self.bad_lines.as_ref().map(|relay| relay.baton(split.number));
         let block = self.handed_out.lock().remove(&split.number);
         let block = block.ok_or_else(|| Error::new("a split was read that was not handed out"))?;
-        let (file, is_first) = (Arc::clone(&block.file), block.is_first);
+        let (file, is_first) = (Arc::clone(&block.file), block.first_after.is_some());
         let records = match frame::frame(&self.spec, block, rests)? {
             Some(frame) => columns::build(&self.spec, &self.wanted, file.clone(), frame, repeats)?,
             None => repeats.and_then(|repeats| repeats.update(|_| ())).and(None),
@@ -166,6 +168,10 @@ impl Source for Reader {
 
 /// The names in the header of a file, for a `spec` with no fields.
 pub fn column_names(spec: &Spec, listed: Listed) -> Result<Vec<String>> {
+    Ok(heading_of(spec, listed)?.map(|heading| heading.names).unwrap_or_default())
+}
+
+fn heading_of(spec: &Spec, listed: Listed) -> Result<Option<Heading>> {
     let (mut top, mut retry_at) = (Vec::new(), 0);
     for block in blocks::of(spec, listed) {
         let file = Arc::clone(&block.file);
@@ -176,7 +182,7 @@ pub fn column_names(spec: &Spec, listed: Listed) -> Result<Vec<String>> {
         }
         let whole = if loaded.is_last { top.len() } else { scan::whole_lines(&top) };
         if let Some(heading) = Heading::read(spec, &top[..whole], loaded.is_last).map_err(|error| file.blame(error))? {
-            return Ok(heading.names);
+            return Ok(Some(heading));
         }
         if let Some(error) = loaded.fault.or_else(|| (top.len() > spec.max_row).then(|| frame::too_long(spec.max_row)))
         {
@@ -184,5 +190,5 @@ pub fn column_names(spec: &Spec, listed: Listed) -> Result<Vec<String>> {
         }
         retry_at = top.len() * 2;
     }
-    Ok(Vec::new())
+    Ok(None)
 }
