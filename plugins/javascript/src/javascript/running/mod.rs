@@ -8,6 +8,7 @@ mod worker;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use samovar_plugin_api::spread::Spread;
 use samovar_plugin_api::{
     Batch, Column, Error, Field, Layout, MAIN, Ordered, Origin, Output, PerThread, Plan, Planner, Result,
 };
@@ -133,12 +134,15 @@ pub fn plan(request: Request, reason: &str, planner: &mut Planner) -> Result<Pla
         true => Some("it changes things outside the run".to_owned()),
         false => state(&scripts, wanted, |name| is_field(name) || has_row && name == "row"),
     };
+    let spread = if scripts.any(|script| script.mentions("setVariable")) { Spread::Here } else { Spread::ByKind };
     let how = state.as_ref().map_or("on all cores".to_owned(), |state| format!("one row after the other, as {state}"));
     let remark = format!("runs on QuickJS, {how}; what keeps it from Rhai: {reason}");
     let (outline, is_ordered) = (layout.clone(), state.is_some());
     let program =
         Program { scripts, limits, is_compatible, state, input, layout, crossing, has_row, has_effects, made };
-    let plan = if is_ordered { in_order(program, outline) } else { on_all_cores(program, outline) }.with_remark(remark);
+    let plan = if is_ordered { in_order(program, outline) } else { on_all_cores(program, outline) }
+        .with_remark(remark)
+        .spreading(spread);
     Ok(if has_effects { plan.with_side_effects() } else { plan })
 }
 
