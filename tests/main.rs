@@ -28,6 +28,7 @@ mod samples;
 mod scaffold;
 mod scripts;
 mod shell;
+mod spark;
 mod strings;
 mod testing;
 mod transform;

@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
+use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
 
@@ -72,6 +73,7 @@ impl Project {
             .env("KETTLE_HOME", self.0.path())
             .env_remove("KETTLE_REPOSITORY")
             .env_remove("SAMOVAR_REPO")
+            .env_remove("SAMOVAR_ENGINE")
             .env_remove("SAMOVAR_ENV");
         command
     }
@@ -130,4 +132,13 @@ pub fn signal(process: &std::process::Child, name: &str) {
 /// A CSV file with the one column `n`.
 pub fn numbers(values: impl IntoIterator<Item: std::fmt::Display>) -> String {
     values.into_iter().fold("n\n".to_owned(), |text, value| text + &format!("{value}\n"))
+}
+
+#[track_caller]
+pub fn wait_for(mut condition: impl FnMut() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(60);
+    while !condition() {
+        assert!(Instant::now() < deadline, "it never came about");
+        std::thread::sleep(Duration::from_millis(5));
+    }
 }

@@ -8,9 +8,8 @@ mod targets;
 
 use std::io::Write;
 use std::process::{Child, Command, Stdio};
-use std::time::{Duration, Instant};
 
-use crate::project::{Outcome, Project, numbers};
+use crate::project::{Outcome, Project, numbers, wait_for};
 
 /// Copies the parameter `in` to `out.csv`. `options` are the writer's.
 fn copying(options: &str) -> Project {
@@ -51,15 +50,6 @@ const HELD: usize = 60_000;
 
 fn drafts(project: &Project) -> usize {
     project.listing().iter().filter(|name| name.ends_with(".part")).count()
-}
-
-#[track_caller]
-fn wait_for(mut condition: impl FnMut() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(60);
-    while !condition() {
-        assert!(Instant::now() < deadline, "it never came about");
-        std::thread::sleep(Duration::from_millis(5));
-    }
 }
 
 /// Closes the run's standard input, and waits for its end.

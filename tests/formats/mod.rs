@@ -4,6 +4,6 @@ mod columnar;
 mod excel_input;
 mod excel_output;
 mod json;
-mod remote;
+pub mod remote;
 mod small_readers;
 mod xml;

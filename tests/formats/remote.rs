@@ -7,8 +7,8 @@ use crate::project::{Outcome, Project, numbers};
 
 const SECRET: &str = "wJalr-secret-K7MD";
 
-struct Store {
-    project: Project,
+pub struct Store {
+    pub project: Project,
     /// It ends when its standard input is closed.
     server: Child,
     ports: Vec<String>,
@@ -16,7 +16,7 @@ struct Store {
 
 impl Store {
     /// It serves the project's folder `store`.
-    fn of(project: Project) -> Self {
+    pub fn of(project: Project) -> Self {
         let mut command = Command::new("python3");
         command.args(["-c", include_str!("store.py")]).current_dir(project.path("store"));
         let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
@@ -28,10 +28,14 @@ impl Store {
     fn copy(&self, from: &str, to: &str) -> Command {
         let (from, to) = (format!("from={from}"), format!("to={to}"));
         let mut command = self.project.command(&["run", "copy.toml", "-p", &from, "-p", &to]);
+        self.reached_by(&mut command);
+        command
+    }
+
+    pub fn reached_by<'a>(&self, command: &'a mut Command) -> &'a mut Command {
         command.env("AWS_ENDPOINT", format!("http://127.0.0.1:{}", self.ports[0]));
         command.env("AWS_ACCESS_KEY_ID", "reader").env("AWS_SECRET_ACCESS_KEY", SECRET);
-        command.env("SSL_CERT_FILE", std::env::var_os("SAMOVAR_TEST_CA").unwrap());
-        command
+        command.env("SSL_CERT_FILE", std::env::var_os("SAMOVAR_TEST_CA").unwrap())
     }
 
     fn requests(&self) -> Vec<String> {

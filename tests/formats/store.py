@@ -47,7 +47,7 @@ class Handler(BaseHTTPRequestHandler):
             path.write_bytes(b"".join(part for _, part in sorted(PARTS.pop(path).items())))
             self.answer(200, b"<R><ETag>1</ETag></R>")
         elif self.command == "DELETE":
-            del PARTS[path]
+            PARTS.pop(path) if "uploadId" in query else path.unlink()
             self.answer(204)
         elif "list-type" in query:
             self.listing(path, query.get("prefix", [""])[0])

@@ -2,10 +2,9 @@
 
 use std::fs;
 use std::process::Stdio;
-use std::time::{Duration, Instant};
 
 use crate::databases::servers::{Kind, on};
-use crate::project::{Outcome, Project, numbers};
+use crate::project::{Outcome, Project, numbers, wait_for};
 
 /// An entry that adds a word to the file `trace`. `rest` has its further keys.
 fn note(name: &str, word: &str, rest: &str) -> String {
@@ -45,14 +44,6 @@ fn for_each_row(count: usize, kind: &str, rest: &str) -> Project {
 fn resume(project: &Project, failed: &Outcome, more: &[&str]) -> Outcome {
     let id = failed.stderr.split("--resume ").nth(1).and_then(|rest| rest.split_whitespace().next());
     project.samovar(&[&["run", "--resume", id.expect(&failed.stderr)], more].concat())
-}
-
-fn wait_for(project: &Project, file: &str) {
-    let start = Instant::now();
-    while !project.path(file).exists() {
-        assert!(start.elapsed() < Duration::from_secs(30), "{file} never came");
-        std::thread::sleep(Duration::from_millis(10));
-    }
 }
 
 #[test]
@@ -249,7 +240,7 @@ fn an_exclusive_job_refuses_to_run_beside_itself_until_the_first_is_killed() {
     ];
     let project = job(&entries);
     let mut first = project.command(&["run", "p.toml"]).stderr(Stdio::null()).spawn().unwrap();
-    wait_for(&project, "trace");
+    wait_for(|| project.path("trace").exists());
     // A new version of the file is still the same job.
     fs::write(project.path("new"), entries.concat()).unwrap();
     fs::rename(project.path("new"), project.path("p.toml")).unwrap();
@@ -270,7 +261,7 @@ fn sigterm_follows_no_hop_and_leaves_a_place_to_go_on_from() {
         note("last", "last", ""),
     ]);
     let run = project.command(&["run", "p.toml"]).stderr(Stdio::piped()).spawn().unwrap();
-    wait_for(&project, "began");
+    wait_for(|| project.path("began").exists());
     Outcome::of(project.program("sh").args(["-c", &format!("kill -TERM {}", run.id())])).succeeded();
     let output = run.wait_with_output().unwrap();
     let stderr = String::from_utf8(output.stderr).unwrap();

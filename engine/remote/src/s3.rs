@@ -51,7 +51,7 @@ impl<'a> Object<'a> {
         let builder =
             client.into_iter().fold(builder, |it, (key, value)| it.with_config(AmazonS3ConfigKey::Client(key), value));
         let retry = RetryConfig { max_retries: RETRIES, ..RetryConfig::default() };
-        let store = builder.with_bucket_name(self.bucket).with_retry(retry).build()?;
+        let store = builder.with_bucket_name(self.bucket).with_retry(retry).with_disable_bulk_delete(true).build()?;
         STORES.lock().insert(identity, store.clone());
         Ok((store, key))
     }

@@ -51,8 +51,15 @@ impl Run<'_> {
             }
             Err(problem) => {
                 let (position, error) = (Some(NO_POSITION), problem.error.clone());
-                let failure =
-                    Failure { node, morsel: morsel.number, rows_before: None, position, error, passed: Some(problem) };
+                let failure = Failure {
+                    node,
+                    morsel: morsel.number,
+                    rows_before: None,
+                    position,
+                    error,
+                    passed: Some(problem),
+                    is_hindered: self.resources.stop.is_due(),
+                };
                 self.record(morsel.stage, failure);
             }
         }

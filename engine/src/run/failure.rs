@@ -30,6 +30,8 @@ pub struct Failure {
     pub error: Error,
     /// The whole problem, if another process has met it.
     pub passed: Option<Box<Problem>>,
+    /// It only follows from another.
+    pub is_hindered: bool,
 }
 
 /// Which rows of a morsel a failure leaves.
@@ -72,7 +74,18 @@ impl Run<'_> {
             self.instances[instance].broken.store(true, Relaxed);
         }
         let rows_before = morsel.origin.rows_before;
-        self.record(morsel.stage, Failure { node, morsel: morsel.number, rows_before, position, error, passed: None });
+        self.record(
+            morsel.stage,
+            Failure {
+                node,
+                morsel: morsel.number,
+                rows_before,
+                position,
+                error,
+                passed: None,
+                is_hindered: self.is_hindered(node),
+            },
+        );
     }
 
     pub(super) fn record(&self, stage: StageId, failure: Failure) {
@@ -82,7 +95,7 @@ impl Run<'_> {
         if !self.appetite.is_superfluous(failure.node) {
             self.resources.stop.expect_failure();
         }
-        let rank = |failure: &Failure| (self.is_hindered(failure.node), failure.morsel, failure.position);
+        let rank = |failure: &Failure| (failure.is_hindered, failure.morsel, failure.position);
         if earliest.as_ref().is_none_or(|known| rank(&failure) < rank(known)) {
             *earliest = Some(failure);
         }
@@ -106,7 +119,7 @@ impl Run<'_> {
     /// Makes the stage's failure the run's. `sizes` has the count of rows in each of the stage's morsels.
     pub(super) fn confirm_failure(&self, stage: StageId, sizes: &[usize]) {
         let Some(failure) = self.stages[stage].failure.lock().take() else { return };
-        let Failure { node, morsel, rows_before, position, error, passed } = failure;
+        let Failure { node, morsel, rows_before, position, error, passed, is_hindered } = failure;
         let name = |node: &crate::plan::graph::Node| &self.metrics.0[node.step].name;
         let before = self.rows_before(stage, rows_before, || sizes.iter().take(morsel as usize).sum());
         let row = position.filter(|position| *position != NO_POSITION).zip(before).map(|(position, before)| {
@@ -116,7 +129,7 @@ impl Run<'_> {
         let is_in_row = position.is_some_and(|at| at != NO_POSITION) && error.row.is_none();
         let rejected = is_in_row && self.graph.nodes[node].instance().is_some();
         let problem = Problem { row, rejected, ..Problem::new(Some(name(&self.graph.nodes[node])), error) };
-        let rank = (self.graph.nodes[node].evidence && self.has_failed(), self.is_hindered(node), self.rank_of(stage));
+        let rank = (self.graph.nodes[node].evidence && self.has_failed(), is_hindered, self.rank_of(stage));
         self.problems.lock().push((rank, passed.map_or(problem, |passed| *passed)));
         self.failed.store(true, Relaxed);
         self.resources.stop.fail();

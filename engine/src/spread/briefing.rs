@@ -30,7 +30,8 @@ pub struct Briefing {
     pub steps: Vec<StepBriefing>,
     /// By inlet.
     pub senders: Vec<Senders>,
-    pub sides: Vec<PathBuf>,
+    /// Each with its count of rows.
+    pub sides: Vec<(PathBuf, u64)>,
     pub libraries: Vec<PathBuf>,
     pub paths: PathMaps,
     /// For each file that the run has written so far, where it is until the run has succeeded.
@@ -139,9 +140,10 @@ impl<'a> Packing<'a> {
 
     /// Adds the rows of a queue that is whole, each parcel after its length.
     pub fn side(&mut self, graph: &Graph, port: PortId) -> Result<()> {
-        let (port, outbox) = (&graph.ports[port], self.outbox);
+        let (port, outbox, mut rows) = (&graph.ports[port], self.outbox, 0);
         let name = self.ship(unique("side"), |file| {
             while let Some(batch) = port.queue.as_ref().map_or(Ok(None), |queue| queue.next_of_whole())? {
+                rows += batch.len as u64;
                 let crossing = Crossing { chunks: vec![Some(Chunk::of_batch(batch))], ..Crossing::default() };
                 let bytes = parcel::encode(&crossing, std::slice::from_ref(&port.needed), Places::Nothing)?;
                 let written = file.write_all(&(bytes.len() as u64).to_le_bytes()).and_then(|()| file.write_all(&bytes));
@@ -149,7 +151,7 @@ impl<'a> Packing<'a> {
             }
             Ok(())
         })?;
-        self.briefing.sides.push(name);
+        self.briefing.sides.push((name, rows));
         Ok(())
     }
 

@@ -10,8 +10,10 @@ use tempfile::TempDir;
 
 use crate::database::{Profile, Session};
 use crate::job::{Child, Handed, Outcome, ResultFile, ResultRows, Scope};
+use crate::spread::Told;
 use crate::{Batch, Error, Host, LogLevel, Result, Staging};
 
+/// A run for one step, with no databases and no caller.
 pub struct TestHost {
     /// Where relative paths start.
     pub folder: TempDir,
@@ -19,6 +21,7 @@ pub struct TestHost {
     /// The batches that each input has yet to give.
     pub inputs: Mutex<Vec<VecDeque<Batch>>>,
     pub running: AtomicBool,
+    pub told: Mutex<Vec<Told>>,
     private: TempDir,
     private_names: AtomicUsize,
     variables: HashMap<String, String>,
@@ -40,6 +43,7 @@ impl TestHost {
             log: Mutex::default(),
             inputs: Mutex::default(),
             running: AtomicBool::new(false),
+            told: Mutex::default(),
             private,
             private_names: AtomicUsize::new(0),
             variables: variables.into_iter().collect(),
@@ -64,6 +68,10 @@ impl Host for TestHost {
 
     fn variable(&self, name: &str) -> Option<String> {
         self.variables.get(name).cloned()
+    }
+
+    fn tell(&self, told: Told) {
+        self.told.lock().push(told);
     }
 
     fn copy(&self) -> (usize, usize) {

@@ -73,6 +73,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+pub use self::host::TestHost;
 pub use self::outcome::Outcome;
 use crate::step::{Declared, dedent};
 use crate::{Error, Example, Result, Split, Step, StepType};

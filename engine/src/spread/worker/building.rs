@@ -114,7 +114,7 @@ impl Building<'_> {
                 Op::Receive(Box::new(built.receivers.entry(*inlet).or_insert(Arc::new(Mutex::new(receiver))).clone()))
             }
             OpSketch::ReceiveSide(side) => {
-                let parcels = side_parcels(self.assignment.briefing.with_file_name(&self.briefing.sides[*side]))?;
+                let parcels = side_parcels(self.assignment.briefing.with_file_name(&self.briefing.sides[*side].0))?;
                 Op::Receive(Box::new(Arc::new(Mutex::new(Receiver::new(parcels, Senders::default())))))
             }
             OpSketch::Send(sending) => {

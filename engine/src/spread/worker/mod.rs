@@ -3,6 +3,7 @@
 mod building;
 mod host;
 
+use std::collections::BTreeMap;
 use std::num::NonZero;
 use std::path::Path;
 use std::sync::Arc;
@@ -15,8 +16,9 @@ use super::account::Account;
 use super::briefing::{Briefing, Ticket};
 use super::cluster::Parcels;
 use super::sending::Post;
-use super::sketch::Half;
+use super::sketch::{Half, OpSketch};
 use crate::host::Resources;
+use crate::metrics::Counts;
 use crate::model::{Header, PathsFrom};
 use crate::{Document, Environment, Heading, Library, Metrics, Problem, Registry, Settings};
 
@@ -57,18 +59,29 @@ pub fn work(assignment: &Assignment, mut registry: Registry) -> Result<Vec<u8>> 
     resources.clean_up();
 
     let mut account = std::mem::take(&mut *account.lock());
-    for step in &briefing.sketch.steps {
-        let mut counts = metrics.0[step.step].counts();
+    account.counts = counts(&briefing, &ticket, &metrics);
+    serde_json::to_vec(&Account { problem, ..account }).map_err(Error::new)
+}
+
+/// Each row counts once in the run: not as a share between the halves of a step, nor in each task that is shipped it.
+fn counts(briefing: &Briefing, ticket: &Ticket, metrics: &Metrics) -> Vec<(usize, Counts)> {
+    let (sketch, mut all) = (&briefing.sketch, BTreeMap::new());
+    for step in &sketch.steps {
+        let counts = all.entry(step.step).or_insert(metrics.0[step.step].counts());
         match step.half {
             Some(Half::Gather) => counts.written = 0,
             Some(Half::Merge) => counts.read = 0,
             None => {}
         }
-        if account.counts.iter().all(|(known, _)| *known != step.step) {
-            account.counts.push((step.step, counts));
+    }
+    let merges =
+        |step: usize| sketch.nodes.iter().any(|node| node.step == step && matches!(node.op, OpSketch::Merge(_)));
+    for node in sketch.nodes.iter().filter(|node| ticket.number > 0 && merges(node.step)) {
+        if let (OpSketch::ReceiveSide(side), Some(counts)) = (&node.op, all.get_mut(&node.step)) {
+            counts.read = counts.read.saturating_sub(briefing.sides[*side].1);
         }
     }
-    serde_json::to_vec(&Account { problem, ..account }).map_err(Error::new)
+    all.into_iter().collect()
 }
 
 fn resources(briefing: &Briefing, threads: NonZero<usize>, registry: &Arc<Registry>) -> Result<Arc<Resources>> {

@@ -5,8 +5,10 @@ use std::io::Write;
 use proptest::prelude::*;
 use proptest::sample::select;
 use samovar_plugin_api::Type;
+use samovar_plugin_api::spread::{Seam, Told};
+use samovar_plugin_api::testing::TestHost;
 use samovar_reading::header::Matching;
-use samovar_reading::{AddedField, Fact, InputField};
+use samovar_reading::{AddedField, Fact, InputField, Within};
 use samovar_toolkit::declared::DeclaredField;
 use samovar_toolkit::values::Value;
 
@@ -26,6 +28,34 @@ fn read(request: &Request, files: &[&[u8]], block_size: Option<usize>) -> Outcom
         std::fs::write(&path, content).unwrap();
         Listed::from(path)
     };
+    read_listed(request, files.iter().enumerate().map(open).collect(), block_size)
+}
+
+/// As tasks do that get `size` bytes each. One that has guessed its start wrong is given the seam.
+fn read_in_pieces(request: &Request, content: &[u8], size: u64, block_size: usize) -> Outcome {
+    let (host, len) = (Arc::new(TestHost::new(&[], Vec::new())), content.len() as u64);
+    let path = host.folder.path().join("0");
+    std::fs::write(&path, content).unwrap();
+    let (mut rows, mut seam) = (Vec::new(), Seam::default());
+    for start in (0..len).step_by(size as usize) {
+        let read = |seam: Option<Seam>| {
+            let mut file = Listed::new(&(host.clone() as _), path.clone(), String::new());
+            file.within = Some(Within { bytes: start..len.min(start + size), len, seam });
+            (read_listed(request, vec![file], Some(block_size)), std::mem::take(&mut *host.told.lock()))
+        };
+        let (guessed, (given, told)) = (read(None), read(Some(seam).filter(|_| start > 0)));
+        if guessed.1.contains(&Told::Began(seam.offset)) {
+            let values =
+                |rows: &Outcome| rows.clone().ok().map(|rows| Vec::from_iter(rows.into_iter().map(|row| row.0)));
+            assert_eq!(values(&guessed.0), values(&given));
+        }
+        rows.extend(given?);
+        seam = if let Some(Told::Ended(ended)) = told.last() { *ended } else { seam };
+    }
+    Ok(rows)
+}
+
+fn read_listed(request: &Request, files: Vec<Listed>, block_size: Option<usize>) -> Outcome {
     let spec = request.spec(|template| Ok(template.0.clone())).unwrap();
     let spec = Spec { block_size, ..request.with_fields(spec).unwrap() };
     let kinds: Vec<_> = spec
@@ -35,7 +65,7 @@ fn read(request: &Request, files: &[&[u8]], block_size: Option<usize>) -> Outcom
         .chain(spec.shape.added.iter().map(|added| &added.0))
         .map(|field| field.kind)
         .collect();
-    let reader = Reader::new(spec, files.iter().enumerate().map(open).collect(), vec![true; kinds.len()]);
+    let reader = Reader::new(spec, files, vec![true; kinds.len()]);
 
     let (next, outputs) = (Mutex::new(0), Mutex::new(std::collections::BTreeMap::new()));
     let take = || {
@@ -112,6 +142,21 @@ proptest! {
         let files = texts.each_ref().map(|text| text.as_bytes());
         let (whole, cut) = (read(&request, &files, None), read(&request, &files, Some(block_size)));
         // Of two faults in one block, the one that ends the file is found first.
+        prop_assert!(whole == cut || matches!((&whole, &cut), (Err(late), Err(early)) if early < late), "{whole:?}\n{cut:?}");
+    }
+
+    #[test]
+    fn the_pieces_of_a_file_give_its_rows(
+        text in any_text(120),
+        option in select([0, 1, 2, 3, 4, 5, 7, 8].map(|index| OPTIONS[index]).to_vec()),
+        encoding in select(&["UTF-8", "windows-1252"][..]),
+        (size, block_size) in (1u64..60, 1usize..150),
+    ) {
+        let (mut request, mut bytes) = (request(3), Vec::new());
+        option(&mut request);
+        (request.reading.files.add, request.reading.encoding) = (Vec::new(), Some(encoding.into()));
+        Encoding::named(encoding).unwrap().encode(&format!("x,y,z\n{text}"), &mut bytes).unwrap();
+        let (whole, cut) = (read(&request, &[&bytes], None), read_in_pieces(&request, &bytes, size, block_size));
         prop_assert!(whole == cut || matches!((&whole, &cut), (Err(late), Err(early)) if early < late), "{whole:?}\n{cut:?}");
     }
 
