@@ -18,7 +18,7 @@ pub struct Account {
     pub counts: Vec<(usize, Counts)>,
     pub log: Vec<(usize, LogLevel, String)>,
     pub problem: Option<Problem>,
-    pub told: Vec<Told>,
+    pub told: Vec<(usize, Told)>,
     /// By outlet.
     pub sent: Vec<Sent>,
     /// By inlet, if it was read to its end.
@@ -76,11 +76,17 @@ impl Account {
         self.counts.iter().find(|(known, _)| *known == step).map(|(_, counts)| *counts).unwrap_or_default()
     }
 
+    /// What the writer at `position`, which is the pipeline's `step`, has written, and whether that holds rows.
+    pub fn part_of(&self, position: usize, step: usize) -> Option<(Written, bool)> {
+        let (part, counts) = (self.written.iter().find(|part| part.step == position)?, self.counts_of(step));
+        Some((part.clone(), counts.read > counts.rejected))
+    }
+
     pub fn began(&self) -> Option<u64> {
-        self.told.iter().find_map(|told| if let Told::Began(offset) = told { Some(*offset) } else { None })
+        self.told.iter().find_map(|(_, told)| if let Told::Began(offset) = told { Some(*offset) } else { None })
     }
 
     pub fn ended(&self) -> Option<Seam> {
-        self.told.iter().find_map(|told| if let Told::Ended(seam) = told { Some(*seam) } else { None })
+        self.told.iter().find_map(|(_, told)| if let Told::Ended(seam) = told { Some(*seam) } else { None })
     }
 }

@@ -1,30 +1,27 @@
-//! Runs the legs of a stage when its root here is first asked for rows, and takes the tasks' accounts into the run.
+//! Runs the legs of a stage when its root here is first asked for rows, and shares the rows of each among its tasks.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use samovar_plugin_api::spread::{KeyField, Piece, Sizing, Spread, Told};
-use samovar_plugin_api::{Error, Host, Result};
+use samovar_plugin_api::spread::{KeyField, Sizing};
+use samovar_plugin_api::{Error, Result};
 
-use super::account::Account;
-use super::briefing::{Packing, Ticket, Writing};
-use super::cluster::{Call, Cluster, Launcher, Round};
+use super::cluster::{Call, Launcher};
 use super::feeds::{Dealing, Output, bounds};
-use super::legs::{Leg, ONWARD, Sharing, Start, tells};
-use super::parcel::Before;
+use super::legs::{Leg, ONWARD, Sharing, Start};
 use super::parts::Parts;
-use super::receiving::{Receiver, Senders};
+use super::receiving::Receiver;
+use super::rounds::{Running, Tasks};
 use super::seating::Site;
-use super::sketch::{NodeSketch, OpSketch, Places, Route, Sending, Sketch};
+use super::sketch::{OpSketch, Places, Route, Sending, Sketch};
 use super::{SPEAKER, pieces};
 use crate::host::Resources;
-use crate::plan::error_output::Detail;
 use crate::plan::graph::{Graph, NodeId};
 use crate::run::{Crossing, Inlet};
 use crate::{ClusterSettings, Metrics, Problem};
 
-type Outcome<T> = Result<T, Box<Problem>>;
+pub type Outcome<T> = Result<T, Box<Problem>>;
 
 impl From<Error> for Box<Problem> {
     fn from(error: Error) -> Self {
@@ -34,14 +31,14 @@ impl From<Error> for Box<Problem> {
 
 /// What the stages of one run share.
 pub struct Dispatch {
-    resources: Arc<Resources>,
-    settings: Arc<ClusterSettings>,
+    pub resources: Arc<Resources>,
+    pub settings: Arc<ClusterSettings>,
     launcher: Arc<dyn Launcher>,
-    call: Call,
+    pub call: Call,
     /// The rows of each exit, until the stage that takes them has run.
     outputs: Mutex<HashMap<NodeId, Output>>,
     /// They last until their files are joined.
-    parts: Mutex<Vec<Parts>>,
+    pub parts: Mutex<Vec<Parts>>,
 }
 
 /// The root that a stage with legs has here.
@@ -83,33 +80,6 @@ impl Inlet for Returning {
             *rows = None;
         }
         Ok(next)
-    }
-}
-
-struct Running<'a> {
-    dispatch: &'a Dispatch,
-    cluster: &'a dyn Cluster,
-    graph: &'a Graph,
-    metrics: &'a Metrics,
-}
-
-/// The tasks of a leg, and what they take.
-#[derive(Default)]
-struct Tasks {
-    count: u32,
-    pieces: Vec<Piece>,
-    /// By inlet.
-    inputs: Vec<(Output, Dealing)>,
-    in_place: bool,
-}
-
-impl Tasks {
-    fn taking(count: u32, inputs: impl IntoIterator<Item = Output>, dealing: Dealing) -> Self {
-        Self { count, inputs: inputs.into_iter().map(|input| (input, dealing)).collect(), ..Self::default() }
-    }
-
-    fn in_place(input: Output) -> Self {
-        Self { in_place: true, ..Self::taking(input.tasks(), [input], Dealing::BY_BUCKET) }
     }
 }
 
@@ -197,126 +167,5 @@ impl Running<'_> {
         sketch.link(OpSketch::Send(sending), place, ports, Vec::new());
         let dealt = self.leg(Leg::of(sketch), Tasks::in_place(input))?.swap_remove(0);
         dealt.senders.failure.clone().map_or(Ok(dealt), |failure| Err(Box::new(failure)))
-    }
-
-    /// Gives what each outlet has sent.
-    fn leg(&self, leg: Leg, tasks: Tasks) -> Outcome<Vec<Output>> {
-        let Dispatch { resources, settings, call, .. } = self.dispatch;
-        let steps: Vec<_> = leg.sketch.steps.iter().map(|step| &self.graph.instances[step.instance]).collect();
-        let mut parts = HashMap::new();
-        for (position, step) in steps.iter().enumerate() {
-            self.metrics.0[step.step].timed(|| ());
-            if let Spread::File { path, .. } = &step.outline.spread {
-                parts.insert(
-                    position,
-                    Parts::open(path, settings).map_err(|error| Problem::new(Some(step.host.name()), error))?,
-                );
-            }
-        }
-        let mut packing = Packing::new(self.cluster.outbox(), leg.sketch, resources, settings.task_memory);
-        packing.briefing.senders = tasks.inputs.iter().map(|(input, _)| input.senders.clone()).collect();
-        packing.steps(self.graph, resources, |step| parts.get(&step).map(|parts| parts.writing.clone()))?;
-        leg.sides.iter().try_for_each(|port| packing.side(self.graph, *port))?;
-        let (files, sketch) = packing.finish()?;
-
-        let names: Vec<&str> = steps.iter().map(|step| step.host.name()).collect();
-        let title = if names.is_empty() { "deal rows".to_owned() } else { names.join(", ") };
-        let feeds =
-            tasks.inputs.iter().zip(0..).flat_map(|((input, dealing), inlet)| input.feeds(inlet, *dealing)).collect();
-        let mut round = Round { title, files, tickets: Vec::new(), feeds, in_place: tasks.in_place };
-        let ticket = |number: u32| {
-            let piece = tasks.pieces.get(number as usize).map(|piece| piece.what.clone());
-            Ticket { number, count: tasks.count, piece, seam: None }
-        };
-        let mut tickets: Vec<Ticket> = (0..tasks.count).map(ticket).collect();
-        let mut accounts: Vec<Account> = tickets.iter().map(|_| Account::default()).collect();
-        let line_tellers: Vec<usize> = leg
-            .nodes
-            .iter()
-            .filter(|node| tells(self.graph, **node, Detail::Line))
-            .map(|node| self.graph.nodes[*node].step)
-            .collect();
-        let shows_lines = |account: &Account| line_tellers.iter().any(|step| account.counts_of(*step).rejected > 0);
-        let (mut due, mut rounds) = (Vec::from_iter(0..tasks.count), Vec::<(_, Vec<u32>)>::new());
-        let lines = loop {
-            let spelt = due
-                .iter()
-                .map(|task| Ok((*task, serde_json::to_string(&tickets[*task as usize]).map_err(Error::new)?)));
-            round.tickets = spelt.collect::<Result<_>>()?;
-            let (held, told) = self.cluster.run(&round, call)?;
-            if told.len() != due.len() {
-                return Err(Error::new(format!("{} of {} tasks have told what they did", told.len(), due.len())).into());
-            }
-            for (task, account) in told {
-                accounts[task as usize] = serde_json::from_slice(&account).map_err(Error::new)?;
-            }
-            rounds.iter_mut().for_each(|(_, left_out)| left_out.extend(&due));
-            rounds.push((held, Vec::new()));
-            let seams = pieces::check(&tasks.pieces, &tickets, &accounts, shows_lines);
-            if seams.again.is_empty() {
-                break seams.lines;
-            }
-            seams.again.iter().for_each(|(task, seam)| tickets[*task as usize].seam = Some(*seam));
-            due = seams.again.into_iter().map(|(task, _)| task).collect();
-        };
-        accounts.truncate(lines.len());
-
-        let senders = self.take_in(&sketch, &accounts, &lines, matches!(leg.start, Start::Before));
-        if senders.failure.is_none() {
-            for (inlet, (input, _)) in tasks.inputs.iter().enumerate() {
-                input.confirm(accounts.iter().map(|account| *account.received.get(inlet)?).sum())?;
-            }
-            for (position, parts) in parts {
-                let has_rows = |account: &Account| {
-                    Some(account.counts_of(steps[position].step)).is_some_and(|to| to.read > to.rejected)
-                };
-                let own = |account: &Account| {
-                    Some((account.written.iter().find(|part| part.step == position)?.clone(), has_rows(account)))
-                };
-                let adopted = parts.adopt(steps[position], resources, accounts.iter().filter_map(own).collect());
-                adopted.map_err(|error| Problem::new(Some(names[position]), error))?;
-                self.dispatch.parts.lock().extend(matches!(parts.writing, Writing::Rows(_)).then_some(parts));
-            }
-        }
-        let is_few = accounts.iter().all(|account| account.told.contains(&Told::Few));
-        let mut outputs: Vec<Output> = Vec::new();
-        for node in &sketch.nodes {
-            let OpSketch::Send(Sending { outlet, route, .. }) = &node.op else { continue };
-            outputs.push(Output {
-                rounds: rounds.clone(),
-                outlet: *outlet,
-                sent: accounts
-                    .iter()
-                    .map(|account| account.sent.get(*outlet as usize).cloned().unwrap_or_default())
-                    .collect(),
-                senders: senders.clone(),
-                ports: node.inputs.iter().map(|port| sketch.ports[*port].clone()).collect(),
-                is_few,
-                // How a step's state is laid out may depend on its threads.
-                is_repeatable: !matches!(route, Route::Shares),
-            });
-        }
-        outputs.sort_by_key(|output| output.outlet);
-        Ok(outputs)
-    }
-
-    /// Adds to the run what the tasks have counted, logged and handed on. Only the last can have failed.
-    fn take_in(&self, sketch: &Sketch, accounts: &[Account], lines: &[u64], goes_on: bool) -> Senders {
-        let host = |step: &usize| &self.graph.instances[sketch.steps[*step].instance].host;
-        let is_main = |node: &&NodeSketch| matches!(&node.op, OpSketch::Send(Sending { outlet: ONWARD, .. }));
-        let root = sketch.nodes.iter().find(is_main).map(|node| node.step).filter(|_| !goes_on);
-        let (mut senders, mut rows) = (Senders::default(), 0);
-        for (account, lines) in accounts.iter().zip(lines) {
-            account.counts.iter().for_each(|(step, counts)| self.metrics.0[*step].add(counts));
-            account.log.iter().for_each(|(step, level, message)| host(step).log(*level, message));
-            account.remembered.iter().for_each(|(step, name, value)| host(step).remember(name, value));
-            account.result_files.iter().for_each(|(step, file)| _ = host(step).hand_on_file(file));
-            senders.before.push(Before { rows, lines: *lines });
-            senders.failure = account.problem.clone();
-            senders.failure.iter_mut().flat_map(|failure| &mut failure.row).for_each(|row| row.number += rows);
-            rows += root.map(|root| account.counts_of(root)).map_or(0, |counts| counts.written + counts.rejected);
-        }
-        sketch.steps.iter().for_each(|step| self.metrics.0[step.step].finish());
-        senders
     }
 }

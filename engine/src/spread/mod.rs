@@ -18,6 +18,7 @@ mod parts;
 mod pieces;
 mod ranges;
 mod receiving;
+mod rounds;
 mod seating;
 mod sending;
 mod sketch;

@@ -67,7 +67,7 @@ mod tests {
     use crate::Problem;
 
     fn account(began: u64, offset: u64, lines: u64) -> Account {
-        Account { told: vec![Told::Began(began), Told::Ended(Seam { offset, lines })], ..Account::default() }
+        Account { told: vec![(0, Told::Began(began)), (0, Told::Ended(Seam { offset, lines }))], ..Account::default() }
     }
 
     fn checked(accounts: &[Account]) -> Seams {

@@ -211,6 +211,6 @@ impl Host for TaskHost {
     }
 
     fn tell(&self, told: Told) {
-        self.account.lock().told.push(told);
+        self.account.lock().told.push((self.position, told));
     }
 }
