@@ -1,6 +1,5 @@
 //! Call procedure: calls a stored procedure or function for each row.
 
-use samovar_plugin_api::arrow::array::{Array, new_null_array};
 use samovar_plugin_api::database::{self, Procedure};
 use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
 use samovar_plugin_api::{
@@ -11,7 +10,9 @@ use samovar_sql::{Database, in_pieces};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::user_sql::{self, Marks, OneRow};
+use crate::keyed::whole_column;
+use crate::named;
+use crate::user_sql::{Marks, OneRow};
 
 /// Calls a stored procedure or function for each row, or once if the step has no `from`.
 ///
@@ -109,8 +110,8 @@ impl Step for CallProcedure {
             let taken = (argument.direction != Direction::Out).then(|| planner.read(&argument.field));
             taken.transpose().map_err(|error| error.with_key(format!("arguments[{index}]")))
         });
-        let (taken, database) = Error::both(taken, user_sql::connection(planner, &self.connection))?;
-        let name = database.likeliest_name(&user_sql::table_name(planner, None, &self.procedure)?);
+        let (taken, database) = Error::both(taken, named::connection(planner, &self.connection))?;
+        let name = database.likeliest_name(&named::table_name(planner, None, &self.procedure)?);
         let mut layout = planner.carried();
         let (procedure, places) = self.signature(&database, database.dialect().table(&name), &taken, &mut layout);
         let marks = Marks::new(planner, &database, &[], &taken.into_iter().flatten().collect::<Vec<_>>())?;
@@ -169,9 +170,7 @@ impl Calling {
 
     fn fill(&self, mut rows: Rows, results: &[Batch]) -> Result<Rows> {
         for (index, (place, kind)) in self.places.iter().enumerate() {
-            let none = new_null_array(&kind.storage(), 0);
-            let pieces = results.iter().map(|result| Ok(result.column(index)?.as_ref())).chain([Ok(none.as_ref())]);
-            rows.set(*place, arrow_select::concat::concat(&pieces.collect::<Result<Vec<&dyn Array>>>()?)?);
+            rows.set(*place, whole_column(results, index, *kind)?);
         }
         Ok(rows)
     }

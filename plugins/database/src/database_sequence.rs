@@ -12,7 +12,7 @@ use samovar_sql::Database;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::user_sql;
+use crate::named;
 
 /// Adds an Integer field with the next value of a database's sequence.
 ///
@@ -57,8 +57,8 @@ impl Step for DatabaseSequence {
     }
 
     fn plan(self, planner: &mut Planner) -> Result<Plan> {
-        let database = user_sql::connection(planner, &self.connection)?;
-        let name = user_sql::table_name(planner, self.schema.as_ref(), &self.sequence)?;
+        let database = named::connection(planner, &self.connection)?;
+        let name = named::table_name(planner, self.schema.as_ref(), &self.sequence)?;
         let mut layout = planner.carried();
         let index = layout.make(Field::new(&self.field, Type::Integer));
         let (turn, lacking) = (database.turn(&name), database.has_sequences().err());

@@ -11,7 +11,7 @@ use samovar_sql::{Database, KnownTable};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::user_sql;
+use crate::named;
 
 const ORDERS: &str = "CREATE TABLE orders (id INTEGER, amount REAL);";
 
@@ -54,8 +54,8 @@ impl Step for TableExists {
 
     fn plan(self, planner: &mut Planner) -> Result<Plan> {
         let table = planner.input(&self.table_field).map_err(|error| error.with_key("table-field"));
-        let (table, database) = Error::both(table, user_sql::connection(planner, &self.connection))?;
-        let name = user_sql::table_name(planner, self.schema.as_ref(), &Template::default())?;
+        let (table, database) = Error::both(table, named::connection(planner, &self.connection))?;
+        let name = named::table_name(planner, self.schema.as_ref(), &Template::default())?;
         let mut layout = planner.carried();
         let search = Search { database, name, table: Some(table), column: None, result: layout.output(&self.result) };
         Ok(Plan::ordered(layout, |_| Ok((search, ()))))
@@ -117,9 +117,9 @@ impl Step for ColumnExists {
             _ => Err(Error::new("the step needs either `table` or `table-field`")),
         };
         let column = planner.input(&self.column_field).map(Some).map_err(|error| error.with_key("column-field"));
-        let database = user_sql::connection(planner, &self.connection);
+        let database = named::connection(planner, &self.connection);
         let ((table, column), database) = Error::both(Error::both(table, column), database)?;
-        let name = user_sql::table_name(planner, self.schema.as_ref(), &self.table.unwrap_or_default())?;
+        let name = named::table_name(planner, self.schema.as_ref(), &self.table.unwrap_or_default())?;
         let mut layout = planner.carried();
         let search = Search { database, name, table, column, result: layout.output(&self.result) };
         Ok(Plan::ordered(layout, |_| Ok((search, ()))))

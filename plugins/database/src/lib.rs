@@ -12,6 +12,7 @@ mod execute_sql;
 mod exists;
 mod insert_update;
 mod keyed;
+mod named;
 mod synchronize;
 mod table_input;
 mod table_output;

@@ -1,7 +1,7 @@
 //! What the steps that run users' own SQL share: its variables, the values of its marks, and the fields of its result.
 
 use samovar_plugin_api::arrow::array::ArrayRef;
-use samovar_plugin_api::database::{Statement, TableName};
+use samovar_plugin_api::database::Statement;
 use samovar_plugin_api::{
     Batch, Column, Error, Field, Fields, Format, Host, Output, Plan, Planner, Result, Rows, Setting, Source, Split,
     Template, Type, substitute,
@@ -150,17 +150,6 @@ pub fn taking_turns(plan: Plan, database: &Database, sql: &str) -> Plan {
     turns.sort();
     turns.dedup();
     turns.into_iter().fold(plan, Plan::sharing)
-}
-
-/// The connection that a step's option `connection` names.
-pub fn connection(planner: &Planner, name: &str) -> Result<Database> {
-    Database::new(planner.host(), name).map_err(|error| error.with_key("connection"))
-}
-
-/// The name that a step's options give a table, a sequence or a procedure.
-pub fn table_name(planner: &Planner, schema: Option<&Template>, name: &Template) -> Result<TableName> {
-    let schema = schema.map(|schema| planner.text(schema)).transpose()?.filter(|schema| !schema.is_empty());
-    Ok(TableName { schema, ..TableName::new(planner.text(name)?) })
 }
 
 /// The error of SQL that a row supplied or shaped, which is that row's fault unless the run is being stopped. If the

@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use self::work::Combinations;
-use crate::user_sql::{connection, table_name};
+use crate::named::{connection, table_name};
 use crate::warehouse::{NewKeys, Pair, check_distinct};
 use crate::writing::writing;
 

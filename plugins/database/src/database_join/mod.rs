@@ -10,6 +10,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use self::joining::Joining;
+use crate::named;
 use crate::user_sql::{self, MarkValue, Marks, Variables};
 
 /// Runs a query for each row, and gives the row once for each row of the result, with the result's columns added.
@@ -95,7 +96,7 @@ impl Step for DatabaseJoin {
         let own_sql = planner.note(own_sql.transpose()).flatten();
         let limit = planner.note(user_sql::limit(planner, self.limit.as_ref())).flatten();
         let fields = user_sql::read_fields(planner, "fields", &self.fields);
-        let (fields, database) = Error::both(fields, user_sql::connection(planner, &self.connection))?;
+        let (fields, database) = Error::both(fields, named::connection(planner, &self.connection))?;
         let marks = Marks::new(planner, &database, &self.values, &fields)?;
 
         let sql = self.variables.fill(&self.sql, &*database.host)?;

@@ -4,8 +4,9 @@ use samovar_plugin_api::arrow::array::{Array, ArrayRef, new_null_array};
 use samovar_plugin_api::{Batch, Error, Field, Reject, Result};
 use samovar_sql::{Database, in_pieces};
 use samovar_toolkit::keys::{HashKeys, KeyTable};
+use samovar_toolkit::spill::compact;
 
-use crate::keyed::{Firsts, Keyed, Query, compact, gather, pick};
+use crate::keyed::{Firsts, Keyed, Query, gather, pick};
 
 /// All is forgotten once it takes this much, so keys that never come again cost little.
 const BYTES: usize = 16 << 20;
@@ -67,7 +68,7 @@ impl Cache {
             for (row, (answer, count)) in (0..).zip(known.answers[first + rows.start..].iter_mut().zip(counts)) {
                 *answer = (count, known.pieces.len() as u32, row);
             }
-            let columns: Vec<ArrayRef> = columns.into_iter().map(compact).collect();
+            let columns: Vec<ArrayRef> = columns.iter().map(compact).collect();
             known.bytes += columns.iter().map(|column| column.get_buffer_memory_size()).sum::<usize>();
             known.pieces.push(columns);
             Ok(())
@@ -75,7 +76,7 @@ impl Cache {
         known.bytes += keys.len * size_of::<(u8, u32, u32)>() + refused.len() * 1024;
         known.refused.extend(refused.into_iter().map(|reject| ((first + reject.row) as u32, reject.error)));
         if known.pieces.len() > PIECES {
-            let whole = known.answers_to(0..known.answers.len())?.columns.into_iter().map(compact).collect();
+            let whole = known.answers_to(0..known.answers.len())?.columns.iter().map(compact).collect();
             known.pieces.splice(1.., [whole]);
             (0..).zip(&mut known.answers).for_each(|(row, answer)| *answer = (answer.0, 1, row));
         }

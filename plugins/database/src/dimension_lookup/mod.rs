@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 
 use self::update::{Mark, Opening, Updates};
 use self::versions::{Dates, Dimension};
-use crate::user_sql::{connection, table_name};
+use crate::named::{connection, table_name};
 use crate::warehouse::{NewKeys, Pair, check_distinct};
 use crate::writing::writing;
 

@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use samovar_plugin_api::arrow::array::cast::AsArray;
 use samovar_plugin_api::arrow::array::types::TimestampMillisecondType;
-use samovar_plugin_api::arrow::array::{Array, ArrayRef, TimestampMillisecondArray, new_empty_array};
+use samovar_plugin_api::arrow::array::{Array, ArrayRef, TimestampMillisecondArray};
 use samovar_plugin_api::database::{Session, TableName};
 use samovar_plugin_api::{Batch, Column, Error, Field, Planner, Reject, Result, Type};
 use samovar_sql::{Database, KnownTable};
 use samovar_toolkit::values::{Conversion, Value};
 
 use super::history::{History, Origin, Version};
-use crate::keyed::{Comparator, Condition, Keyed, Query, batch_of};
+use crate::keyed::{Comparator, Condition, Keyed, Query, whole_column};
 use crate::warehouse::{KeySource, Members, Stored, integers, of_any_row, run_start};
 
 /// A date for each row.
@@ -118,19 +118,15 @@ impl Versions {
 
         let mut fields = vec![self.key.clone(), self.from.read.clone(), self.to.read.clone()];
         fields.extend_from_slice(further);
-        let mut pieces = vec![batch_of(0, fields.iter().map(|field| new_empty_array(&field.kind.storage())))];
-        let (query, mut finders) = (Query { columns: fields, order: None }, Vec::new());
+        let (query, mut finders, mut pieces) = (Query { columns: fields, order: None }, Vec::new(), Vec::new());
         let mut take = |members: &[u32], versions: &Batch| {
             finders.extend_from_slice(members);
             pieces.push(versions.clone());
             Ok(())
         };
         self.by_member_and_end.find(session, &query, &asked, &mut take).map_err(of_any_row)?;
-        let whole = |index| {
-            let pieces = pieces.iter().map(|piece| Ok(piece.column(index)?.as_ref())).collect::<Result<Vec<_>>>()?;
-            Ok(arrow_select::concat::concat(&pieces)?)
-        };
-        let mut columns = (0..query.columns.len()).map(whole).collect::<Result<Vec<_>>>()?;
+        let columns = query.columns.iter().enumerate().map(|(index, field)| whole_column(&pieces, index, field.kind));
+        let mut columns = columns.collect::<Result<Vec<_>>>()?;
 
         let keys = integers(&self.key, &columns[0])?;
         let (starts, ends) = (milliseconds(&self.from.read, &columns[1])?, milliseconds(&self.to.read, &columns[2])?);

@@ -1,7 +1,6 @@
 //! How many rows a table or a query has.
 
 use samovar_plugin_api::Fields;
-use samovar_plugin_api::arrow::array::new_empty_array;
 use samovar_plugin_api::database::Statement;
 use samovar_plugin_api::entry::{Entry, EntryCategory, EntryExample, Turn};
 use samovar_plugin_api::job::ResultRows;
@@ -11,6 +10,7 @@ use samovar_sql::script::pointing_into;
 use samovar_toolkit::result_rows;
 
 use super::{ORDERS, connection, table_name};
+use crate::keyed::{batch_of, whole_column};
 use crate::user_sql::{Variables, describe, only_statement};
 
 /// Compares the count of the rows of a table or a query with a number. The count becomes the outcome's lines read.
@@ -202,14 +202,7 @@ fn query(database: &Database, sql: &str, kept: bool) -> Result<(i64, (Fields, Ve
 }
 
 fn joined(fields: Fields, batches: &[Batch]) -> Result<ResultRows> {
-    let column = |(index, field): (usize, &samovar_plugin_api::Field)| {
-        let parts = batches.iter().map(|batch| Ok(&**batch.column(index)?)).collect::<Result<Vec<_>>>()?;
-        Ok(Some(if parts.is_empty() {
-            new_empty_array(&field.kind.storage())
-        } else {
-            arrow_select::concat::concat(&parts)?
-        }))
-    };
-    let columns = fields.iter().enumerate().map(column).collect::<Result<_>>()?;
-    Ok(ResultRows { fields, batch: Batch { len: batches.iter().map(|batch| batch.len).sum(), number: 0, columns } })
+    let columns = fields.iter().enumerate().map(|(index, field)| whole_column(batches, index, field.kind));
+    let batch = batch_of(batches.iter().map(|batch| batch.len).sum(), columns.collect::<Result<Vec<_>>>()?);
+    Ok(ResultRows { fields, batch })
 }

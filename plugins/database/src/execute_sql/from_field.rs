@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::counts::CountFields;
 use super::each_row::{self, Scripts};
-use crate::user_sql;
+use crate::named;
 
 /// Runs the SQL that a field holds, for each row, and passes the rows on.
 ///
@@ -62,7 +62,7 @@ impl Step for ExecuteRowSql {
 
     fn plan(self, planner: &mut Planner) -> Result<Plan> {
         let field = planner.input::<str>(&self.field).map_err(|error| error.with_key("field"));
-        let (field, database) = Error::both(field, user_sql::connection(planner, &self.connection))?;
+        let (field, database) = Error::both(field, named::connection(planner, &self.connection))?;
         let (host, syntax) = (database.host.clone(), database.dialect().syntax);
         let compose = move |batch: &Batch, row| {
             let script = match field.values(batch)?.get(row) {

@@ -17,6 +17,7 @@ use serde::{Deserialize, Serialize};
 use self::counts::CountFields;
 pub use self::from_field::ExecuteRowSql;
 use self::marks::BoundScript;
+use crate::named;
 use crate::user_sql::{self, MarkValue, Marks, OneRow, Variables};
 
 const COMMITS: &str = "this database commits when a table is created, changed, dropped or truncated, so a failure cannot \
@@ -144,7 +145,7 @@ impl Step for ExecuteSql {
             return Err(error.with_help("a variable in `sql` is pasted too"));
         }
         let fields = user_sql::read_fields(planner, "fields", &self.fields);
-        let (fields, database) = Error::both(fields, user_sql::connection(planner, &self.connection))?;
+        let (fields, database) = Error::both(fields, named::connection(planner, &self.connection))?;
         let sql = self.variables.fill(&self.sql, &*database.host)?;
         let script = Script::new(&sql, database.dialect().syntax, self.single_statement);
         let script = script.map_err(|error| error.with_key("sql"))?;

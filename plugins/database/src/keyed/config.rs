@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Comparator, Condition, Keyed, batch_of};
-use crate::user_sql::{connection, table_name};
+use crate::named::{connection, table_name};
 
 /// A table, and how its rows are found.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]

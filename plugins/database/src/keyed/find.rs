@@ -5,9 +5,10 @@ use samovar_plugin_api::arrow::array::types::Int64Type;
 use samovar_plugin_api::arrow::array::{Array, ArrayRef, new_null_array};
 use samovar_plugin_api::database::{Binding, Session, Statement};
 use samovar_plugin_api::{Batch, Error, Field, Result, Type};
+use samovar_toolkit::spill::compact;
 
 use super::Keyed;
-use super::rows::{compact, pick};
+use super::rows::pick;
 use super::table::{Filter, among, joined};
 
 /// A join that gives more matches than this for each key is slower than asking for each key's first.
@@ -146,7 +147,7 @@ impl Found {
         }
         if !firsts.is_empty() {
             for (pieces, column) in self.pieces.iter_mut().zip(pick(matches, &firsts)?.columns.into_iter().flatten()) {
-                pieces.push(if firsts.len() < matches.len { compact(column) } else { column });
+                pieces.push(if firsts.len() < matches.len { compact(&column) } else { column });
             }
         }
         Ok(())

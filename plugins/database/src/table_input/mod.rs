@@ -14,6 +14,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use self::stream::Stream;
+use crate::named;
 use crate::user_sql::{self, MarkValue, Marks, Variables};
 
 /// Reads the rows of a query or of a whole table.
@@ -115,7 +116,7 @@ impl Step for TableInput {
     }
 
     fn plan(self, planner: &mut Planner) -> Result<Plan> {
-        let database = user_sql::connection(planner, &self.connection)?;
+        let database = named::connection(planner, &self.connection)?;
         let limit = planner.note(user_sql::limit(planner, self.limit.as_ref())).flatten();
         let sql = self.query(planner, &database)?;
         let count = text::marks(&sql, database.dialect().syntax).len();
@@ -159,7 +160,7 @@ impl TableInput {
                 user_sql::only_statement(database, &self.variables.fill(sql, &**planner.host())?).map(str::to_owned)
             }
             (None, Some(table)) => {
-                let name = user_sql::table_name(planner, self.schema.as_ref(), table)?;
+                let name = named::table_name(planner, self.schema.as_ref(), table)?;
                 Ok(format!("SELECT * FROM {}", database.table(&mut *database.session()?, &name)?.sql))
             }
             _ => Err(Error::new("the step needs either `sql` or `table`")),

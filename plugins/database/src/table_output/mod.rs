@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use self::emptying::Emptying;
 use self::load::{Load, Source};
 use self::routing::Routing;
-use crate::user_sql::{connection, table_name};
+use crate::named::{connection, table_name};
 use crate::writing::writing;
 
 /// Inserts rows into a database table, and passes them on.

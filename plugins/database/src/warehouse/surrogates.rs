@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{cut_before, integers};
 use crate::keyed::batch_of;
-use crate::user_sql::table_name;
+use crate::named::table_name;
 
 /// Where the keys of new rows come from.
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
