@@ -79,9 +79,8 @@ impl Share {
 
     /// Takes groups of one partition that another task has saved.
     pub fn keep(&mut self, partition: usize, saved: &[u8]) -> Result<()> {
-        let start = self.file.len();
-        self.file.append(saved)?;
-        self.spilled.entry(partition).or_default().push(start..self.file.len());
+        let place = self.file.append(saved)?;
+        self.spilled.entry(partition).or_default().push(place);
         Ok(())
     }
 
