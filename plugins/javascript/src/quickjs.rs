@@ -21,6 +21,7 @@ use rquickjs::{CaughtError, Coerced, Context, Ctx, FromJs, Runtime, Value, qjs};
 use samovar_plugin_api::{Error, Result};
 
 pub use self::script::{Script, parse};
+pub use self::state::is_constant;
 
 /// A quarter of what a thread has by default.
 pub const SHALLOW_STACK: usize = 512 << 10;

@@ -6,7 +6,7 @@ use oxc_allocator::Allocator;
 use oxc_ast::ast::*;
 use oxc_ast_visit::{Visit, walk};
 
-use crate::quickjs::{Script, parse};
+use crate::quickjs::{Script, is_constant, parse};
 use crate::source::Source;
 
 const TRUTH: &str = "a script tests a field for truth, and here 0, false and the empty text are false, where Kettle takes any value for true";
@@ -20,8 +20,6 @@ pub fn differences(script: &Script) -> Vec<String> {
     let Ok(source) = Source::new(&script.code, "JavaScript") else { return Vec::new() };
     let assigned = script.globals.iter().flat_map(|globals| &globals.written);
     let fields = script.globals.iter().flat_map(|globals| &globals.read_early);
-    let is_constant =
-        |name: &&String| name.ends_with("_TRANSFORMATION") || ["undefined", "NaN", "Infinity"].contains(&name.as_str());
     let own: BTreeSet<&String> = assigned.collect();
     let fields = fields.filter(|name| !own.contains(name) && !is_constant(name)).cloned().collect();
     let found = source.with_deep_stack(|| {

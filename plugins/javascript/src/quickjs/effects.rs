@@ -76,7 +76,9 @@ impl Effects {
                 if !self.present(&path).is_file() || *overwrite != "true" && self.present(&target).exists() {
                     Ok(())
                 } else if name == "copyFile" {
-                    fs::copy(self.present(&path), self.stage(&target, false)?).map(drop)
+                    let (from, to) = (self.present(&path), self.stage(&target, false)?);
+                    // Copying a file onto itself would empty it.
+                    if from == to { Ok(()) } else { fs::copy(from, to).map(drop) }
                 } else {
                     let (path, target) = (self.settled(&path)?, self.settled(&target)?);
                     fs::rename(path, target).or_else(|_| fs::copy(path, target).and_then(|_| fs::remove_file(path)))

@@ -42,6 +42,11 @@ pub fn has_effects(script: &Script) -> bool {
     effects::NAMES.iter().any(|name| script.mentions(name) && !script.assigns(name))
 }
 
+/// Whether `script` may set a variable of the run, by a function or by a method such as `_step_.setVariable`.
+pub fn sets_variables(script: &Script) -> bool {
+    ["setVariable", "setEnvironmentVar", "setProperty"].iter().any(|name| script.calls(name))
+}
+
 /// Sets the globals, and returns what the parts share. Only if `may_change` can a script change anything outside.
 pub fn install<'js>(
     ctx: &Ctx<'js>,
@@ -192,4 +197,34 @@ fn pattern<'js>(ctx: Ctx<'js>, source: String, is_whole: bool) -> rquickjs::Resu
         pattern.matches(text).map(described).collect()
     };
     Function::new(ctx, move |ctx: Ctx, text: Js| thrown(&ctx, with_text(&text, &matches)?))
+}
+
+#[cfg(test)]
+mod tests {
+    use samovar_plugin_api::testing::StepTest;
+
+    use super::*;
+    use crate::javascript::JavaScript;
+
+    #[test]
+    fn every_way_to_set_a_variable_is_seen() {
+        let sets = |text| sets_variables(&Script::new("script", text).unwrap());
+        assert!(sets("setVariable('a', 'b', 'r')") && sets("_step_.getTrans().setVariable('a', 'b')"));
+        assert!(sets("setEnvironmentVar('a', 'b')") && sets("java.lang.System.setProperty('a', 'b')"));
+        assert!(!sets("getVariable('a', 'b')"));
+    }
+
+    #[test]
+    fn a_file_that_is_copied_onto_itself_keeps_its_content() {
+        let test = StepTest::new::<JavaScript>(r#"script = "copyFile(name, 'a.txt', true);""#);
+        test.given("name\na.txt\na.txt").given_file("a.txt", "tea").run().writes("a.txt", "tea");
+    }
+
+    #[test]
+    fn a_format_cuts_a_text_to_its_precision() {
+        let config = r#"
+            script = "var short = java.lang.String.format('%.2s-%s', name, name);"
+            outputs = [{ name = "short" }]"#;
+        StepTest::new::<JavaScript>(config).given("name\nAssam").run().gives("name|short\nAssam|As-Assam");
+    }
 }

@@ -59,6 +59,11 @@ pub fn globals(program: &Program) -> Globals {
     Globals { set: at_end.unwrap_or_else(|| walk.found.written.clone()), ..walk.found }
 }
 
+/// Whether the global `name` is a built-in number or `undefined`, and so neither a field nor anything that rows share.
+pub fn is_constant(name: &str) -> bool {
+    name.ends_with("_TRANSFORMATION") || ["undefined", "NaN", "Infinity"].contains(&name)
+}
+
 /// The names that a function declares for itself.
 #[derive(Default)]
 struct Declared(BTreeSet<String>);
@@ -108,8 +113,8 @@ impl Walk {
         if self.set.as_ref().is_some_and(|set| !set.contains(name)) {
             self.found.read_early.insert(name.to_owned());
         }
-        let is_constant = |(_, last): (_, &str)| !last.contains(char::is_lowercase);
-        if !is_harmless && !path.rsplit_once('.').is_some_and(is_constant) {
+        let is_in_capitals = |(_, last): (_, &str)| !last.contains(char::is_lowercase);
+        if !is_harmless && !path.rsplit_once('.').is_some_and(is_in_capitals) {
             self.found.handled.insert(name.to_owned());
         }
         self.found.paths.push((path.to_owned(), span.start as usize..span.end as usize));

@@ -15,7 +15,7 @@ use samovar_plugin_api::{
 
 use self::worker::Worker;
 use super::translator::{STATUS, Wanted};
-use crate::quickjs::{Limits, Script, library};
+use crate::quickjs::{Limits, Script, is_constant, library};
 
 /// The methods of `_step_` in `step.js`, but for those that log.
 const STEP_METHODS: &str = "getVariable setVariable getParameterValue environmentSubstitute getLogChannel putRow \
@@ -134,7 +134,7 @@ pub fn plan(request: Request, reason: &str, planner: &mut Planner) -> Result<Pla
         true => Some("it changes things outside the run".to_owned()),
         false => state(&scripts, wanted, |name| is_field(name) || has_row && name == "row"),
     };
-    let spread = if scripts.any(|script| script.mentions("setVariable")) { Spread::Here } else { Spread::ByKind };
+    let spread = if scripts.any(library::sets_variables) { Spread::Here } else { Spread::ByKind };
     let how = state.as_ref().map_or("on all cores".to_owned(), |state| format!("one row after the other, as {state}"));
     let remark = format!("runs on QuickJS, {how}; what keeps it from Rhai: {reason}");
     let (outline, is_ordered) = (layout.clone(), state.is_some());
@@ -159,11 +159,8 @@ fn state(scripts: &Scripts, wanted: &[Wanted], is_given: impl Fn(&str) -> bool) 
     }
     let ordering = ORDERING.split(' ').find(|name| scripts.main.calls(name));
     let ordering = ordering.or(library::reads_last_match(&scripts.main).then_some("RegExp"));
-    let shared = globals.handled.iter().find(|name| {
-        let is_primitive =
-            ["undefined", "NaN", "Infinity"].contains(&name.as_str()) || name.ends_with("_TRANSFORMATION");
-        !is_primitive && !is_given(name) && !globals.written.contains(*name)
-    });
+    let shared =
+        globals.handled.iter().find(|name| !is_constant(name) && !is_given(name) && !globals.written.contains(*name));
     if let Some(name) = ordering.or(globals.obscure.as_deref()).or(shared.map(String::as_str)) {
         return Some(format!("it uses `{name}`"));
     }

@@ -16,7 +16,7 @@
       const fixed = (count) =>
         kettle.num2str(round(String(value), count, "half-up"), count ? `${digits}.${"0".repeat(count)}` : digits);
       const text = {
-        s: () => String(value),
+        s: () => String(value).slice(0, places),
         d: () => fixed(0),
         f: () => fixed(+(places ?? 6)),
         x: () => (value >>> 0).toString(16),
