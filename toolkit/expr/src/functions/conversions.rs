@@ -41,19 +41,42 @@ pub(super) fn declare(library: &mut Library) {
 
     let about =
         "The value as an Integer. A Number is rounded, a BigNumber or a text is cut, a date gives milliseconds.";
-    convert!(library.function("to_integer", about).example("to_integer(2.5) => 3").java("d.getTime() => d.to_integer()").known_as("epoch_millis"), i64: i64, f64, &BigDecimal, bool, Date, Timestamp);
-    convert!(library.function("to_number", "The value as a Number.").example(r#"to_number("2.5") * 2 => 5"#).java("n.doubleValue() => n.to_number()"), f64: f64, &BigDecimal, bool, Date, Timestamp)
-        .with(|x: i64| x as f64);
+    let to_integer = library
+        .function("to_integer", about)
+        .example("to_integer(2.5) => 3")
+        .java("d.getTime() => d.to_integer()")
+        .known_as("epoch_millis");
+    convert!(to_integer, i64: i64, f64, &BigDecimal, bool, Date, Timestamp);
+    let to_number = library
+        .function("to_number", "The value as a Number.")
+        .example(r#"to_number("2.5") * 2 => 5"#)
+        .java("n.doubleValue() => n.to_number()");
+    convert!(to_number, f64: f64, &BigDecimal, bool, Date, Timestamp).with(|x: i64| x as f64);
     let about = "The value as a BigNumber. A Number gives the digits that it is written with.";
-    convert!(library.function("to_big_number", about).example("to_big_number(0.1) * 3 => 0.3").known_as("to_decimal"), BigDecimal: i64, f64, &BigDecimal, bool, Date, Timestamp);
+    let to_big_number =
+        library.function("to_big_number", about).example("to_big_number(0.1) * 3 => 0.3").known_as("to_decimal");
+    convert!(to_big_number, BigDecimal: i64, f64, &BigDecimal, bool, Date, Timestamp);
     let about =
         "True for `Y`, `YES`, `TRUE` and `1` in any letter case, and for a number whose whole part is not zero.";
-    convert!(library.function("to_boolean", about).example(r#"to_boolean("yes") => true"#).known_as("to_bool parse_bool"), bool: i64, f64, &BigDecimal, bool);
+    let to_boolean =
+        library.function("to_boolean", about).example(r#"to_boolean("yes") => true"#).known_as("to_bool parse_bool");
+    convert!(to_boolean, bool: i64, f64, &BigDecimal, bool);
     let about = "The value as a Date. A number counts milliseconds since 1970 UTC.";
-    convert!(library.function("to_date", about).example(r#"to_date(86400000).to_text("yyyy-MM-dd", "en", "UTC") => "1970-01-02""#).java("new Date(n) => n.to_date()"), Date: i64, f64, &BigDecimal, Date, Timestamp);
+    let to_date = library
+        .function("to_date", about)
+        .example(r#"to_date(86400000).to_text("yyyy-MM-dd", "en", "UTC") => "1970-01-02""#)
+        .java("new Date(n) => n.to_date()");
+    convert!(to_date, Date: i64, f64, &BigDecimal, Date, Timestamp);
     let about = "The value as a Timestamp. A number counts nanoseconds since 1970 UTC.";
-    convert!(library.function("to_timestamp", about).example(r#"to_timestamp(1500).to_text("ss.SSSSSSSSS") => "00.000001500""#), Timestamp: i64, f64, &BigDecimal, Date, Timestamp);
-    convert!(library.function("to_binary", "The bytes of a text, in its field's encoding or UTF-8.").example(r#"to_binary("é").to_hex() => "c3a9""#).known_as("to_bytes to_blob"), Vec<u8>:);
+    let to_timestamp = library
+        .function("to_timestamp", about)
+        .example(r#"to_timestamp(1500).to_text("ss.SSSSSSSSS") => "00.000001500""#);
+    convert!(to_timestamp, Timestamp: i64, f64, &BigDecimal, Date, Timestamp);
+    let to_binary = library
+        .function("to_binary", "The bytes of a text, in its field's encoding or UTF-8.")
+        .example(r#"to_binary("é").to_hex() => "c3a9""#)
+        .known_as("to_bytes to_blob");
+    convert!(to_binary, Vec<u8>:);
     declare_to_text(library).prepared(&[], |call| {
         converter::<String>(call).map(|convert| move |bytes: &[u8]| convert(bytes.to_vec().value()))
     });

@@ -39,8 +39,24 @@ pub(super) fn declare(library: &mut Library) {
         .with(i64::signum)
         .with(|x: f64| i64::from(x > 0.0) - i64::from(x < 0.0))
         .with(|x: &BigDecimal| x.cmp(&BigDecimal::default()) as i64);
-    extreme!(library.function("min", "The lesser of two numbers, dates or texts, or the least item of an array that is not null.").example("min(2, 1.5) => 1.5").example("[3, (), 2].min() => 2").formula("MIN(x; y) => min(x, y)").java("Math.min(x, y) => min(x, y)").known_as("least").interpreted("(Array) -> any"), <);
-    extreme!(library.function("max", "As `min`, for the greater.").example(r#"max("a", "b") => "b""#).example("[3, (), 2].max() => 3").formula("MAX(x; y) => max(x, y)").java("Math.max(x, y) => max(x, y)").known_as("greatest").interpreted("(Array) -> any"), >);
+    let min = library
+        .function("min", "The lesser of two numbers, dates or texts, or the least item of an array that is not null.")
+        .example("min(2, 1.5) => 1.5")
+        .example("[3, (), 2].min() => 2")
+        .formula("MIN(x; y) => min(x, y)")
+        .java("Math.min(x, y) => min(x, y)")
+        .known_as("least")
+        .interpreted("(Array) -> any");
+    extreme!(min, <);
+    let max = library
+        .function("max", "As `min`, for the greater.")
+        .example(r#"max("a", "b") => "b""#)
+        .example("[3, (), 2].max() => 3")
+        .formula("MAX(x; y) => max(x, y)")
+        .java("Math.max(x, y) => max(x, y)")
+        .known_as("greatest")
+        .interpreted("(Array) -> any");
+    extreme!(max, >);
     library
         .function("clamp", "`x.clamp(least, most)`: `x`, or the bound that it is beyond. Crossed bounds are an error.")
         .example("clamp(120, 0, 100) => 100")

@@ -176,7 +176,7 @@ pub(super) fn count(argument: i64) -> usize {
 
 /// The count of bytes in the first `chars` characters, or in all if there are fewer.
 #[inline]
-fn offset(text: &str, chars: usize) -> usize {
+pub(super) fn offset(text: &str, chars: usize) -> usize {
     let end = chars.min(text.len());
     if text.as_bytes()[..end].is_ascii() {
         return end;

@@ -13,6 +13,7 @@ use samovar_toolkit::values::Value;
 
 use super::MAX_ITEMS;
 use super::dynamic::{describe, dynamic_of, text_of, value_of};
+use super::meter::Outcome;
 use crate::functions::Pattern;
 use crate::functions::json::{Json, Kind, MAX_DEPTH, big_number, write_json, write_string};
 use crate::heap::Text;
@@ -20,8 +21,6 @@ use crate::operators::{widen, widening_cost};
 
 /// How many regular expressions each thread keeps compiled.
 const KEPT_PATTERNS: usize = 64;
-
-type Outcome<T> = Result<T, Box<EvalAltResult>>;
 
 /// Gives pieces of a text, by a separator or a regular expression.
 type Cut = fn(&str, &str) -> Result<Array>;

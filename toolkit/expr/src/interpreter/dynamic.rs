@@ -8,7 +8,7 @@ use crate::library::{Date, Timestamp};
 use crate::operators::shown;
 use crate::spelling::quote;
 
-/// Rhai's own bytes would count towards the limit on arrays.
+/// Not Rhai's own bytes, which a script could index and change as an array.
 #[derive(Clone)]
 struct Binary(Vec<u8>);
 

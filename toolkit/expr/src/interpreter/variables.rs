@@ -28,7 +28,9 @@ impl Variables {
     }
 
     pub fn set(&mut self, name: &str, value: Value) {
-        self.0.get_mut(name).into_iter().zip([value]).for_each(|(variable, value)| *variable = dynamic_of(value));
+        if let Some(variable) = self.0.get_mut(name) {
+            *variable = dynamic_of(value);
+        }
     }
 
     pub(super) fn items(&self) -> u64 {

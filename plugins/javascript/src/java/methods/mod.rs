@@ -4,8 +4,8 @@ mod dates;
 mod decimals;
 mod formats;
 mod numbers;
+mod small_classes;
 mod strings;
-mod utilities;
 
 use samovar_plugin_api::Result;
 
@@ -54,7 +54,7 @@ pub fn of_class(class: &str, name: &str, arguments: &[Value]) -> Result<Option<V
         "Character" => strings::of_character(name, arguments),
         "Date" | "Timestamp" | "Calendar" | "System" => dates::of_class(class, name, arguments),
         "SimpleDateFormat" | "DecimalFormat" | "Locale" if name == "new" => formats::make(class, arguments),
-        _ => utilities::of_class(class, name, arguments),
+        _ => small_classes::of_class(class, name, arguments),
     }
 }
 
@@ -82,7 +82,7 @@ pub fn of_object(object: Value, name: &str, arguments: &[Value]) -> Result<Optio
         (Class::BigDecimal, ..) => return decimals::of_object(this, name, arguments),
         (Class::Date | Class::Timestamp | Class::Calendar, ..) => return dates::of_object(this, name, arguments),
         (Class::SimpleDateFormat | Class::DecimalFormat, _, [value]) => return formats::of_object(this, name, value),
-        (Class::StringBuilder | Class::List, ..) => return utilities::of_object(this, name, arguments),
+        (Class::StringBuilder | Class::List, ..) => return small_classes::of_object(this, name, arguments),
         (_, _, []) => return numbers::of_object(this, name),
         _ => return Ok(None),
     }))

@@ -10,7 +10,15 @@ use super::local;
 use crate::library::{Date, Declaration, Library, Timestamp};
 
 pub(super) fn declare(library: &mut Library) {
-    shift(library.function("add_days", "`date.add_days(count)`: the same time on the clock, days later.").example("date(2024, 2, 28).add_days(2) => 2024-03-01 00:00:00").kettle(r#"dateAdd(d, "d", n) => d.add_days(n)"#).kettle(r#"getFiscalDate(d, "01.07.") => date(d.year() + 1, 1, 1).add_days(days_between(date(d.year(), 7, 1), d))"#).known_as("date_add"), add_days);
+    let fiscal =
+        r#"getFiscalDate(d, "01.07.") => date(d.year() + 1, 1, 1).add_days(days_between(date(d.year(), 7, 1), d))"#;
+    let days = library
+        .function("add_days", "`date.add_days(count)`: the same time on the clock, days later.")
+        .example("date(2024, 2, 28).add_days(2) => 2024-03-01 00:00:00")
+        .kettle(r#"dateAdd(d, "d", n) => d.add_days(n)"#)
+        .kettle(fiscal)
+        .known_as("date_add");
+    shift(days, add_days);
     let weeks = library
         .function("add_weeks", "As `add_days`, in weeks.")
         .example("date(2024, 2, 28).add_weeks(1) => 2024-03-06 00:00:00")

@@ -6,7 +6,7 @@ mod numbers;
 use samovar_plugin_api::{Error, Result, Type};
 
 use super::java_classes::is_whitespace;
-use super::text::count;
+use super::text::{count, offset};
 use crate::library::{Library, Text};
 
 pub(super) fn declare(library: &mut Library) {
@@ -37,8 +37,8 @@ pub(super) fn declare(library: &mut Library) {
         .function("splice", "`text.splice(start, length, by)`: the text with that part of it replaced.")
         .example(r#"splice("banana", 1, 3, "o") => "bona""#)
         .with(|text: &str, start: i64, length: i64, by: &str, out: &mut Text| {
-            let (before, rest) = split(text, count(start));
-            [before, by, split(rest, count(length)).1].iter().for_each(|piece| out.push_str(piece));
+            let (before, rest) = text.split_at(offset(text, count(start)));
+            [before, by, &rest[offset(rest, count(length))..]].iter().for_each(|piece| out.push_str(piece));
         });
     library
         .function(
@@ -63,18 +63,13 @@ pub(super) fn declare(library: &mut Library) {
         });
 }
 
-/// After so many characters, or at the end.
-fn split(text: &str, count: usize) -> (&str, &str) {
-    text.split_at(text.char_indices().nth(count).map_or(text.len(), |(at, _)| at))
-}
-
 fn find(part: &str, text: &str, from: i64) -> Result<i64> {
     position(part, text, from, |rest| rest.find(part))
 }
 
 fn position(part: &str, text: &str, from: i64, find: impl Fn(&str) -> Option<usize>) -> Result<i64> {
     let skipped = usize::try_from(from.saturating_sub(1)).map_err(|_| Error::new("positions count from 1"))?;
-    let start = split(text, skipped).0.len();
+    let start = offset(text, skipped);
     let found = find(&text[start..]).ok_or_else(|| Error::new(format!("the text has no {part:?}")).with_value(text))?;
     Ok(text[..start + found].chars().count() as i64 + 1)
 }
