@@ -7,9 +7,10 @@ use arrow_array::Int64Array;
 use parking_lot::Mutex;
 
 use super::{InterrupterTable, SAVEPOINT_ACTIONS, SessionTable, SinkCall};
-use crate::abi::columns::{BatchTable, Maker, lend_batch, take_batch};
+use crate::abi::columns::{BatchTable, Maker, lend_batch};
 use crate::abi::pointers::{Handle, Text, release};
 use crate::abi::reply::{Answer, Reply, Status, ask, guard, quietly, serve};
+use crate::abi::results::lent_rows;
 use crate::database::{Connection, Interrupter, Session};
 use crate::{Batch, Error, Result};
 
@@ -54,7 +55,7 @@ fn table<S: Session + ?Sized>(session: Box<S>, maker: Maker) -> SessionTable<Ope
 impl<S: ?Sized> Open<S> {
     /// A statement with no parameters may come with no batch.
     fn take(&self, batch: Handle<BatchTable>) -> Result<Batch> {
-        if batch.is_null() { Ok(Batch::default()) } else { take_batch(batch, self.maker) }
+        lent_rows(batch, self.maker)
     }
 }
 
