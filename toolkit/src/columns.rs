@@ -18,7 +18,8 @@ use samovar_plugin_api::arrow::buffer::{BooleanBufferBuilder, NullBuffer};
 pub use cell::{Cell, cells};
 pub use pieces::{Pieces, split_at_ascii};
 pub(crate) use spelling::{Spelling, spell_views};
-pub use text::{Appender, SharedText, TextBuilder, TextViews};
+pub(crate) use text::TextViews;
+pub use text::{Appender, SharedText, TextBuilder};
 
 /// A Date column, from milliseconds since 1970 UTC.
 pub fn dates(milliseconds: impl Into<TimestampMillisecondArray>) -> ArrayRef {

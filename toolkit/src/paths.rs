@@ -1,10 +1,10 @@
 //! The spellings of a file's path that pipelines use.
 
 use std::path::{Path, PathBuf};
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::SystemTime;
 
 use samovar_plugin_api::job::ResultFile;
-use samovar_plugin_api::{Error, Field, Format, Host, Result, Type};
+use samovar_plugin_api::{Date, Error, Field, Format, Host, Result, Type};
 
 use crate::values::{Formatter, Value};
 
@@ -66,7 +66,7 @@ pub fn wildcard(path: &Path) -> Option<String> {
 
 /// What the option `date-suffix`, a date mask, adds to a file's name at `time`.
 pub fn date_suffix(mask: &str, time: SystemTime) -> Result<String> {
-    let millis = time.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as i64;
+    let millis = Date::from(time).millis;
     let field =
         Field::new("date-suffix", Type::Date).with_format(Format { mask: Some(mask.into()), ..Format::default() });
     Ok(Formatter::new(&field).map_err(|error| error.with_key("date-suffix"))?.text(&Value::Date(millis)))

@@ -20,9 +20,7 @@ mod tests;
 
 pub use bigdecimal::BigDecimal;
 
-pub use compare::{
-    Comparison, compare_big_numbers, compare_numbers, compare_text, compare_text_ignoring_case, fold_case,
-};
+pub use compare::{Comparison, compare_numbers, compare_text, compare_text_ignoring_case, fold_case};
 pub use conversion::{Conversion, big_number_of, number_of, round_to_integer};
 pub use date::{DateMask, Leniency};
 pub use fault::Fault;

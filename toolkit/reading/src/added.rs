@@ -2,10 +2,9 @@
 
 use std::ffi::OsStr;
 use std::path::Path;
-use std::time::UNIX_EPOCH;
 
 use samovar_plugin_api::kettle::Element;
-use samovar_plugin_api::{Error, Field, Format, Result, Type};
+use samovar_plugin_api::{Date, Error, Field, Format, Result, Type};
 use samovar_toolkit::paths;
 use samovar_toolkit::values::Value;
 use schemars::JsonSchema;
@@ -147,12 +146,7 @@ impl Fact {
             Self::Hidden => {
                 Value::Boolean(path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".")))
             }
-            Self::Modified => {
-                let age = metadata()?.modified().map_err(failed)?.duration_since(UNIX_EPOCH);
-                Value::Date(
-                    age.map_or_else(|early| -(early.duration().as_millis() as i64), |age| age.as_millis() as i64),
-                )
-            }
+            Self::Modified => Value::Date(Date::from(metadata()?.modified().map_err(failed)?).millis),
             Self::Uri if paths::is_remote(&path) => text(Some(path.as_os_str())),
             Self::RootUri if paths::is_remote(&path) => {
                 Value::String(file.name().split_inclusive('/').take(3).collect())

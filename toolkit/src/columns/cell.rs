@@ -4,8 +4,7 @@ use std::ops::Range;
 
 use samovar_plugin_api::arrow::array::{Array, StringViewArray};
 
-/// The longest text that a view holds in itself.
-pub(super) const INLINE: usize = 12;
+use crate::keys::INLINE;
 
 /// The text of one value, in UTF-8. An empty one is null.
 #[derive(Clone, Copy, Debug, Default)]

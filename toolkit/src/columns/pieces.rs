@@ -5,8 +5,9 @@ use std::ops::Range;
 
 use samovar_plugin_api::arrow::array::{Array, ArrayRef, StringViewArray};
 
-use super::cell::{Cell, INLINE};
+use super::cell::Cell;
 use super::text::{KEPT, MAX_BUFFER, TextBuilder, view};
+use crate::keys::INLINE;
 use crate::vectors::vectorised;
 
 const ONES: u64 = u64::from_le_bytes([1; 8]);

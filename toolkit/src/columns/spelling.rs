@@ -1,6 +1,6 @@
 //! Short ASCII texts that are computed in registers and go straight into views, many at a time.
 
-use super::cell::INLINE;
+use crate::keys::INLINE;
 use crate::vectors::vectorised;
 
 /// Up to 12 ASCII characters, the first in the lowest byte of `low`. What follows them does not matter.

@@ -24,13 +24,15 @@ proptest! {
         let texts: Vec<_> = texts.iter().map(Option::as_deref).collect();
         let shared = SharedText::from(texts.iter().flatten().copied().collect::<String>());
         let (mut copies, mut views, mut end) = (TextBuilder::default(), TextViews::new(&shared, 0), 0);
-        for (row, text) in texts.iter().enumerate() {
+        for text in &texts {
             copies.push_option(*text);
             let start = end;
             end += text.map_or(0, str::len);
-            if text.is_some() && row % 3 > 0 { views.push(start..end) } else { views.push_other(*text) }
+            views.extend(std::iter::once(start..end));
         }
-        for column in [copies.finish(), views.finish()] {
+        let copies = copies.finish();
+        let views = views.into_builder().finish_with(copies.nulls().cloned());
+        for column in [copies, views] {
             prop_assert_eq!(&texts_of(&column), &texts);
             prop_assert!(cells(column.as_string_view()).map(Cell::bytes).eq(texts.iter().map(|t| t.unwrap_or("").as_bytes())));
         }

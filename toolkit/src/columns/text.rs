@@ -10,9 +10,10 @@ use std::sync::Arc;
 use samovar_plugin_api::arrow::array::{ArrayRef, StringViewArray};
 use samovar_plugin_api::arrow::buffer::{BooleanBuffer, Buffer, NullBuffer};
 
-use super::cell::{Cell, INLINE};
+use super::cell::Cell;
 use super::nulls_at;
 use super::spelling::{Spelling, is_declined, spell_views};
+use crate::keys::INLINE;
 
 /// A view's offset and length have 32 bits, which other Arrow libraries take as signed.
 pub(super) const MAX_BUFFER: usize = i32::MAX as usize;
@@ -45,7 +46,7 @@ impl SharedText {
     pub fn column(&self, ranges: impl Iterator<Item = Range<usize>>) -> ArrayRef {
         let mut views = TextViews::new(self, 0);
         views.extend(ranges);
-        views.finish_empty_as_null()
+        views.into_builder().finish_empty_as_null()
     }
 }
 
@@ -237,7 +238,7 @@ fn whole_characters(text: &str, range: Range<usize>) -> Cell<'_> {
 }
 
 /// Builds a text column that points into a [`SharedText`].
-pub struct TextViews<'a> {
+pub(crate) struct TextViews<'a> {
     text: &'a str,
     column: TextBuilder,
 }
@@ -250,7 +251,7 @@ impl<'a> TextViews<'a> {
 
     /// Appends the text at `range`, which must not cut a character.
     #[inline(always)]
-    pub fn push(&mut self, range: Range<usize>) {
+    fn push(&mut self, range: Range<usize>) {
         if range.end > MAX_BUFFER {
             return self.push_far(range);
         }
@@ -272,21 +273,6 @@ impl<'a> TextViews<'a> {
         self.column
             .views
             .extend(ranges.map(|range| view(whole_characters(text, range.clone()), 0, range.start as u32)));
-    }
-
-    /// For the values that are null or do not stand in the shared text, such as those with escapes.
-    #[inline]
-    pub fn push_other(&mut self, text: Option<&str>) {
-        self.column.push_option(text);
-    }
-
-    pub fn finish(self) -> ArrayRef {
-        self.into_builder().finish()
-    }
-
-    /// As [`finish`](Self::finish), with every empty text as null.
-    pub fn finish_empty_as_null(self) -> ArrayRef {
-        self.into_builder().finish_empty_as_null()
     }
 
     /// A column of short values lets go of the shared text, so that it does not keep a whole read buffer alive.

@@ -45,21 +45,6 @@ pub fn compare_numbers(left: f64, right: f64) -> Ordering {
     canonical(left).total_cmp(&canonical(right))
 }
 
-/// Orders the texts that BigNumber columns hold by their values, so that `1.5` equals `1.50`.
-pub fn compare_big_numbers(left: &str, right: &str) -> Ordering {
-    fn parts(text: &str) -> (bool, (usize, &str, &str)) {
-        let unsigned = text.trim_start_matches('-');
-        let (whole, fraction) = unsigned.split_once('.').unwrap_or((unsigned, ""));
-        let (whole, fraction) = (whole.trim_start_matches('0'), fraction.trim_end_matches('0'));
-        (unsigned.len() < text.len() && whole.len() + fraction.len() > 0, (whole.len(), whole, fraction))
-    }
-    match (parts(left), parts(right)) {
-        ((false, left), (false, right)) => left.cmp(&right),
-        ((true, left), (true, right)) => right.cmp(&left),
-        ((left_is_negative, _), (right_is_negative, _)) => right_is_negative.cmp(&left_is_negative),
-    }
-}
-
 impl Value {
     /// The order of two values of one type. An empty string counts as null, which is below all else. Values of
     /// different types need a [`Comparison`], and are equal here.

@@ -12,6 +12,7 @@ use samovar_plugin_api::arrow::buffer::NullBuffer;
 use samovar_plugin_api::{Error, Field, Reject, Result, Type};
 
 use super::parser::or_reject;
+use super::words::POWERS;
 use super::{Formatter, Parser, Rules, Value, parse_big_number, stored_text};
 use crate::calendar::{nanos_of, split_nanos};
 use crate::columns;
@@ -205,14 +206,12 @@ pub fn round_to_integer(number: f64) -> Option<i64> {
     Some(cut + i64::from(fraction >= 0.5) - i64::from(fraction < -0.5))
 }
 
-const POWERS_OF_TEN: [f64; 16] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
-
 /// The shortest digits that give the same Number, with Java's scale: 3 is `3.0`. `None` if it is not finite.
 pub fn big_number_of(number: f64) -> Option<BigDecimal> {
     // No two decimals of up to 15 digits are the same Number, so the first that fits is the shortest.
     for places in (1..=6).filter(|_| (1e-3..1e7).contains(&number.abs())) {
-        let digits = (number * POWERS_OF_TEN[places]).round();
-        if digits / POWERS_OF_TEN[places] == number {
+        let digits = (number * POWERS[places]).round();
+        if digits / POWERS[places] == number {
             return Some(BigDecimal::new((digits as i64).into(), places as i64));
         }
     }
@@ -225,7 +224,7 @@ pub fn big_number_of(number: f64) -> Option<BigDecimal> {
 pub fn number_of(big: &BigDecimal) -> f64 {
     // A division rounds once if a Number holds both sides exactly.
     let (digits, scale) = big.as_bigint_and_scale();
-    let power = usize::try_from(scale).ok().and_then(|scale| POWERS_OF_TEN.get(scale));
+    let power = usize::try_from(scale).ok().and_then(|scale| POWERS.get(scale));
     match digits.to_i64().filter(|digits| digits.unsigned_abs() < 1 << 53).zip(power) {
         Some((digits, power)) => digits as f64 / power,
         None => big.to_scientific_notation().parse().unwrap_or(f64::NAN),

@@ -90,10 +90,6 @@ impl DateMask {
         &self.text
     }
 
-    pub fn zone(&self) -> &Zone {
-        &self.zone
-    }
-
     /// Milliseconds since 1970 UTC. Text after the end of the mask is ignored.
     #[inline]
     pub fn parse_date<'a>(&self, text: impl Into<Cell<'a>>) -> Result<i64, Fault> {

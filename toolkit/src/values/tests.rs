@@ -62,11 +62,6 @@ proptest! {
         prop_assert_eq!(compare_text(&left, &right), expected);
         prop_assert_eq!(compare_text_ignoring_case(&left.to_uppercase(), &right), expected);
     }
-
-    #[test]
-    fn big_numbers_are_ordered_by_value(left in "-?[019]{1,2}(\\.[019]{1,2})?", right in "-?[019]{1,2}(\\.[019]{1,2})?") {
-        prop_assert_eq!(compare_big_numbers(&left, &right), parse_big_number(&left).cmp(&parse_big_number(&right)));
-    }
 }
 
 #[test]

@@ -13,10 +13,10 @@ use samovar_plugin_api::arrow::array::{Array, StringViewArray};
 use samovar_plugin_api::arrow::buffer::ScalarBuffer;
 
 use super::{Encoded, Slot};
+use crate::keys::INLINE;
 
 const BLOCK: usize = 32;
-/// The longest text that a view holds itself, and where in the view it starts.
-const INLINE: usize = 12;
+/// Where in a view its own text starts.
 const INLINE_AT: usize = 4;
 
 /// Does nothing and returns `false` if the processor lacks the instructions.

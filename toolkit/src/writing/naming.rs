@@ -142,10 +142,6 @@ impl Series {
         self.names.turn(host, &self.path)
     }
 
-    pub fn staging(&self, append: bool) -> Staging {
-        self.names.staging(append)
-    }
-
     /// Stages one of the [files](Self::file), adds it to the result if that is wanted, and gives where to write it.
     pub fn stage(&self, host: &dyn Host, file: &Path, append: bool) -> Result<PathBuf> {
         self.names.stage(host, file, append)
@@ -177,12 +173,8 @@ impl Names {
         Ok(format!("file {}", self.file(host, path, 0)?.display()))
     }
 
-    fn staging(&self, append: bool) -> Staging {
-        Staging { append, create_folders: self.create_folders }
-    }
-
     pub fn stage(&self, host: &dyn Host, file: &Path, append: bool) -> Result<PathBuf> {
-        let staged = host.stage_file(file, self.staging(append))?;
+        let staged = host.stage_file(file, Staging { append, create_folders: self.create_folders })?;
         if self.add_to_result {
             paths::add_to_result(host, file)?;
         }

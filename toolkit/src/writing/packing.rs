@@ -3,10 +3,11 @@
 //! Each piece is a run of deflate blocks that ends on a byte boundary, so the pieces join into one ordinary stream.
 
 use std::io::{self, Write};
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::SystemTime;
 
 use flate2::Crc;
 use flate2::write::DeflateEncoder;
+use samovar_plugin_api::Date;
 
 use crate::calendar::{Zone, civil_from_days, split_day};
 
@@ -57,7 +58,7 @@ fn numbers(signature: &[u8], numbers: &[(u64, usize)]) -> Vec<u8> {
 
 impl Packing {
     pub fn zip(name: String) -> Self {
-        let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as i64;
+        let now = Date::from(SystemTime::now()).millis;
         let (days, millis) = split_day(Zone::process().to_local(now));
         let ((year, month, day), seconds) = (civil_from_days(days), millis / 1000);
         let date = ((year - 1980).clamp(0, 127) as u32) << 9 | month << 5 | day;

@@ -1,9 +1,9 @@
 //! What a field of `system-info` can hold, and where that comes from.
 
-use std::time::UNIX_EPOCH;
+use std::time::SystemTime;
 
 use samovar_plugin_api::job::{Handed, Previous};
-use samovar_plugin_api::{Error, Host, Result, Type};
+use samovar_plugin_api::{Date, Error, Host, Result, Type};
 use samovar_toolkit::calendar::{EARLIEST, Zone};
 use samovar_toolkit::values::Value;
 use schemars::JsonSchema;
@@ -92,7 +92,7 @@ pub fn clock() -> Value {
 }
 
 fn millis() -> i64 {
-    UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as i64
+    Date::from(SystemTime::now()).millis
 }
 
 impl Info {
