@@ -2,6 +2,7 @@
 
 use std::fs::OpenOptions;
 use std::io::Write;
+use std::path::{PathBuf, is_separator};
 use std::time::SystemTime;
 
 use reqwest::{Method, Request};
@@ -87,8 +88,7 @@ impl Entry for Download {
         }
         let mut path = turn.path(&self.path)?;
         if let Some(extension) = &self.dated_extension {
-            path.as_mut_os_string().push(date_suffix("_yyyyMMdd_HHmmss", SystemTime::now())?);
-            path.add_extension(turn.text(extension)?);
+            path = dated(path, &turn.text(extension)?)?;
         }
         let client = self.access.settle(&**turn.host())?.connect(turn.host(), true, !self.headers.is_empty())?;
         let staged = turn.host().stage_file(&path, Staging { append: self.append, create_folders: true })?;
@@ -107,5 +107,25 @@ impl Entry for Download {
             turn.add_file(path);
         }
         Ok(true)
+    }
+}
+
+fn dated(mut path: PathBuf, extension: &str) -> Result<PathBuf> {
+    if extension.contains(is_separator) {
+        return Err(Error::new("an extension cannot name a folder").with_value(extension).with_key("dated-extension"));
+    }
+    path.as_mut_os_string().push(date_suffix("_yyyyMMdd_HHmmss", SystemTime::now())?);
+    path.add_extension(extension);
+    Ok(path)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_extension_with_a_slash_is_refused() {
+        assert_eq!(dated("rates".into(), "csv").unwrap().extension().unwrap(), "csv");
+        assert_eq!(dated("rates".into(), "csv/x").unwrap_err().key.as_deref(), Some("dated-extension"));
     }
 }
