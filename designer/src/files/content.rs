@@ -9,6 +9,7 @@ use regex::Regex;
 use samovar_designer_api::{FileContent, GetContent};
 use samovar_engine::blank_secrets;
 use samovar_plugin_api::Error;
+use samovar_toolkit::drafts::is_hidden_work;
 use samovar_toolkit::encoding::Encoding;
 use samovar_toolkit::paths::wildcard;
 use zip::ZipArchive;
@@ -54,8 +55,9 @@ fn first_match(path: &Path) -> Result<PathBuf, Error> {
     let (Some(pattern), Some(folder)) = (wildcard(path), path.parent()) else { return Ok(path.to_owned()) };
     let pattern = Regex::new(&format!("^{pattern}$")).map_err(Error::new)?;
     let entries = fs::read_dir(folder).map_err(|cause| Error::io("list", folder, &cause))?.flatten();
-    let matches = entries.filter(|entry| pattern.is_match(&entry.file_name().to_string_lossy()));
-    let first = matches.map(|entry| entry.path()).filter(|path| path.is_file()).min();
+    let names = entries.map(|entry| entry.file_name());
+    let matches = names.filter(|name| !is_hidden_work(name) && pattern.is_match(&name.to_string_lossy()));
+    let first = matches.map(|name| folder.join(name)).filter(|path| path.is_file()).min();
     first.ok_or_else(|| Error::new(format!("no file matches {}", path.display())))
 }
 
@@ -145,6 +147,15 @@ mod tests {
     use proptest::test_runner::{Config, RngSeed};
 
     use super::*;
+
+    #[test]
+    fn a_wildcard_passes_over_a_file_that_is_being_written() {
+        let folder = tempfile::tempdir().unwrap();
+        for name in [".samovar-1-0.part", "a.csv", "b.csv"] {
+            fs::write(folder.path().join(name), "").unwrap();
+        }
+        assert_eq!(first_match(&folder.path().join("*")).unwrap(), folder.path().join("a.csv"));
+    }
 
     proptest! {
         #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]

@@ -2,6 +2,7 @@
 
 mod given;
 mod http;
+mod listing;
 mod mail;
 mod port;
 mod sftp;

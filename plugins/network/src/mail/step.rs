@@ -6,12 +6,12 @@ use std::sync::Arc;
 use samovar_expr::Pattern;
 use samovar_plugin_api::Host;
 use samovar_plugin_api::prelude::*;
-use samovar_toolkit::drafts::is_hidden_work;
 
 use super::attachments::Attached;
 use super::letter::{HARMLESS_ENCODING, Letter};
 use super::server::{Security, Server};
 use crate::given::{At, Given, Reading};
+use crate::listing;
 
 /// Sends a mail for each row, and passes the row on. Each text can be `{ field = "name" }`.
 ///
@@ -165,11 +165,7 @@ impl Sending {
     }
 
     fn list(&self, folder: &Path, pattern: Option<&Pattern>, found: &mut Vec<PathBuf>) -> Result<()> {
-        let entries = folder.read_dir().and_then(Iterator::collect::<std::io::Result<Vec<_>>>);
-        let mut entries = entries.map_err(|cause| Error::io("list", folder, &cause))?;
-        entries.retain(|entry| !is_hidden_work(&entry.file_name()));
-        entries.sort_by_key(std::fs::DirEntry::file_name);
-        for entry in entries {
+        for entry in listing::of_local(folder)? {
             let (path, name) = (entry.path(), entry.file_name());
             if self.subfolders && entry.file_type().is_ok_and(|kind| kind.is_dir()) {
                 self.list(&path, pattern, found)?;

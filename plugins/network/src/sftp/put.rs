@@ -1,18 +1,18 @@
 //! The entry `sftp-put`.
 
 use std::collections::HashSet;
-use std::fs::File;
+use std::fs::{DirEntry, File};
 use std::path::PathBuf;
 
 use samovar_plugin_api::LogLevel;
 use samovar_plugin_api::entry::{Entry, EntryCategory, EntryExample, Turn};
 use samovar_plugin_api::prelude::*;
-use samovar_toolkit::drafts::is_hidden_work;
 
 use super::afterwards::Afterwards;
 use super::login::{self, Login};
 use super::session::Session;
 use super::{first_values, matcher};
+use crate::listing;
 
 /// Copies files to a folder of an SFTP server.
 ///
@@ -133,10 +133,8 @@ impl SftpPut {
         let mut files = Vec::new();
         if let Some(folder) = &self.folder {
             let (folder, matches) = (turn.path(folder)?, matcher(turn, &self.pattern)?);
-            let listed = folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-            let mut listed: Vec<PathBuf> = listed.map_err(|cause| Error::io("list", &folder, &cause))?;
-            listed.retain(|path| path.is_file() && !path.file_name().is_some_and(is_hidden_work));
-            listed.sort();
+            let listed: Vec<PathBuf> =
+                listing::of_local(&folder)?.iter().map(DirEntry::path).filter(|path| path.is_file()).collect();
             if listed.is_empty() && !self.allow_empty {
                 return Err(Error::new(format!("{} has no file to send", folder.display())));
             }

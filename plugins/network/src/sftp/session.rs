@@ -12,6 +12,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
 use super::host_key::Trust;
 use super::login::{Login, PATIENCE};
+use crate::listing;
 use crate::waiting::{Waiter, failure};
 
 const PIECE: usize = 1 << 20;
@@ -57,8 +58,7 @@ impl Session {
                 let is_linked = kind.is_symlink() && sftp.metadata(entry.path()).await.is_ok_and(|to| to.is_regular());
                 names.extend((is_linked || !kind.is_dir() && !kind.is_symlink()).then_some(name));
             }
-            names.sort();
-            Ok(names)
+            Ok(listing::of_remote(names))
         })
     }
 
@@ -106,7 +106,7 @@ impl Session {
                     remote.write_all(&piece[..count]).await?;
                 }
                 remote.close().await?;
-                if direct { Ok(()) } else { replace(sftp, &part, &target, &hidden("old")).await }
+                if direct { Ok(()) } else { replace(sftp, &part, &target, &hidden("old.part")).await }
             };
             let sent = send.await;
             if sent.is_err() && !direct {
