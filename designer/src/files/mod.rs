@@ -37,6 +37,6 @@ fn facts(workspace: &Workspace, _: GetWorkspace) -> Result<WorkspaceFacts> {
 }
 
 /// As the page spells a path.
-fn slashed(path: &Path) -> String {
+pub fn slashed(path: &Path) -> String {
     path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }

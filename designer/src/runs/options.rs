@@ -11,6 +11,7 @@ use serde_json::Value;
 use super::launch::anchor_of;
 use super::shown;
 use crate::failure::Result;
+use crate::files::slashed;
 use crate::{Workspace, documents};
 
 pub fn run_options(workspace: &Workspace, request: GetRunOptions) -> Result<RunOptions> {
@@ -55,7 +56,7 @@ pub fn called_files(workspace: &Workspace, request: GetCalledFiles) -> Result<Ve
     let model = documents::load(workspace, &request.document, &request.choices)?;
     let as_the_page_has_it = |file: PathBuf| {
         let path = file.strip_prefix(&workspace.folder).unwrap_or(&file);
-        path.is_relative().then(|| path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))
+        path.is_relative().then(|| slashed(path))
     };
     let files = job::called_files(&model.file, &workspace.registry, &model.settings);
     Ok(files.into_iter().filter_map(as_the_page_has_it).collect())

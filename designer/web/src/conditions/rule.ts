@@ -1,6 +1,7 @@
 // Reads and writes a Kettle `rule`, as toolkit/expr/src/rule has it.
 
 import type { JsonValue } from "../api/types";
+import { isTable } from "../forms/values";
 import { asGroup, BLANK, EMPTY, isGroup, isUntouched, negated, NO_VALUE, splitList, takesValue, TESTS } from "./tree";
 import { valuesOf, type Condition, type Group, type Join, type Test, type ValueType } from "./tree";
 
@@ -8,7 +9,6 @@ type Rule = Record<string, JsonValue>;
 
 const TYPES: ValueType[] = ["number", "big-number", "boolean", "date", "timestamp"];
 
-const isRule = (value: unknown): value is Rule => typeof value === "object" && value !== null && !Array.isArray(value);
 const textOf = (value: JsonValue | undefined): string | null => (typeof value === "string" ? value : null);
 
 function shown(value: string, type: ValueType): string {
@@ -42,7 +42,7 @@ function readTest(rule: Rule): Test {
 
 /** A rule's joins apply from the left, so each change of join closes a group around all that came before. */
 function read(rule: Rule): Condition {
-  const [first, ...others] = Array.isArray(rule.group) ? rule.group.filter(isRule) : [];
+  const [first, ...others] = Array.isArray(rule.group) ? rule.group.filter(isTable) : [];
   if (!first) return readTest(rule);
   let group: Group = { join: "and", not: false, items: [read(first)] };
   for (const next of others) {
@@ -54,7 +54,7 @@ function read(rule: Rule): Condition {
 }
 
 export const readRule = (rule: unknown): Group =>
-  isRule(rule) && Object.keys(rule).length > 0 ? asGroup(read(rule)) : EMPTY;
+  isTable(rule) && Object.keys(rule).length > 0 ? asGroup(read(rule)) : EMPTY;
 
 function operandOf(row: Test): Rule {
   if (!takesValue(row.test)) return {};

@@ -4,10 +4,11 @@ import { FolderOpen } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import type { JsonValue } from "../api/types";
 import { pickPath } from "../files/pickPath";
+import { isTable, textOf, withKey } from "../forms/values";
 import { Button } from "../ui/Button";
 import { Checkbox, Input, Labelled, Select } from "../ui/controls";
 import { attempt } from "../ui/toasts";
-import { isTable, withKey, type Connection } from "./connections";
+import type { Connection } from "./connections";
 import styles from "./databases.module.css";
 import { kindOf, kindsOf } from "./kinds";
 import { escapePart, formatUrl, parseUrl, unescapePart, type UrlParts } from "./url";
@@ -23,8 +24,6 @@ function outside(value: JsonValue | undefined): string | undefined {
   if (!isTable(value)) return undefined;
   return "env" in value ? `From the environment variable ${String(value.env)}` : `From the file ${String(value.file)}`;
 }
-
-const textOf = (value: JsonValue | undefined): string => (typeof value === "string" ? value : "");
 
 export function isFile(connection: Connection): boolean {
   return kindOf(parseUrl(textOf(connection.url))?.scheme ?? "").place === "File";

@@ -2,9 +2,9 @@
 
 import type { ReactNode } from "react";
 import type { JsonValue } from "../api/types";
+import { isTable } from "../forms/values";
 import { Input, Labelled, Select } from "../ui/controls";
 import { Notice } from "../ui/text";
-import { isTable } from "./connections";
 import styles from "./databases.module.css";
 import { isVariable } from "./url";
 

@@ -1,17 +1,15 @@
 // The connections of a drawing, and the options that name them.
 
 import type { Document, Drawing, JsonValue } from "../api/types";
+import { isTable, tableOf } from "../forms/values";
 import { typeOf } from "../state/catalog";
 import { edit } from "../state/tabs";
 
 /** A connection's table. */
 export type Connection = Record<string, JsonValue>;
 
-export const isTable = (value: JsonValue | undefined): value is Record<string, JsonValue> =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
-
 export function connectionsOf({ properties: { connections } }: Drawing): Map<string, Connection> {
-  const all = Object.entries(isTable(connections) ? connections : {});
+  const all = Object.entries(tableOf(connections));
   return new Map(all.map(([name, connection]) => [name, isTable(connection) ? connection : { url: connection }]));
 }
 
@@ -19,12 +17,6 @@ export function connectionsOf({ properties: { connections } }: Drawing): Map<str
 export function findName(names: Iterable<string>, name: string): string | undefined {
   const all = [...names];
   return all.includes(name) ? name : all.find((known) => known.toLowerCase() === name.toLowerCase());
-}
-
-/** With `key` set, or left out if there is no value. */
-export function withKey(connection: Connection, key: string, value: JsonValue | undefined): Connection {
-  if (value !== undefined) return { ...connection, [key]: value };
-  return Object.fromEntries(Object.entries(connection).filter(([known]) => known !== key));
 }
 
 /** The document with one connection alone, as it would be once saved. */

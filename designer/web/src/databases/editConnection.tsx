@@ -3,6 +3,7 @@
 import { useState, type ReactNode } from "react";
 import { call } from "../api/client";
 import type { Databases, SharedConnection } from "../api/types";
+import { isTable, withKey } from "../forms/values";
 import { currentAnalysis } from "../state/analysis";
 import { activeTab } from "../state/tabs";
 import { Button } from "../ui/Button";
@@ -10,7 +11,7 @@ import { Input, Labelled } from "../ui/controls";
 import { Dialog, showDialog } from "../ui/Dialog";
 import { Notice, Prose } from "../ui/text";
 import { AddressFields, isFile } from "./AddressFields";
-import { connectionsOf, findName, isTable, storeConnection, withKey, type Connection } from "./connections";
+import { connectionsOf, findName, storeConnection, type Connection } from "./connections";
 import styles from "./databases.module.css";
 import { PasswordFields, passwordVariable } from "./PasswordFields";
 import { holdsPassword, parseUrl } from "./url";

@@ -2,7 +2,6 @@
 
 import { useRef, type ReactNode } from "react";
 import type { Node } from "../api/types";
-import { canInfer } from "../inference/getFields";
 import { useRunProblems } from "../runs/state";
 import { factsOf, useAnalysis } from "../state/analysis";
 import { catalog, typeOf } from "../state/catalog";
@@ -52,7 +51,7 @@ export function NodeForm({ tab, node }: { tab: string; node: Node }): ReactNode 
     variables: analysis.variables,
     wanted,
     encoding: textOf(valueAt(node.options, own.find(({ shape }) => shape.hint === "encoding")?.key ?? "")) || undefined,
-    canInfer: type && canInfer(type),
+    canInfer: type?.infers,
   };
 
   const change: Change = (update, group) => {

@@ -9,7 +9,7 @@ export type Table = { [key in string]: JsonValue };
 /** Applies `update` to a value as it is at that moment. Typing gives a `group`, as `edit` asks. */
 export type Change = (update: (old: Value) => Value, group?: string) => void;
 
-export const isTable = (value: Value): value is Table =>
+export const isTable = (value: unknown): value is Table =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 
 export const isSet = (value: Value): value is NonNullable<JsonValue> => value !== undefined && value !== null;

@@ -22,8 +22,7 @@ const kindOf = ({ answers }: OpenQuestion): string => answers.map(({ label }) =>
 export function Questions({ questions, open, decisions, onAnswer }: Props): ReactNode {
   const id = useId();
   const waiting = new Set(open);
-  const byKind = new Map<string, OpenQuestion[]>(open.map((question) => [kindOf(question), []]));
-  for (const question of open) byKind.get(kindOf(question))?.push(question);
+  const byKind = Map.groupBy(open, kindOf);
   return questions.map((question, index) => {
     const isAboutFile = question.column === null;
     const chosen = decisions.answers.get(questionKey(question)) ?? (isAboutFile ? question.answers[0]?.label : null);

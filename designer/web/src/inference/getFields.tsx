@@ -1,11 +1,8 @@
 // Get Fields from a file: the step's reader looks at it, and the user settles what it cannot tell.
 
-import type { NodeType } from "../api/types";
 import { activeTab, editNode } from "../state/tabs";
 import { showDialog } from "../ui/Dialog";
 import { FieldsDialog, type Proposal } from "./FieldsDialog";
-
-export const canInfer = (type: NodeType): boolean => type.infers;
 
 export async function getFieldsFromFile(nodeId: string): Promise<void> {
   const tab = activeTab();

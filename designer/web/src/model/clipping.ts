@@ -1,12 +1,11 @@
 // Parts of a drawing on their way through the clipboard.
 
 import type { Drawing, Hop, JsonValue, Kind, Node, Note } from "../api/types";
+import { isTable, type Table } from "../forms/values";
 import type { Selection } from "../state/tabs";
 import { cornerOf, leastCorner, rounded, type Point } from "./geometry";
 import { tidyDistribution } from "./hops";
 import { freshName, namesIn, pluralOf } from "./nodes";
-
-type Table = Record<string, JsonValue>;
 
 export interface Clipping {
   /** The version of this format, and the sign that a text is in it. */
@@ -22,9 +21,6 @@ const LONGEST_TEXT = 16 * 1024 * 1024;
 const MOST_ITEMS = 5000;
 /** The options that hold the name of a connection, or a list of such names. */
 const CONNECTION_KEYS = ["connection", "connections"];
-
-const isTable = (value: unknown): value is Table =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
 
 /** The entries of a table among a file's properties, such as `connections`. */
 export const entriesOf = (value: JsonValue | undefined): [string, JsonValue][] =>

@@ -2,7 +2,8 @@
 
 import { call } from "../api/client";
 import type { RunOptions } from "../api/types";
-import { saveTab } from "../shell/documents";
+import { tabById } from "../shell/documents";
+import { saveTab } from "../shell/saving";
 import { activeTab, isDirty, updateTab, useTabs, type Tab } from "../state/tabs";
 import { showResults } from "../state/view";
 import { ask, showDialog } from "../ui/Dialog";
@@ -13,20 +14,18 @@ import { isRunning, runsOf, updateRuns } from "./store";
 /** The tabs for which something is being asked before their run. */
 const preparing = new Set<string>();
 
-const tabNow = (id: string): Tab | undefined => useTabs.getState().tabs.find((tab) => tab.id === id);
-
 /** Runs with the last choices. The options are shown first if `withOptions`, or if a parameter has no value. */
 export async function startRun(withOptions: boolean): Promise<void> {
   const id = activeTab()?.id;
   if (id === undefined || isRunning(id) || preparing.has(id)) return;
   preparing.add(id);
   const ready = prepare(id, withOptions).finally(() => preparing.delete(id));
-  const tab = (await ready) ? tabNow(id) : undefined;
+  const tab = (await ready) ? tabById(id) : undefined;
   if (tab) await start(tab);
 }
 
 async function prepare(id: string, withOptions: boolean): Promise<boolean> {
-  const tab = tabNow(id);
+  const tab = tabById(id);
   if (!tab) return false;
   const { document, choices } = tab;
   const options = await call("run-options", { document, environment: choices.environment });
@@ -40,7 +39,7 @@ async function prepare(id: string, withOptions: boolean): Promise<boolean> {
     updateTab(id, () => ({ choices: { params: chosen.params, environment: chosen.environment } }));
     updateRuns(id, { level: chosen.level, configuration: chosen.configuration });
   }
-  return settleCalledFiles(tabNow(id) ?? tab);
+  return settleCalledFiles(tabById(id) ?? tab);
 }
 
 function needsAnswer(options: RunOptions, { params, environment, configuration }: Chosen): boolean {

@@ -12,8 +12,6 @@ import { saveTab } from "./saving";
 import { noteDiscarded } from "./session";
 import { showSide } from "./side";
 
-export { saveTab };
-
 export const tabById = (id: string): Tab | undefined => useTabs.getState().tabs.find((tab) => tab.id === id);
 
 export const activate = (id: string): void => useTabs.setState({ active: id });

@@ -5,6 +5,8 @@ use std::time::{Duration, Instant};
 use samovar_plugin_api::{Batch, Column, Result};
 use samovar_toolkit::values::Value;
 
+use crate::whole_rows::joined;
+
 pub enum Grouping {
     Size(usize),
     /// Neighbours with the same value.
@@ -61,11 +63,7 @@ impl Groups {
         if *len == 0 || !(is_full || self.ended || self.rest.len > 0) {
             return Ok(None);
         }
-        let (pieces, len) = std::mem::take(&mut self.open);
-        let column = |index| {
-            let parts = pieces.iter().map(|piece| Ok(&**piece.column(index)?)).collect::<Result<Vec<_>>>()?;
-            Ok(Some(arrow_select::concat::concat(&parts)?))
-        };
-        Ok(Some(Batch { len, number: 0, columns: (0..pieces[0].columns.len()).map(column).collect::<Result<_>>()? }))
+        let (pieces, _) = std::mem::take(&mut self.open);
+        joined(&pieces, pieces[0].columns.len()).map(Some)
     }
 }

@@ -9,7 +9,7 @@ use samovar_plugin_api::{Column, Fields, Host, Staging};
 use samovar_toolkit::values::Value;
 
 use super::Origin;
-use crate::whole_rows::{emitted, fitted};
+use crate::whole_rows::{emitted, fitted, joined};
 
 pub struct Injecting {
     pub host: Arc<dyn Host>,
@@ -47,18 +47,6 @@ impl Injecting {
         }
         Ok(())
     }
-}
-
-fn joined(batches: &[Batch], width: usize) -> Result<Batch> {
-    let column = |index| {
-        let pieces = batches.iter().map(|batch| Ok(&**batch.column(index)?)).collect::<Result<Vec<_>>>()?;
-        Ok((!pieces.is_empty()).then(|| arrow_select::concat::concat(&pieces)).transpose()?)
-    };
-    Ok(Batch {
-        len: batches.iter().map(|batch| batch.len).sum(),
-        number: 0,
-        columns: (0..width).map(column).collect::<Result<_>>()?,
-    })
 }
 
 impl Merging for Injecting {
