@@ -57,7 +57,7 @@ fn own_encoding(start: &[u8]) -> Result<Option<Encoding>> {
         [b'<', 0, ..] => Some(Encoding::UTF_16LE),
         [0, b'<', ..] => Some(Encoding::UTF_16BE),
         // A declaration that could be read as ASCII is wrong if it says UTF-16, as .NET often has it.
-        _ => declared().map(Encoding::named).transpose()?.filter(Encoding::is_ascii_compatible),
+        _ => declared().map(Encoding::named).transpose()?.filter(|named| !named.name().starts_with("UTF-16")),
     })
 }
 

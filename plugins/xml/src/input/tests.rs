@@ -49,6 +49,18 @@ fn read(file: PathBuf, (rows, field): (&Expr, &Expr), held: Held) -> Vec<Vec<Str
     found
 }
 
+#[test]
+fn the_declared_encoding_counts_unless_the_bytes_belie_it() {
+    let folder = tempfile::tempdir().unwrap();
+    for (declared, saved) in [("Shift_JIS", "Shift_JIS"), ("GBK", "GBK"), ("Big5", "Big5"), ("utf-16", "UTF-8")] {
+        let (file, mut bytes) = (folder.path().join(declared), Vec::new());
+        let text = format!("<?xml version='1.0' encoding='{declared}'?><a>茶</a>");
+        Encoding::named(saved).unwrap().encode(&text, &mut bytes).unwrap();
+        std::fs::write(&file, bytes).unwrap();
+        assert_eq!(read(file, (&path("/a"), &path(".")), Held::WHOLE), [["茶"]], "{declared}");
+    }
+}
+
 fn elements() -> impl Strategy<Value = String> {
     let leaves = select(&["1", "2", "&e;", "<a/>", "<b x='>'/>", "<!--<a>-->", "<![CDATA[</a>]]>", "<?p <b>?>"][..]);
     leaves.prop_map(String::from).prop_recursive(5, 60, 4, |inner| {
