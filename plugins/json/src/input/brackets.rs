@@ -10,7 +10,8 @@ pub struct Brackets {
     /// The next byte to look at.
     at: usize,
     depth: usize,
-    in_string: bool,
+    /// That of the open string. Only a lenient text has single ones.
+    quote: Option<u8>,
     is_escaped: bool,
 }
 
@@ -27,31 +28,35 @@ impl Brackets {
         match byte {
             _ if self.is_escaped => self.is_escaped = false,
             b'\\' => self.is_escaped = true,
-            b'"' => self.in_string = !self.in_string,
-            _ => return !self.in_string,
+            b'"' | b'\'' if self.quote.is_none_or(|open| open == byte) => self.quote = self.quote.xor(Some(byte)),
+            _ => return self.quote.is_none(),
         }
         false
     }
 
-    /// Takes a block at once, unless it has an escape or may end the array.
+    /// Takes a block at once, unless it has an escape or a string in single quotes, or may end the array.
     fn leap(&mut self, block: &[u8; BLOCK]) -> bool {
-        if self.is_escaped || block.iter().fold(false, |found, byte| found | (*byte == b'\\')) {
+        if self.is_escaped
+            || self.quote == Some(b'\'')
+            || block.iter().fold(false, |found, byte| found | (*byte == b'\\'))
+        {
             return false;
         }
         let quotes = bits(block, |byte| byte == b'"');
         let strings = [1, 2, 4, 8, 16, 32].into_iter().fold(quotes, |odd, shift| odd ^ (odd << shift));
-        let outside = if self.in_string { strings } else { !strings };
-        let mut brackets = bits(block, |byte| (byte | 0x20 == b'{') | (byte | 0x20 == b'}')) & outside;
+        let outside = if self.quote.is_some() { strings } else { !strings };
+        let mut marks = bits(block, |byte| (byte | 0x20 == b'{') | (byte | 0x20 == b'}') | (byte == b'\'')) & outside;
         let mut depth = self.depth;
-        while brackets != 0 {
-            match block[brackets.trailing_zeros() as usize] {
+        while marks != 0 {
+            match block[marks.trailing_zeros() as usize] {
                 b'[' | b'{' => depth += 1,
+                b'\'' => return false,
                 _ if depth == 0 => return false,
                 _ => depth -= 1,
             }
-            brackets &= brackets - 1;
+            marks &= marks - 1;
         }
-        (self.at, self.depth, self.in_string) = (self.at + BLOCK, depth, outside >> (BLOCK - 1) == 0);
+        (self.at, self.depth, self.quote) = (self.at + BLOCK, depth, (outside >> (BLOCK - 1) == 0).then_some(b'"'));
         true
     }
 
@@ -90,7 +95,8 @@ pub struct Approach {
     brackets: Brackets,
     /// How many of the open objects are on the way to it.
     entered: usize,
-    /// The last two quotes. Where an object's value starts, they are those of its key.
+    /// The quotes of the last string since a comma or bracket. Where an object's value starts, they are those of its
+    /// key, if that has any.
     quotes: [usize; 2],
 }
 
@@ -98,11 +104,13 @@ impl Approach {
     /// Goes on to the array's opening bracket, and gives its position.
     pub fn find(&mut self, text: &[u8], keys: &[String]) -> Option<usize> {
         while let Some(&byte) = text.get(self.brackets.at) {
-            let (at, depth) = (self.brackets.at, self.brackets.depth);
+            let Brackets { at, depth, quote, .. } = self.brackets;
             match (self.brackets.step(byte), byte) {
-                (_, b'"') => self.quotes = [self.quotes[1], at],
+                _ if self.brackets.quote != quote => self.quotes = [self.quotes[1], at],
+                (true, b',') => self.quotes = [0; 2],
                 (true, b'[' | b'{') => {
-                    let key = text.get(self.quotes[0] + 1..self.quotes[1]);
+                    let [open, close] = std::mem::take(&mut self.quotes);
+                    let key = text.get(open + 1..close);
                     if depth == self.entered && (depth == 0 || key == Some(keys[depth - 1].as_bytes())) {
                         if depth == keys.len() && byte == b'[' {
                             return Some(at);
@@ -129,6 +137,27 @@ mod tests {
 
     use super::*;
     use crate::tape::tests::{seeded, values};
+
+    #[test]
+    fn only_the_whole_key_leads_to_the_array() {
+        let find = |text: &str| Approach::default().find(text.as_bytes(), &["a".into()]);
+        assert_eq!(find(r#"{"a":1,b:[2]}"#), None);
+        assert_eq!(find(r#"{"b\"a":[2]}"#), None);
+        assert_eq!(find(r#"{'"a"':[2]}"#), None);
+        assert_eq!(find(r#"{b:'[','a':[2]}"#), Some(11));
+    }
+
+    #[test]
+    fn no_string_is_cut_whichever_quotes_it_has() {
+        let long = format!("'{}',", "],".repeat(BLOCK));
+        for item in [r#"'5" nail]',"#, r#""it's]","#, r"'a\',b',", long.as_str()] {
+            let text = format!("[{}0]", item.repeat(40));
+            for least in [1, 100, 300] {
+                let cut = Brackets::after_opening().find_cut(text.as_bytes(), least);
+                assert_eq!(cut, Some(least.next_multiple_of(item.len())), "{item}");
+            }
+        }
+    }
 
     proptest! {
         #![proptest_config(seeded())]
