@@ -99,13 +99,13 @@ impl Reader {
         })
     }
 
-    /// `undecodable` has the offsets in `text` at which bytes have been replaced.
-    fn gather_part(&self, part: &Part, text: &str, mut undecodable: &[usize], reading: &Reading) -> Result<Spans> {
+    /// `replaced` has the offsets in `text` at which bytes have been replaced.
+    fn gather_part(&self, part: &Part, text: &str, mut replaced: &[usize], reading: &Reading) -> Result<Spans> {
         let (mut out, mut tally, mut scratch) = (self.gathering.from(text), self.tally(), Scratch::default());
         self.syntax.each_document((part, &reading.name), text, |source, document| {
             let (offset, before) = (source.as_ptr().addr() - text.as_ptr().addr(), out.len());
-            let replaced = undecodable.split_off(..undecodable.partition_point(|at| *at < offset + source.len()));
-            let document = if replaced.is_none_or(<[_]>::is_empty) { document } else { Err(self.undecodable()) };
+            let own = replaced.split_off(..replaced.partition_point(|at| *at < offset + source.len()));
+            let document = if own.is_none_or(<[_]>::is_empty) { document } else { Err(undecodable(&Encoding::UTF_8)) };
             let sink = Sink { fields: &self.gathering.fields, out: &mut out, tally: &mut tally, offset };
             let skipped = reading.streamed.filter(|_| part.holds == Holds::Items);
             match document.and_then(|document| self.selection.gather(document, skipped, sink, &mut scratch)) {
@@ -130,17 +130,12 @@ impl Reader {
         Ok(out.finish())
     }
 
-    fn undecodable(&self) -> Error {
-        undecodable(&Encoding::default())
-    }
-
     fn read(&self, mut part: Part, reading: &Reading) -> Result<Records> {
         let spans = match simdutf8::compat::from_utf8(&part.text) {
             Ok(text) => self.gather_part(&part, text, &[], reading)?,
             Err(cause) if part.holds != Holds::Lines => {
-                return Err(self
-                    .undecodable()
-                    .with_place(&reading.name, part.line_at(&part.text, cause.valid_up_to())));
+                let line = part.line_at(&part.text, cause.valid_up_to());
+                return Err(undecodable(&Encoding::UTF_8).with_place(&reading.name, line));
             }
             Err(_) => {
                 let (text, replaced) = lossy(&part.text);

@@ -2,6 +2,7 @@
 
 use samovar_plugin_api::Result;
 use samovar_plugin_api::inference::{Answer, Options, Question};
+use samovar_reading::header::Matching;
 use samovar_toolkit::declared::DeclaredField;
 use samovar_toolkit::guessing::Look;
 
@@ -10,7 +11,6 @@ use super::{Proposal, Top};
 use crate::input::options::SkippedLines;
 use crate::input::reader::top;
 use crate::scan;
-use samovar_reading::header::Matching;
 
 /// How far down a header is looked for.
 const MOST_TITLES: usize = 40;
