@@ -27,8 +27,14 @@ impl Budget {
 
     pub fn reserve(&self, bytes: usize) -> bool {
         let within = |used: usize| used.checked_add(bytes).filter(|total| *total <= self.limit());
-        self.caller.as_ref().is_none_or(|caller| caller.reserve(bytes))
-            && self.used.fetch_update(Relaxed, Relaxed, within).is_ok()
+        if !self.caller.as_ref().is_none_or(|caller| caller.reserve(bytes)) {
+            return false;
+        }
+        let is_granted = self.used.fetch_update(Relaxed, Relaxed, within).is_ok();
+        if let Some(caller) = self.caller.as_ref().filter(|_| !is_granted) {
+            caller.release(bytes);
+        }
+        is_granted
     }
 
     pub fn release(&self, bytes: usize) {
@@ -51,4 +57,19 @@ fn machine_bytes() -> Option<usize> {
     });
     let limits = ["/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"];
     limits.iter().filter_map(|path| read_to_string(path).ok()?.trim().parse().ok()).chain(installed).min()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_a_child_is_refused_stays_with_its_caller() {
+        let caller = Budget::new(Some(100), None);
+        let child = Budget::new(Some(10), Some(caller.clone()));
+        assert!(child.reserve(8) && !child.reserve(50));
+        assert!(caller.reserve(92) && !child.reserve(1));
+        drop(child);
+        assert!(caller.reserve(8) && !caller.reserve(1));
+    }
 }
