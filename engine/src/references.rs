@@ -49,6 +49,18 @@ impl Foresight {
         Ok(Self { planner: Planner::new(Vec::new(), StepHost::new(&resources, "", (0, 1))), resources, lookup })
     }
 
+    /// Those of a file where it is, and where it would be at `target`. Neither reaches a database.
+    pub fn of_move(
+        file: Heading,
+        target: &Path,
+        registry: &Arc<Registry>,
+        settings: &Settings,
+    ) -> Result<(Self, Self)> {
+        let foresee = |heading| Self::new(heading, registry, Settings { offline: true, ..settings.clone() });
+        let moved = Document { path: target.to_owned(), ..file.document.clone() };
+        Ok((foresee(file)?, foresee(Heading { document: &moved, ..file })?))
+    }
+
     /// A variable in `text` that has no value so far. An empty one is taken to be waiting for its value too.
     pub fn awaited(&self, text: &str) -> Option<String> {
         let filled = substitute(text, &|name| self.resources.variables.get(name).filter(|value| !value.is_empty()));
@@ -94,10 +106,8 @@ pub struct Calls {
 
 /// Points the steps or entries of `file`, which is on its way to `target`, at the twins of what they run.
 pub fn point_at_twins(file: &mut AnyFile, target: &Path, registry: &Arc<Registry>) -> Result<Calls> {
-    let foresee = |heading| Foresight::new(heading, registry, Settings { offline: true, ..Settings::default() });
-    let moved = Document { path: target.to_owned(), ..file.heading().document.clone() };
-    let (old, new) = (foresee(file.heading())?, foresee(Heading { document: &moved, ..file.heading() })?);
-    let mut calls = Calls::default();
+    let (old, new) = Foresight::of_move(file.heading(), target, registry, &Settings::default())?;
+    let (mut calls, kind) = (Calls::default(), file.heading().document.part());
     for mut part in file.parts_mut().into_iter().filter(|part| part.runs) {
         let (name, stays) = (part.name, is_template(&part.schema(registry)));
         part.visit_texts(&["pipeline"], registry, &mut |text| {
@@ -109,8 +119,7 @@ pub fn point_at_twins(file: &mut AnyFile, target: &Path, registry: &Arc<Registry
                     *text = twin;
                 }
                 None => {
-                    let part = moved.part();
-                    calls.unconverted.push(format!("the {part} `{name}` still runs {text}, which was not converted"));
+                    calls.unconverted.push(format!("the {kind} `{name}` still runs {text}, which was not converted"));
                 }
             }
         });

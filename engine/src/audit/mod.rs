@@ -15,6 +15,7 @@ use parking_lot::Mutex;
 use samovar_plugin_api::job::ChildKind;
 use samovar_plugin_api::{Error, Result};
 
+use crate::host::real;
 use crate::{Registry, Settings, blank_secrets};
 
 /// What was found of one file.
@@ -159,7 +160,6 @@ pub fn audit(
 
 /// Tells each file of the blocked ones that it runs, however far down.
 fn follow_calls(files: &mut [Audited]) {
-    let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let positions: HashMap<PathBuf, usize> = files.iter().map(|file| real(&file.path)).zip(0..).collect();
     let (mut callers, mut templates) = (vec![Vec::new(); files.len()], HashSet::new());
     for (caller, file) in files.iter().enumerate() {

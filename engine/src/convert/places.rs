@@ -10,13 +10,12 @@ use serde_json::Value;
 
 use super::project::ConvertedProject;
 use crate::audit::{files_under, is_kettle_file};
-use crate::host::resolve;
+use crate::host::{OWN_FOLDER, resolve};
 use crate::model::{Param, PathsFrom, Scalar, Sensitive};
 use crate::references::{Foresight, from_own_folder, is_template};
 use crate::template::{Piece, pieces};
-use crate::{AnyFile, Document, Heading, PROJECT_FILE, Registry, Settings, spelt_path, twin_extension};
+use crate::{AnyFile, PROJECT_FILE, Registry, Settings, spelt_path, twin_extension};
 
-pub const OWN_FOLDER: &str = "${Internal.Entry.Current.Directory}";
 const PATHS: [&str; 4] = ["path", "output-path", "folder-path", "pipeline"];
 /// They hold passwords, or are written anew.
 const NEVER_COPIED: [&str; 5] =
@@ -42,10 +41,7 @@ pub fn relocate(
 ) -> Result<Vec<PathBuf>> {
     use_one_folder_variable(file);
     let target = place.to.join(place.twin_of(place.file));
-    let foresee =
-        |heading| Foresight::new(heading, place.registry, Settings { offline: true, ..place.settings.clone() });
-    let moved = Document { path: target.clone(), ..file.heading().document.clone() };
-    let (old, new) = (foresee(file.heading())?, foresee(Heading { document: &moved, ..file.heading() })?);
+    let (old, new) = Foresight::of_move(file.heading(), &target, place.registry, place.settings)?;
     let mut relocation = Relocation { place, target, old, new, project, notes, called: Vec::new() };
     for connection in file.header_mut().connections.values_mut() {
         if let Some(Sensitive::Text(url)) = &connection.url

@@ -11,7 +11,7 @@ use super::places::{self, Move};
 use super::{keep_file_name, sharing, use_equivalents, without_passwords};
 use crate::audit::{files_under, is_kettle_file};
 use crate::dry_run::file_stem;
-use crate::host::resolve;
+use crate::host::{OWN_FOLDER, resolve};
 use crate::load::read;
 use crate::model::NOT_CONVERTED;
 use crate::secrets::withholding::Withheld;
@@ -120,7 +120,7 @@ impl ConvertedProject {
                 names.find(|name| !self.texts.contains_key(&twin.with_file_name(name))).expect("some name is free");
             self.texts.insert(twin.with_file_name(&name), format!("{}\n", script.trim_end()));
             part.options.shift_remove("script");
-            part.options.shift_insert(0, "file".into(), format!("{}/{name}", places::OWN_FOLDER).into());
+            part.options.shift_insert(0, "file".into(), format!("{OWN_FOLDER}/{name}").into());
         }
     }
 }

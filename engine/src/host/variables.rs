@@ -17,6 +17,8 @@ use crate::repository::Repository;
 use crate::secrets::{self, spotting};
 use crate::{Heading, Settings};
 
+/// How a text names the folder of its own file.
+pub const OWN_FOLDER: &str = "${Internal.Entry.Current.Directory}";
 const TRANSFORMATION: &str = "Internal.Transformation.";
 /// How the names end of those that a log table gives.
 const LOGGED: [&str; 3] = ["Batch", "Range.Start", "Range.End"];

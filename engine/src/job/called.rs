@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use indexmap::IndexSet;
 
+use crate::host::real;
 use crate::references::{Foresight, keys, keys_of_entry};
 use crate::{AnyFile, Registry, Settings};
 
@@ -41,5 +42,5 @@ fn named_in(file: &AnyFile, registry: &Arc<Registry>, settings: &Settings) -> Ve
         let existing = foresight.candidates(&path);
         if existing.is_empty() { vec![path] } else { existing }
     });
-    files.map(|file| file.canonicalize().unwrap_or(file)).collect()
+    files.map(|file| real(&file)).collect()
 }

@@ -10,6 +10,7 @@ use samovar_plugin_api::{Error, Result};
 use serde_json::{Map, Value, json};
 
 use super::model::Entry;
+use crate::host::real;
 use crate::model::{Connection, Header, Scalar, Sensitive, UnknownVariables};
 use crate::plan::connections;
 use crate::references::{Foresight, keys_of_entry};
@@ -168,7 +169,7 @@ impl<'a> Check<'a> {
         }
         for path in files {
             caller.resources.admit(&path)?;
-            if self.seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone())) {
+            if self.seen.insert(real(&path)) {
                 let opened = caller.resources.settings.repository.open(&path, self.registry);
                 let opened = opened.map(|mut file| (as_called(&mut file, &entry.config, caller), file));
                 self.waiting.push_back((first_entry.to_owned(), opened));

@@ -9,7 +9,7 @@ use samovar_plugin_api::job::Outcome;
 
 use super::Checkpoint;
 use crate::events::Events;
-use crate::host::literal;
+use crate::host::{literal, real};
 use crate::model::Scalar;
 use crate::{AnyFile, Collected, Environment, Goal, Planned, Registry, Report, Settings, blank_secrets};
 
@@ -100,7 +100,7 @@ pub(crate) fn run(
 /// fails elsewhere, as when its file cannot be read. A run that the user has stopped is no such failure.
 pub fn after_failure(failed: &Path, message: &str, id: Option<&str>, registry: &Arc<Registry>, settings: &Settings) {
     let Some(path) = settings.environment.on_failure.as_ref().filter(|_| settings.dry_run.is_none()) else { return };
-    let failed = failed.canonicalize().unwrap_or_else(|_| failed.to_owned());
+    let failed = real(failed);
     // A program that the pipeline starts has its variables in its environment, and may well be Samovar again.
     let is_within = TOLD.iter().all(|name| std::env::var_os(name).is_some());
     if is_within || settings.cancel.load(Relaxed) || path.canonicalize().is_ok_and(|path| path == failed) {

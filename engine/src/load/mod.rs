@@ -2,9 +2,6 @@
 
 mod injection;
 pub(crate) mod kettle;
-pub(crate) mod kettle_connections;
-pub(crate) mod kettle_logging;
-mod kettle_partitions;
 pub(crate) mod parts;
 pub(crate) mod properties;
 pub(crate) mod spans;

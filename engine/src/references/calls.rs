@@ -8,10 +8,10 @@ use samovar_plugin_api::{Error, Result};
 use serde_json::Value;
 
 use super::{Calls, Foresight, keys, keys_of_entry};
-use crate::host::literal;
+use crate::host::{OWN_FOLDER, literal, real};
 use crate::save::{self, Revision};
 use crate::template::pieces;
-use crate::{AnyFile, Document, Heading, Registry, Settings, parse_toml};
+use crate::{AnyFile, Document, Registry, Settings, parse_toml};
 
 /// An option by which a step or an entry runs a file.
 pub struct Call {
@@ -94,16 +94,14 @@ pub fn keep_calls(file: &mut AnyFile, target: &Path, registry: &Arc<Registry>, s
     if calls.is_empty() {
         return Ok(kept);
     }
-    let foresee = |heading| Foresight::new(heading, registry, Settings { offline: true, ..settings.clone() });
-    let moved = Document { path: target.to_owned(), ..file.heading().document.clone() };
-    let (old, new) = (foresee(file.heading())?, foresee(Heading { document: &moved, ..file.heading() })?);
+    let (old, new) = Foresight::of_move(file.heading(), target, registry, settings)?;
     for mut call in calls {
         let Ok([called]) = <[_; 1]>::try_from(old.files(&call.text)) else { continue };
         if !new.leads_to(&call.text, &called) {
             call.repointed = from_own_folder(target, &called).filter(|_| is_spelt_out(&call.text));
             file.repoint(&call);
             if call.repointed.is_none() {
-                let (part, Call { part: name, text, .. }) = (moved.part(), call);
+                let (part, Call { part: name, text, .. }) = (file.heading().document.part(), call);
                 kept.unconverted.push(format!("the {part} `{name}` runs {text}, which is not found from the new file"));
             }
         }
@@ -135,17 +133,13 @@ fn is_spelt_out(text: &str) -> bool {
     text.rsplit(['/', '\\']).take(1).flat_map(pieces).all(|piece| piece.name().is_none())
 }
 
-fn real(file: &Path) -> PathBuf {
-    file.canonicalize().unwrap_or_else(|_| file.to_owned())
-}
-
 /// The way from `caller` to `file`, wherever the run starts.
 pub fn from_own_folder(caller: &Path, file: &Path) -> Option<String> {
     let (folder, file) = (real(caller.parent()?), real(file));
     let mut above = folder.ancestors().take_while(|above| *above != "").enumerate();
     let (up, down) = above.find_map(|(up, shared)| Some((up, file.strip_prefix(shared).ok()?)))?;
     let down = literal(&down.to_str()?.replace(std::path::MAIN_SEPARATOR, "/"));
-    Some(format!("${{Internal.Entry.Current.Directory}}/{}{down}", "../".repeat(up)))
+    Some(format!("{OWN_FOLDER}/{}{down}", "../".repeat(up)))
 }
 
 /// Kettle's `xml` with the text of each `<filename>` that `calls` have replaced.

@@ -10,7 +10,8 @@ use samovar_plugin_api::{Error, Result, substitute};
 
 use super::path::parts_of;
 use super::{kettle_extension, spellings};
-use crate::load::{kettle_connections, properties, read_bytes, utf8_or_latin1, xml};
+use crate::load::kettle::connections::connection;
+use crate::load::{properties, read_bytes, utf8_or_latin1, xml};
 use crate::model::Connection;
 
 const LIST: &str = "repositories.xml";
@@ -78,7 +79,7 @@ impl KettleRepository {
         let mut connections = IndexMap::new();
         for stem in names_in(&base, Some("kdb"))? {
             let element = parse(&base.join(format!("{stem}.kdb")))?;
-            connections.insert(element.optional("name").unwrap_or(stem), kettle_connections::connection(&element));
+            connections.insert(element.optional("name").unwrap_or(stem), connection(&element));
         }
         Ok(Self { name: listed.name.clone(), base, connections })
     }

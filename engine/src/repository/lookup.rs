@@ -9,6 +9,7 @@ use samovar_plugin_api::job::ChildKind;
 
 use super::path::{parts_of, way};
 use super::{Repository, kettle, spellings};
+use crate::host::OWN_FOLDER;
 
 pub struct Lookup {
     repository: Repository,
@@ -38,7 +39,7 @@ impl Lookup {
     pub fn respelt(&self, reference: &Path, file: &Path, kind: ChildKind) -> Option<String> {
         let way = self.way_to(reference).filter(|_| spellings(reference, kind).all(|on_disk| on_disk != file))?;
         let way = way.with_file_name(file.file_stem()?);
-        Some(format!("${{Internal.Entry.Current.Directory}}/{}", way.to_str()?))
+        Some(format!("{OWN_FOLDER}/{}", way.to_str()?))
     }
 
     /// Takes `reference` for a path from the base of the repository that the file says it is in, and gives the way there

@@ -7,6 +7,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use samovar_plugin_api::{Error, Result};
+use samovar_toolkit::drafts::folder_of;
 use serde::{Deserialize, Serialize};
 
 use super::tables::digest;
@@ -179,7 +180,7 @@ fn name_of(file: &Path) -> Result<&str> {
 
 /// Writes a file whole or not at all.
 fn replace(path: &Path, content: &[u8]) -> Result<()> {
-    let folder = path.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."));
+    let folder = folder_of(path);
     let write = || {
         fs::create_dir_all(folder)?;
         let mut file = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;

@@ -166,6 +166,11 @@ impl StagedFiles {
     }
 }
 
+/// The path with its links followed, or as it is if it leads to nothing.
+pub fn real(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+}
+
 /// The path with its links followed, also where its end does not exist yet.
 pub fn resolve(path: &Path) -> io::Result<PathBuf> {
     if is_remote(path) {

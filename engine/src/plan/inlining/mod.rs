@@ -9,7 +9,6 @@ mod renames;
 
 use std::collections::HashSet;
 use std::ops::Range;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use samovar_plugin_api::mapping::{Call, Role};
@@ -19,7 +18,7 @@ use serde_json::Value;
 pub use self::renames::Renaming;
 use super::links::{Link, Links, name_of};
 use super::{Goal, steps};
-use crate::host::{Resources, StepHost, Uses};
+use crate::host::{Resources, StepHost, Uses, real};
 use crate::model::{Pipeline, Step};
 use crate::report::Inside;
 use crate::run::guarded;
@@ -234,7 +233,6 @@ impl Inliner<'_> {
         let files = &self.whole.files;
         let callers = std::iter::successors(Some(files.of(mapping)), |file| Some(files.of(file.caller?)));
         let paths: Vec<_> = callers.map(|file| &file.loaded.document.path).collect();
-        let real = |path: &PathBuf| path.canonicalize().unwrap_or_else(|_| path.clone());
         let wanted = real(&loaded.document.path);
         if let Some(at) = paths.iter().position(|path| real(path) == wanted) {
             let circle = paths[..=at].iter().rev().copied().chain([&loaded.document.path]);

@@ -10,8 +10,8 @@ use samovar_plugin_api::database::Case;
 use samovar_plugin_api::kettle::Element;
 use samovar_plugin_api::{Error, Result, substitute};
 
-use super::{properties, read, xml};
 use crate::host::{built_in_variables, jdbc_habit};
+use crate::load::{properties, read, xml};
 use crate::model::{Connection, Sensitive};
 use crate::template::{Piece, pieces};
 

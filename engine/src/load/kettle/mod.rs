@@ -1,19 +1,21 @@
-//! Reads a Kettle transformation. Each step type maps its own settings; this maps the hops and all that is around them.
+//! Reads a Kettle transformation. Each step type maps its own settings; this maps all that is around them.
+
+pub(crate) mod connections;
+mod header;
+mod hops;
+mod logging;
+mod partitions;
 
 use std::collections::HashMap;
 use std::path::Path;
 
-use indexmap::IndexMap;
 use samovar_plugin_api::kettle::{Element, Mapped, Wiring, unsupported};
 use samovar_plugin_api::{Error, MainInput, Result, Setting};
 use serde_json::Value;
 
-use super::kettle_partitions::{self, Partitioning};
-use super::{kettle_connections, kettle_logging};
-use crate::model::{
-    Distribute, ERRORS, ErrorFields, ErrorOutput, Header, LayoutCheck, NOT_CONVERTED, NOTHING, Names, Note, Param,
-    PathsFrom, Pipeline, Scalar, Step, UnknownVariables,
-};
+pub(crate) use self::header::{add_databases, header, point};
+use self::hops::{Hop, Hops, Wired, connect};
+use crate::model::{ErrorFields, ErrorOutput, LayoutCheck, NOT_CONVERTED, Pipeline, Step};
 use crate::project::replacements::{Replacement, Replacements};
 use crate::report::Problem;
 use crate::{Registry, blank_secrets};
@@ -30,19 +32,6 @@ pub enum Refused {
 /// The option that marks a step or an entry as refused.
 pub(crate) fn mark(error: &Error) -> (String, Value) {
     (NOT_CONVERTED.to_owned(), blank_secrets(&error.to_string()).into())
-}
-
-struct Hop<'a> {
-    from: &'a str,
-    to: &'a str,
-    enabled: bool,
-}
-
-/// The hops that touch one step, in the order of the file.
-#[derive(Default)]
-struct Hops<'a> {
-    incoming: Vec<&'a Hop<'a>>,
-    outgoing: Vec<&'a Hop<'a>>,
 }
 
 /// The names of the steps. What refers to a step may spell it in other letter case, or may have outlived it.
@@ -76,15 +65,6 @@ impl<'a> StepNames<'a> {
         };
         Wiring { inputs: settle(wiring.inputs), targets: settle(wiring.targets), ..wiring }
     }
-}
-
-/// What a step says of the steps around it.
-struct Wired<'a> {
-    wiring: Wiring,
-    main_input: MainInput,
-    error_target: Option<&'a str>,
-    distributes: bool,
-    partitioning: Option<Partitioning>,
 }
 
 /// The pipeline, and a note on each thing that it leaves out.
@@ -169,70 +149,12 @@ pub fn load(
     if problems.is_empty() { Ok((pipeline, left_out)) } else { Err(problems) }
 }
 
-/// Adds the log tables and the connections. It gives a note on each that is left out.
-pub(crate) fn add_databases(
-    header: &mut Header,
-    root: &Element,
-    path: &Path,
-    replacements: &Replacements,
-) -> Result<Vec<String>> {
-    let (log_tables, notes) = kettle_logging::load(root)?;
-    let logged = log_tables.runs.iter().chain(&log_tables.parts).map(|table| table.connection.as_str());
-    let (connections, unused) = kettle_connections::load(root, path, logged.chain(replacements.connections()))?;
-    (header.log_tables, header.connections) = (log_tables, connections);
-    Ok([notes, unused].concat())
-}
-
 pub(crate) fn name_of(element: &Element) -> &str {
     element.text("name").unwrap_or_default()
 }
 
 fn needs_rows(step: &Element, registry: &Registry) -> bool {
     registry.step_for(step).is_some_and(|step_type| step_type.descriptor().main_input == MainInput::Required)
-}
-
-/// All of a transformation or a job but its steps, entries and connections. `info` has its name and parameters.
-pub(crate) fn header(root: &Element, info: &Element) -> Header {
-    let param = |element: &Element| {
-        let default = Scalar::Text(element.optional("default_value").unwrap_or_default());
-        let param = match element.optional("description") {
-            None => Param::Default(default),
-            description => Param::Described { default: Some(default), description },
-        };
-        (name_of(element).to_owned(), param)
-    };
-    Header {
-        name: info.optional("name"),
-        description: info.optional("description"),
-        extended_description: info.optional("extended_description"),
-        paths_from: PathsFrom::WorkingDirectory,
-        unknown_variables: UnknownVariables::Keep,
-        kettle_properties: true,
-        params: info.all("parameters/parameter").map(param).collect(),
-        notes: root.all("notepads/notepad").map(note).collect(),
-        ..Header::default()
-    }
-}
-
-fn note(element: &Element) -> Note {
-    let colour = |part: &str| {
-        let channel = |name| element.size(&format!("{part}color{name}")).map(|level| level.min(255));
-        Some(format!("#{:02x}{:02x}{:02x}", channel("red")?, channel("green")?, channel("blue")?))
-    };
-    Note {
-        text: element.optional("note").unwrap_or_default(),
-        at: point(element, "xloc", "yloc").unwrap_or_default(),
-        // Kettle misspells this tag.
-        size: point(element, "width", "heigth"),
-        bold: element.flag("fontbold"),
-        italic: element.flag("fontitalic"),
-        color: colour("font"),
-        background: colour("background"),
-    }
-}
-
-pub(crate) fn point(element: &Element, x: &str, y: &str) -> Option<[i32; 2]> {
-    Some([element.number(x).ok()??, element.number(y).ok()??])
 }
 
 fn map_step<'a>(
@@ -253,7 +175,7 @@ fn map_step<'a>(
             (step_type, step_type.map_kettle(element)?)
         }
     };
-    let partitioning = kettle_partitions::of(element, root)?;
+    let partitioning = partitions::of(element, root)?;
     let copies = partitioning.as_ref().map(|to| Setting::Value(to.count)).or_else(|| element.setting("copies"));
     if element.text("custom_distribution").is_some() {
         return Err(unsupported("custom_distribution"));
@@ -315,94 +237,4 @@ fn error_output(handler: &Element) -> ErrorOutput {
         min_rows: max_percent.is_some().then(|| limit("min_pct_rows").unwrap_or_default()),
         max_percent,
     }
-}
-
-/// Fills in where the rows of the step `name` come from, and how they go on.
-fn connect(
-    pipeline: &mut Pipeline,
-    name: &str,
-    hops: &Hops,
-    wired: &HashMap<&str, Wired>,
-    registry: &Registry,
-) -> Result<()> {
-    let own = &wired[name];
-    let (mut from, mut after, mut disabled_from, mut inputs) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-    let mut disabled_hops: IndexMap<String, Vec<String>> = IndexMap::new();
-    let (leading, named): (Vec<_>, Vec<_>) = own.wiring.inputs.iter().partition(|(key, _)| key == "from");
-    let mut incoming: Vec<_> = hops.incoming.iter().filter(|hop| wired.contains_key(hop.from)).collect();
-    incoming.sort_by_key(|hop| leading.iter().position(|(_, step)| step == hop.from).unwrap_or(usize::MAX));
-    for hop in incoming {
-        let outputs = outputs_of(pipeline, hop, &wired[hop.from])?;
-        let keys: Vec<_> = named.iter().filter(|(_, step)| step == hop.from).map(|(key, _)| key).collect();
-        if !hop.enabled && !keys.is_empty() {
-            keys.into_iter().for_each(|key| disabled_hops.entry(key.clone()).or_default().extend(outputs.clone()));
-        } else if !hop.enabled && own.main_input == MainInput::None {
-            disabled_hops.entry("after".to_owned()).or_default().push(hop.from.to_owned());
-        } else if !hop.enabled {
-            disabled_from.extend(outputs);
-        } else if !keys.is_empty() {
-            inputs.extend(keys.into_iter().map(|key| (key.clone(), serde_json::json!(Names::of(outputs.clone())))));
-        } else if own.main_input == MainInput::None {
-            // The step reads no rows, so the hop only says what comes first.
-            after.push(hop.from.to_owned());
-        } else {
-            from.extend(outputs);
-        }
-    }
-    let receivers = hops.outgoing.iter().filter(|hop| hop.enabled && Some(hop.to) != own.error_target);
-    let receivers: Vec<String> = receivers.map(|hop| hop.to.to_owned()).collect();
-    let cut_off = own.wiring.targets.iter().find(|(_, target)| !receivers.contains(target));
-    // A step that runs a file only offers its outputs, where others would lose the rows that they route.
-    let routes = || crate::references::keys(&pipeline.steps[name], registry).is_empty();
-    let lost_rows = cut_off.filter(|_| !from.is_empty() && routes()).map(|(output, target)| {
-        Error::new(format!("its `{output}` rows go to `{target}`, to which no enabled hop leads"))
-            .with_help("enable the hop, or take that target out of the step")
-    });
-    let to_copies = hops.outgoing.iter().any(|hop| hop.enabled && pipeline.steps[hop.to].copies.is_some());
-    let partitioned = hops.incoming.iter().find_map(|hop| partitioning_on(hop, wired));
-    // Kettle gives each partitioned step all rows, whatever the sender says.
-    let distributes = own.distributes && !hops.outgoing.iter().any(|hop| partitioning_on(hop, wired).is_some());
-
-    let step = &mut pipeline.steps[name];
-    step.partition_by = partitioned.filter(|to| to.count > 1).map(|to| to.field.clone());
-    let needs_input = matches!(own.main_input, MainInput::Required | MainInput::Separate);
-    step.from = (needs_input || !from.is_empty()).then(|| Names::of(from));
-    step.after = (!after.is_empty()).then(|| Names::of(after));
-    step.disabled_from = disabled_from;
-    step.disabled_hops = disabled_hops.into_iter().map(|(key, names)| (key, Names::of(names))).collect();
-    step.config = inputs.into_iter().chain(std::mem::take(&mut step.config)).collect();
-    step.distribute = match distributes && own.wiring.targets.is_empty() && receivers.len() > 1 {
-        true => Distribute::Order(receivers),
-        false => Distribute::Flag(distributes && to_copies),
-    };
-    if !hops.outgoing.iter().any(|hop| hop.enabled && Some(hop.to) == own.error_target) {
-        step.errors = None;
-    }
-    lost_rows.map_or(Ok(()), Err)
-}
-
-/// How the rows on `hop` are shared among the receiver's copies, unless the sender has done so already.
-fn partitioning_on<'a>(hop: &Hop, wired: &'a HashMap<&str, Wired>) -> Option<&'a Partitioning> {
-    let of = |step: &str| wired.get(step)?.partitioning.as_ref();
-    of(hop.to).filter(|to| hop.enabled && of(hop.from).is_none_or(|from| from.schema != to.schema))
-}
-
-/// The outputs whose rows take `hop`, as `from` spells them.
-fn outputs_of(pipeline: &Pipeline, hop: &Hop, sender: &Wired) -> Result<Vec<String>> {
-    let targets = &sender.wiring.targets;
-    let mut outputs: Vec<&str> = targets.iter().filter(|(_, to)| to == hop.to).map(|(name, _)| name.as_str()).collect();
-    if sender.error_target == Some(hop.to) {
-        outputs.push(ERRORS);
-    } else if targets.is_empty() || outputs.is_empty() && sender.wiring.others_take_main {
-        return Ok(vec![hop.from.to_owned()]);
-    } else if outputs.is_empty() {
-        outputs.push(NOTHING);
-    }
-    let spell = |output: &str| match format!("{}.{output}", hop.from) {
-        text if pipeline.steps.contains_key(&text) => {
-            Err(Error::new(format!("`{text}` is both a step and an output of `{}`", hop.from)).with_help("rename it"))
-        }
-        text => Ok(text),
-    };
-    outputs.into_iter().map(spell).collect()
 }

@@ -3,7 +3,7 @@
 use samovar_plugin_api::Result;
 use samovar_plugin_api::kettle::{Element, unsupported};
 
-use super::properties;
+use crate::load::properties;
 use crate::model::{LogTable, LogTables, Logged};
 
 /// Kettle's ids of the columns.
