@@ -20,6 +20,7 @@ fn the_reference_in_the_docs_is_current() {
     assert!(include_str!("../docs/steps.md").ends_with(&printed(&["steps", "--all"])), "run scripts/write-reference");
     let supported = printed(&["steps", "--kettle"]);
     assert!(include_str!("../docs/from-kettle.md").ends_with(&supported), "run scripts/write-reference");
+    assert!(include_str!("../docs/flags.md").ends_with(&printed(&["manual"])), "run scripts/write-reference");
     let entries = printed(&["steps", "--all", "--entries"]);
     assert!(include_str!("../docs/entries.md").ends_with(&entries), "run scripts/write-reference");
     assert!(include_str!("../docs/functions.md").ends_with(&printed(&["functions"])), "run scripts/write-reference");

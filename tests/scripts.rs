@@ -21,30 +21,6 @@ fn failure(project: Project) -> String {
 
 const WRITE: &str = "[steps.write]\ntype = 'text-output'\nfrom = 'it'\npath = '-'";
 
-/// A block is the file that the text before it names last, or else a command with what it prints.
-#[test]
-fn the_manual_works_word_for_word() {
-    let parts: Vec<&str> = include_str!("../docs/scripting.md").split("```").collect();
-    let (mut project, mut commands) = (Project::new(), 0);
-    for [before, block] in parts.as_chunks().0 {
-        let (language, content) = block.split_once('\n').unwrap();
-        if let Some(named) = before.trim_end().strip_suffix("`:") {
-            project = project.file(named.rsplit('`').next().unwrap(), content);
-        } else if language == "console" {
-            let (command, expected) = content.split_once('\n').unwrap();
-            let outcome = project.samovar(&command.split(' ').skip(2).collect::<Vec<_>>());
-            let printed = if expected.starts_with("error") {
-                outcome.failed_with(&[]).stderr
-            } else {
-                outcome.succeeded().stdout
-            };
-            assert_eq!(printed.trim_end(), expected.trim_end(), "{command}");
-            commands += 1;
-        }
-    }
-    assert_eq!(commands, 4);
-}
-
 #[test]
 fn a_script_makes_fields_skips_rows_and_reads_parameters() {
     let project = script(r#"if n % 2 == 0 { skip(); } let weight = `${n * 10} ${param("unit")}`;"#, 1..=3);

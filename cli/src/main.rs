@@ -16,11 +16,11 @@ mod time_zone;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::commands::{
-    audit, check, compare, convert, design, functions, history, infer, kettle, plugin, preview, repo, run, samples,
-    schedule, sql, steps, test, worker,
+    audit, check, compare, convert, design, functions, history, infer, kettle, manual, plugin, preview, repo, run,
+    samples, schedule, sql, steps, test, worker,
 };
 use crate::fault::Fault;
 
@@ -88,6 +88,10 @@ enum Command {
     /// Start, check, install and list plugins
     #[command(subcommand)]
     Plugin(plugin::Command),
+    /// Print the script with which a shell completes commands and flags
+    Completions { shell: clap_complete::Shell },
+    /// Print the reference of all commands, or write it as man pages
+    Manual(manual::Args),
     /// Run one task of a run on Spark
     #[command(hide = true)]
     Worker(worker::Args),
@@ -119,6 +123,8 @@ fn execute(call: Call) -> Result<(), Fault> {
         Command::Pan(args) => kettle::execute(kettle::Tool::Pan, &args),
         Command::Kitchen(args) => kettle::execute(kettle::Tool::Kitchen, &args),
         Command::Plugin(command) => plugin::execute(command, &call.plugins),
+        Command::Completions { shell } => manual::complete(shell, Call::command()),
+        Command::Manual(args) => manual::execute(&args, Call::command()),
         Command::Worker(args) => worker::execute(&args),
     }
 }

@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use samovar_engine::spread::{Call, Cluster, Feed, Held, Parcel, Parcels, Round};
+use samovar_engine::spread::{Call, Cluster, Feed, Held, Parcel, Parcels, Ran, Round};
 use samovar_engine::{ClusterSettings, blank_secrets};
 use samovar_plugin_api::{Error, LogLevel, Result};
 use serde::Deserialize;
@@ -218,7 +218,7 @@ impl Cluster for Application {
         serde_json::from_value(self.ask(&json!({ "ask": "slots" }), call)?.whole()?.1).map_err(Error::new)
     }
 
-    fn run(&self, round: &Round, call: &Call) -> Result<(Arc<dyn Held>, Vec<(u32, Vec<u8>)>)> {
+    fn run(&self, round: &Round, call: &Call) -> Result<Ran> {
         let Round { title, files, tickets, feeds, in_place } = round;
         let kept = Kept { id: self.rounds.fetch_add(1, Relaxed), lifeline: self.lifeline.clone() };
         let files: Vec<_> = files.iter().map(|file| file.to_string_lossy()).collect();
@@ -227,7 +227,8 @@ impl Cluster for Application {
         let (accounts, _) = self.ask(&request, call)?.whole()?;
         let tasks = if tickets.len() == 1 { "1 task".to_owned() } else { format!("{} tasks", tickets.len()) };
         (call.log)(LogLevel::Detail, &format!("{title}: {tasks} in {:.2} s", start.elapsed().as_secs_f64()));
-        Ok((Arc::new(kept), accounts.into_iter().map(|account| (account.bucket, account.bytes)).collect()))
+        let accounts = accounts.into_iter().map(|account| (account.bucket, account.bytes)).collect();
+        Ok(Ran { held: Arc::new(kept), accounts })
     }
 
     fn fetch(&self, feeds: &[Feed], bytes: u64, call: &Call) -> Result<Parcels> {

@@ -11,6 +11,7 @@ import json
 import os
 import re
 import select
+import shutil
 import socket
 import struct
 import subprocess
@@ -310,6 +311,8 @@ def main(path: str) -> None:
                 driver.rounds.pop(request["round"]).unpersist()
     finally:
         driver.spark.stop()
+    # Samovar cannot do this if it was killed.
+    shutil.rmtree(Path(path).parent, ignore_errors=True)
 
 
 if __name__ == "__main__":

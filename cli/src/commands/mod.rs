@@ -9,6 +9,7 @@ pub mod functions;
 pub mod history;
 pub mod infer;
 pub mod kettle;
+pub mod manual;
 pub mod plugin;
 pub mod preview;
 pub mod repo;

@@ -8,35 +8,6 @@ use samovar_plugin_api::Error;
 use super::convert::write_new;
 use crate::fault::{Fault, say};
 
-/// Each file is named, so that what a sample has written in a checkout never gets into the binary.
-macro_rules! embedded {
-    ($($name:literal),* $(,)?) => {
-        &[$(($name, include_bytes!(concat!("../../../scripts/samples/", $name)))),*]
-    };
-}
-
-const FILES: &[(&str, &[u8])] = embedded![
-    "hello-world/hello-world.test.toml",
-    "hello-world/hello-world.toml",
-    "greetings/greetings.test.toml",
-    "greetings/greetings.toml",
-    "greetings/names.csv",
-    "payments/payments.csv",
-    "payments/payments.test.toml",
-    "payments/payments.toml",
-    "projects/projects.csv",
-    "projects/projects.test.toml",
-    "projects/projects.toml",
-    "rainy-days/rainy-days.test.toml",
-    "rainy-days/rainy-days.toml",
-    "rainy-days/rainy_days.csv",
-    "sales/nightly.toml",
-    "sales/postal_codes.csv",
-    "sales/sales.csv",
-    "sales/sales.test.toml",
-    "sales/sales.toml",
-];
-
 /// The one pipeline that does not run as it is.
 const NEEDS_A_PLUGIN: &str = "payments/payments.toml";
 
@@ -49,7 +20,7 @@ pub struct Args {
 
 pub fn execute(args: Args) -> Result<(), Fault> {
     let mut pipelines = Vec::new();
-    for (name, content) in FILES {
+    for (name, content) in samovar_samples::FILES {
         let path = args.folder.join(name);
         let folder = path.parent().unwrap_or(&args.folder);
         fs::create_dir_all(folder).map_err(|cause| Error::io("make the folder", folder, &cause))?;

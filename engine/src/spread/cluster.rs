@@ -60,12 +60,21 @@ pub struct Round {
     pub in_place: bool,
 }
 
+/// What came of a round.
+pub struct Ran {
+    pub held: Arc<dyn Held>,
+    /// The number and the account of each task.
+    pub accounts: Vec<(u32, Vec<u8>)>,
+}
+
+pub type Log = Arc<dyn Fn(LogLevel, &str) + Send + Sync>;
+
 /// Who waits for a call.
 #[derive(Clone)]
 pub struct Call {
     /// It is asked now and then. If so, the cluster drops the work, and the call fails.
     pub gives_up: Arc<dyn Fn() -> bool + Send + Sync>,
-    pub log: Arc<dyn Fn(LogLevel, &str) + Send + Sync>,
+    pub log: Log,
 }
 
 pub trait Cluster: Send + Sync {
@@ -75,8 +84,7 @@ pub trait Cluster: Send + Sync {
     /// How many tasks it runs at once.
     fn slots(&self, call: &Call) -> Result<u32>;
 
-    /// Gives what the tasks have sent, and the number and the account of each.
-    fn run(&self, round: &Round, call: &Call) -> Result<(Arc<dyn Held>, Vec<(u32, Vec<u8>)>)>;
+    fn run(&self, round: &Round, call: &Call) -> Result<Ran>;
 
     /// Brings here the parcels of `feeds`, which come to about so many `bytes`.
     fn fetch(&self, feeds: &[Feed], bytes: u64, call: &Call) -> Result<Parcels>;

@@ -22,13 +22,14 @@ mod rounds;
 mod seating;
 mod sending;
 mod sketch;
+mod staying;
 mod worker;
 
 use std::sync::Arc;
 
 use samovar_plugin_api::{LogLevel, Result};
 
-pub use self::cluster::{Call, Cluster, Feed, Held, Launcher, Order, Parcel, Parcels, Round};
+pub use self::cluster::{Call, Cluster, Feed, Held, Launcher, Order, Parcel, Parcels, Ran, Round};
 pub(crate) use self::describe::describe;
 use self::dispatch::Dispatch;
 use self::seating::Seating;
@@ -52,7 +53,7 @@ pub(crate) fn spread(graph: &mut Graph, resources: &Arc<Resources>, metrics: &Me
     }
     let dispatch = Arc::new(Dispatch::new(resources.clone(), cluster.clone(), launcher));
     for (stage, legs) in legs.into_iter().enumerate().filter(|(_, legs)| !legs.is_empty()) {
-        legs::take_out(graph, &seating, stage, legs, |legs| Box::new(dispatch.inlet(legs)));
+        staying::take_out(graph, &seating, stage, legs, |legs| Box::new(dispatch.inlet(legs)));
     }
     graph.relink();
     Ok(())

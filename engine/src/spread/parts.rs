@@ -72,7 +72,7 @@ impl Parts {
             builder.create(&folder)?;
             // Executors may run as another user of the group.
             #[cfg(unix)]
-            fs::set_permissions(&folder, std::os::unix::fs::PermissionsExt::from_mode(0o2770))?;
+            share_with_group_of(near, &folder);
             Ok((claim, folder))
         };
         let (claim, folder) = make().map_err(|cause| Error::io("write", target, &cause))?;
@@ -120,6 +120,18 @@ impl Parts {
         let names = listing.read_dir().into_iter().flatten().flatten().map(|entry| folder.join(entry.file_name()));
         let staged = resources.staged_files().into_keys().filter(|path| path.parent() == Some(&folder));
         names.chain(staged).filter_map(|path| Some((number_of(path.file_name()?.to_str()?)?, path))).collect()
+    }
+}
+
+/// As far as the file system allows, and no further than `near` itself is shared.
+#[cfg(unix)]
+fn share_with_group_of(near: &Path, folder: &Path) {
+    use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
+
+    if let Ok(near) = near.metadata()
+        && chown(folder, None, Some(near.gid())).is_ok()
+    {
+        _ = fs::set_permissions(folder, PermissionsExt::from_mode(0o2700 | near.mode() & 0o070));
     }
 }
 

@@ -8,7 +8,7 @@ use samovar_plugin_api::{Error, Host, Result};
 
 use super::account::Account;
 use super::briefing::{Packing, Ticket, Writing};
-use super::cluster::{Cluster, Held, Round};
+use super::cluster::{Cluster, Held, Ran, Round};
 use super::dispatch::{Dispatch, Outcome};
 use super::feeds::{Dealing, Output};
 use super::legs::{Leg, ONWARD, Start, tells};
@@ -118,7 +118,7 @@ impl Running<'_> {
         loop {
             let spelt = |task: &u32| Ok((*task, serde_json::to_string(&tickets[*task as usize]).map_err(Error::new)?));
             round.tickets = due.iter().map(spelt).collect::<Result<_>>()?;
-            let (held, told) = self.cluster.run(&round, &self.dispatch.call)?;
+            let Ran { held, accounts: told } = self.cluster.run(&round, &self.dispatch.call)?;
             if told.len() != due.len() {
                 return Err(Error::new(format!("{} of {} tasks have told what they did", told.len(), due.len())));
             }
