@@ -1,5 +1,7 @@
 //! The flags that several commands share. Where one is not given, the project's file has its say.
 
+mod engine;
+
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -7,8 +9,8 @@ use std::sync::Arc;
 use clap::{Args, ValueEnum};
 use samovar_engine::{Document, Log, MAX_THREADS, Project, Report, Settings, encoding, memory_size, time_zone};
 use samovar_plugin_api::{Error, LogLevel};
-use samovar_spark::Spark;
 
+pub use self::engine::EngineChoice;
 use crate::fault::{Fault, say};
 use crate::log::plain;
 use crate::signals::on_interrupt;
@@ -38,7 +40,7 @@ pub struct Resources {
     #[command(flatten)]
     params: Params,
     #[command(flatten)]
-    engine: EngineChoice,
+    pub engine: EngineChoice,
     /// How many threads to use [default: all cores]
     #[arg(long, value_name = "N", env = "SAMOVAR_THREADS", value_parser = clap::value_parser!(u16).range(1..=MAX_THREADS as i64))]
     threads: Option<u16>,
@@ -51,48 +53,6 @@ pub struct Resources {
     /// The zone of times that name none, such as Europe/Oslo [default: the machine's]
     #[arg(long, value_name = "ZONE", value_parser = time_zone)]
     time_zone: Option<String>,
-}
-
-#[derive(Args)]
-pub struct EngineChoice {
-    /// The run configuration of the project's samovar.toml to use
-    #[arg(long, value_name = "NAME")]
-    run_configuration: Option<String>,
-    /// Where transformations run. `local` holds also for a job's entries that name a run configuration [default: as
-    /// the run configuration says, or local]
-    #[arg(long, value_name = "ENGINE", env = "SAMOVAR_ENGINE")]
-    engine: Option<Engine>,
-    /// Spark's master, such as spark://HOST:7077, yarn or 'local[4]' [default: the run configuration's, or Spark's own]
-    #[arg(long, value_name = "URL", env = "SAMOVAR_MASTER")]
-    master: Option<String>,
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Engine {
-    Local,
-    Spark,
-}
-
-impl EngineChoice {
-    /// `settings` with the cluster that the flags and the `project` choose.
-    fn apply(&self, project: &Project, settings: Settings) -> Result<Settings, Error> {
-        let cluster = match self.engine {
-            Some(Engine::Local) => return Ok(settings),
-            Some(Engine::Spark) => Some(project.cluster.clone().unwrap_or_default()),
-            None => project.cluster.clone(),
-        };
-        if cluster.is_none() && self.master.is_some() && self.master != std::env::var("SAMOVAR_MASTER").ok() {
-            return Err(Error::new("`--master` is only for a run on Spark").with_help("add `--engine spark`"));
-        }
-        let cluster = cluster.map(|cluster| Arc::new(Arc::unwrap_or_clone(cluster).with_master(self.master.clone())));
-        Ok(Settings { cluster, launcher: Some(Arc::new(Spark::default())), ..settings })
-    }
-
-    /// The same, for a command that has settled all else.
-    pub fn settle(&self, params: &Params, pipeline: &Path, settings: Settings) -> Result<Settings, Report> {
-        let project = params.environment.configured(pipeline, self.run_configuration.as_deref())?;
-        self.apply(&project, settings).map_err(|error| Document::at(pipeline).fault(error))
-    }
 }
 
 #[derive(Clone, Copy, ValueEnum)]

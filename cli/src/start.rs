@@ -62,7 +62,6 @@ impl Start {
         }
     }
 
-    /// Call it once signals are seen to, since the history has a thread.
     /// Takes a `repo:` file from the chosen repository. A run that is resumed must find the one that it had.
     pub fn take_from(&mut self, choice: &Choice, registry: &Arc<Registry>) -> Result<(), Fault> {
         self.file = choice.resolve(&self.file, &mut self.settings, registry)?;
@@ -77,6 +76,7 @@ impl Start {
         }
     }
 
+    /// Call it once signals are seen to, since the history has a thread.
     pub fn go(self, registry: &Arc<Registry>) -> Ended {
         let Self { file, mut settings, launch, run, log_level, history, text, watcher } = self;
         let (id, resumed, only_errors_fail) = (run.id.clone(), launch.resume.clone(), launch.only_errors_fail);

@@ -65,3 +65,12 @@ fn settings_for_spark_are_never_ignored_in_silence() {
     let project = project.file("samovar.toml", "[run-configurations.big]\nmaster = 'yarn'");
     project.run().failed_with(&["has settings for Spark", "add `engine = \"spark\"`"]);
 }
+
+#[test]
+fn a_resumed_job_keeps_its_engine_unless_a_flag_names_another() {
+    let project = project(WRITE, "").file("job.toml", "[entries.load]\ntype = 'transformation'\nfile = 'p.toml'");
+    let run = |args: &[&str]| Outcome::of(project.command(args).env("PATH", "").env_remove("SPARK_HOME"));
+    run(&["run", "job.toml", "--engine", "spark"]).failed_with(&["Spark is not installed"]);
+    run(&["run", "--resume", "last"]).failed_with(&["Spark is not installed"]);
+    run(&["run", "--resume", "last", "--engine", "local"]).succeeded();
+}

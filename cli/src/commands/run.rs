@@ -120,6 +120,7 @@ fn prepare(args: &mut Args, output: &Arc<Output>, registry: &Arc<Registry>) -> R
         Some(resumed) => resumed.start(settings)?,
         None => Start::new(&file, settings),
     };
+    args.resources.engine.note_in(&mut start.run);
     // The history would tell of a load that has not happened.
     start.history.take_if(|_| args.dry_run.is_some());
     start.take_from(&args.repository, registry)?;

@@ -41,6 +41,10 @@ pub struct Run {
     pub kettle_repository: Option<String>,
     pub environment: Option<String>,
     pub time_zone: Option<String>,
+    /// What the flags of these names said.
+    pub run_configuration: Option<String>,
+    pub engine: Option<String>,
+    pub master: Option<String>,
     pub params: Given,
     /// Pan's and Kitchen's `-D` values, and their positional arguments.
     pub properties: Given,

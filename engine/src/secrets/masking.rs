@@ -9,6 +9,7 @@ use super::known_in;
 use super::spotting::{names_a_secret, passwords};
 use crate::model::Connection;
 use crate::schema::Schema;
+use crate::template::sole_variable;
 
 pub fn masked_toml(text: &str) -> String {
     let schema = Schema::of::<Connection>();
@@ -20,6 +21,7 @@ pub fn masked_toml(text: &str) -> String {
             table = heading.trim_matches(['[', ']']).split('.').map(str::trim).collect();
         } else if table.first() == Some(&"steps") {
             // In a script, `token = 1` is no secret.
+            found.extend(secret_texts(line));
             found.extend(in_urls(line).filter(|_| line.contains("://")));
         } else {
             let of_connection = table.iter().rev().nth(1) == Some(&"connections");
@@ -57,6 +59,27 @@ fn in_urls(line: &str) -> impl Iterator<Item = Range<usize>> {
     })
 }
 
+fn announces_a_secret(word: &str) -> bool {
+    names_a_secret(word) || closest(word, ["password"]).is_some()
+}
+
+/// The quoted values of the keys that announce a secret, unless they only name a variable. In doubt one ends late.
+fn secret_texts(line: &str) -> impl Iterator<Item = Range<usize>> {
+    line.match_indices('=').filter_map(|(at, _)| {
+        let key =
+            line[..at].trim_end().trim_end_matches(['"', '\'']).rsplit([' ', '\t', '{', ',', '"', '\'']).next()?;
+        let value = line[at + 1..].trim_start();
+        let quote = value.chars().next().filter(|first| "\"'".contains(*first) && announces_a_secret(key))?;
+        let text = &value[1..];
+        let is_last = |end: &usize| {
+            !text[..*end].ends_with('\\')
+                && text[end + 1..].trim_start().chars().next().is_none_or(|next| ",}#".contains(next))
+        };
+        let len = text.match_indices(quote).map(|(end, _)| end).find(is_last).unwrap_or(text.len());
+        sole_variable(&text[..len]).is_none().then(|| line.len() - text.len()..line.len() - text.len() + len)
+    })
+}
+
 /// The rest of the line after the first word that announces a secret, unless it only says where that is kept.
 fn after_secret_word(line: &str, is_strange_key: impl Fn(&str) -> bool) -> Option<Range<usize>> {
     let is_letter = |letter: char| letter.is_alphanumeric() || letter == '_' || letter == '-';
@@ -68,7 +91,7 @@ fn after_secret_word(line: &str, is_strange_key: impl Fn(&str) -> bool) -> Optio
         let table = value.strip_prefix('{').map(str::trim_start).unwrap_or_default();
         if table.starts_with("env") || table.starts_with("file") {
             rest = table.split_once('}')?.1;
-        } else if names_a_secret(word) || closest(word, ["password"]).is_some() || is_key && is_strange_key(word) {
+        } else if announces_a_secret(word) || is_key && is_strange_key(word) {
             return Some(line.len() - value.len()..line.len());
         } else {
             rest = after;
@@ -97,6 +120,9 @@ mod tests {
             ("schema = 'sales'", "schema = 'sales'"),
             ("[steps.a]", "[steps.a]"),
             ("script = 'token = 1'", "script = 'token = 1'"),
+            ("b = { pasword = 'ab', user = 'ann' }", "b = { pasword = '**', user = 'ann' }"),
+            ("password = 'a'b' x", "password = '******"),
+            ("password = '${MAIL_PASSWORD}'", "password = '${MAIL_PASSWORD}'"),
         ];
         let (written, shown): (Vec<_>, Vec<_>) = lines.into_iter().unzip();
         assert_eq!(masked_toml(&written.join("\n")), shown.join("\n"));

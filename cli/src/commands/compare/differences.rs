@@ -64,13 +64,8 @@ impl Merging for Merge {
             let order = match (self.waiting[0].front(), self.waiting[1].front()) {
                 (None, None) => return self.settle(tally).map(|()| Need::Done),
                 (Some(a), Some(b)) => compare_text(&a.0, &b.0).then_with(|| compare_text(&a.1, &b.1)),
-                (a, _) => {
-                    if a.is_some() {
-                        Ordering::Less
-                    } else {
-                        Ordering::Greater
-                    }
-                }
+                (Some(_), None) => Ordering::Less,
+                (None, Some(_)) => Ordering::Greater,
             };
             let side = usize::from(order.is_gt());
             let (key, values) = self.waiting[side].pop_front().expect("that side has a row");

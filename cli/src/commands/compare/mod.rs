@@ -81,14 +81,14 @@ pub fn execute(args: Args, libraries: &[PathBuf]) -> Result<(), Fault> {
         loaded.pipeline.steps.insert(name.into(), serde_json::from_value(step).expect("it is a step"))
     };
     for (side, other) in [("A", &b), ("B", &a)] {
+        let (spell, other) =
+            (format!("spell {side}"), Vec::from_iter(other.iter().map(|field| (&field.name, field.kind))));
         add(
-            &format!("spell {side}"),
-            json!({ "type": "compare-spelling", "from": side, "keys": keys, "values": values, "other": other.iter().map(|field| (&field.name, field.kind)).collect::<Vec<_>>() }),
+            &spell,
+            json!({ "type": "compare-spelling", "from": side, "keys": keys, "values": values, "other": other }),
         );
-        add(
-            &format!("sort {side}"),
-            json!({ "type": "sort", "from": format!("spell {side}"), "by": [{ "field": "key" }, { "field": "values" }] }),
-        );
+        let by = json!([{ "field": "key" }, { "field": "values" }]);
+        add(&format!("sort {side}"), json!({ "type": "sort", "from": spell, "by": by }));
     }
     add("compare", json!({ "type": differences::TYPE, "from": ["sort A", "sort B"] }));
     lacking.iter().try_for_each(|line| writeln!(stdout(), "{}", printable(line)))?;

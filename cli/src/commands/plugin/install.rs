@@ -40,8 +40,8 @@ fn validate(Library { plugin, .. }: &Library) -> Result<()> {
         let error = Error::new(format!("the plugin's name `{}` cannot be that of a file", plugin.name));
         return Err(error.with_help("name it with letters, digits, `-` and `_`"));
     }
-    if plugin.steps.is_empty() && plugin.drivers.is_empty() {
-        return Err(Error::new("it has no step and no driver"));
+    if offers(plugin).is_empty() {
+        return Err(Error::new("it has no step, no job entry and no driver"));
     }
     Ok(())
 }

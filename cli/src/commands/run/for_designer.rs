@@ -25,6 +25,7 @@ pub fn execute(args: Args, anchor: &Path, plugins: &[PathBuf]) -> Result<(), Fau
     let log = reporter.log();
     settings.events = std::mem::take(&mut settings.events).and(move |span, event| narrate(span, event, &log));
     let mut start = Start::new(&file, settings);
+    args.resources.engine.note_in(&mut start.run);
     start.take_from(&args.repository, &registry)?;
     let watching = reporter.clone();
     (start.log_level, start.text) = (log_level, Some(toml));

@@ -43,6 +43,7 @@ impl Resumed {
             return Err(Fault::Usage(Error::new(error)));
         }
         flags.keep_to(run.environment.as_deref(), run.time_zone.as_deref()).map_err(Fault::Usage)?;
+        flags.engine.keep_to(&run);
         Ok(Self { history, run, checkpoint })
     }
 

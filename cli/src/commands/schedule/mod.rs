@@ -22,6 +22,7 @@ use self::agenda::{Agenda, Planned};
 use self::machine::Run;
 use crate::commands::repo::Choice;
 use crate::fault::{Fault, say};
+use crate::log::label;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -155,6 +156,5 @@ fn list(files: &[Planned], count: usize) -> Result<(), Fault> {
 
 fn log(level: LogLevel, subject: &str, text: &str) {
     let time = ZonedDateTime::now().strftime("%Y-%m-%d %H:%M:%S");
-    let label = if level < LogLevel::Info { format!("{level:?}: ").to_lowercase() } else { String::new() };
-    say(&printable(&format!("{time} {label}{subject}: {text}")));
+    say(&printable(&format!("{time} {}{subject}: {text}", label(level))));
 }
