@@ -1,6 +1,6 @@
 // Renames a node, and with it the options that name it, which unlike hops hold no id.
 
-import type { Drawing, JsonValue } from "../api/types";
+import type { Drawing, JsonValue, Kind, Node } from "../api/types";
 import { shapeOf, type Shape } from "../forms/shape";
 import { isTable } from "../forms/values";
 import { typeOf } from "../state/catalog";
@@ -8,15 +8,22 @@ import { typeOf } from "../state/catalog";
 export function rename({ kind, nodes }: Drawing, id: string, name: string): void {
   const renamed = nodes.find((node) => node.id === id);
   if (!renamed) return;
-  const old = renamed.name;
+  const names = new Map(nodes.map((node) => [node.name, node === renamed ? name : node.name]));
+  followNames(kind, nodes, names);
+  renamed.name = name;
+}
+
+/** Changes the options of `nodes` in place. `names` has the new name for each old one, also for those that stay. */
+export function followNames(kind: Kind, nodes: Node[], names: ReadonlyMap<string, string>): void {
   const respell = (text: string): string => {
-    const mayMean = (step: string): boolean => text === step || text.startsWith(`${step}.`);
     // `a.b` is the step of that name before it is an output of `a`.
-    const isMeant = mayMean(old) && !nodes.some((node) => node.name.length > old.length && mayMean(node.name));
-    return isMeant ? name + text.slice(old.length) : text;
+    for (let end = text.length; end > 0; end = text.lastIndexOf(".", end - 1)) {
+      const name = names.get(text.slice(0, end));
+      if (name !== undefined) return name + text.slice(end);
+    }
+    return text;
   };
   for (const node of nodes) respelt(node.options, shapeOf(typeOf(kind, node.type)?.schema ?? null), respell);
-  renamed.name = name;
 }
 
 /** Lists and tables are changed in place. */

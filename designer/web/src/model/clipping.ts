@@ -1,6 +1,7 @@
 // Parts of a drawing on their way through the clipboard.
 
 import type { Drawing, Hop, JsonValue, Kind, Node, Note } from "../api/types";
+import { followNames } from "../documents/rename";
 import { isTable, type Table } from "../forms/values";
 import type { Selection } from "../state/tabs";
 import { cornerOf, leastCorner, rounded, type Point } from "./geometry";
@@ -126,6 +127,9 @@ function adoptConnections(drawing: Drawing, connections: Table): Map<JsonValue, 
   return names;
 }
 
+/** The options of a duplicate must share no list or table with the original's. */
+const copyOf = (value: JsonValue): JsonValue => JSON.parse(JSON.stringify(value)) as JsonValue;
+
 /** Adds a clipping under fresh ids and names, with its top left corner at `at`, and gives what is new. */
 export function paste(drawing: Drawing, clipping: Clipping, at: Point): Selection {
   const [left, top] = leastCorner([...clipping.nodes, ...clipping.notes]) ?? [0, 0];
@@ -136,16 +140,19 @@ export function paste(drawing: Drawing, clipping: Clipping, at: Point): Selectio
   const repointed = (value: JsonValue): JsonValue =>
     Array.isArray(value) ? value.map(repointed) : (connections.get(value) ?? value);
   const taken = namesIn(drawing);
+  const names = new Map([...taken].map((name) => [name, name]));
 
   const nodes = clipping.nodes.map((node): Node => {
     const name = freshName(node.name, taken);
     taken.add(name);
+    names.set(node.name, name);
     const options = Object.entries(node.options).map(([key, value]): [string, JsonValue] => {
       if (key === "distribute" && Array.isArray(value)) return [key, value.map(idOf)];
-      return [key, CONNECTION_KEYS.includes(key) ? repointed(value) : value];
+      return [key, CONNECTION_KEYS.includes(key) ? repointed(value) : copyOf(value)];
     });
     return { ...node, id: idOf(node.id), name, at: moved(cornerOf(node)), options: Object.fromEntries(options) };
   });
+  followNames(drawing.kind, nodes, names);
   const hops = clipping.hops.map((hop) => ({
     ...hop,
     id: crypto.randomUUID(),

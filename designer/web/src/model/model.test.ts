@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import type { Drawing } from "../api/types";
 import { hopAt, lanes, pointOn, route } from "../canvas/route";
 import { clip, paste, readClipping } from "./clipping";
@@ -16,6 +16,11 @@ Map.groupBy ??= <K, T>(items: Iterable<T>, keyOf: (item: T, index: number) => K)
   );
   return groups;
 };
+
+vi.mock("../state/catalog", () => {
+  const steps = { type: "array", items: { type: "string", format: "step" } };
+  return { typeOf: () => ({ schema: { type: "object", properties: { steps, note: { type: "string" } } } }) };
+});
 
 const portsOf: PortsOf = () => ({ outputs: [null, "errors"], inputs: [null, "lookup"] });
 const SETTINGS = { seed: 7, numRuns: 60 };
@@ -90,6 +95,19 @@ test(
     expect(() => readClipping(text.replace('"options":{}', '"options":7'), "transformation")).toThrow("damaged");
   }),
 );
+
+test("pasted steps name each other, and still name the steps that were not copied", () => {
+  const drawing: Drawing = { kind: "transformation", properties: {}, nodes: [], hops: [], notes: [] };
+  const [load, wait] = ["load", "wait", "load.old"].map((name) => {
+    const node = newNode(drawing, name, [0, 0]);
+    drawing.nodes.push(node);
+    return node;
+  });
+  wait.options = { steps: ["load", "load.errors", "load.old"], note: "load" };
+  paste(drawing, clip(drawing, { nodes: [wait.id, load.id], hops: [], notes: [] }), [0, 200]);
+  expect(drawing.nodes.at(-1)?.options).toEqual({ steps: ["load-2", "load-2.errors", "load.old"], note: "load" });
+  expect(wait.options.steps).toEqual(["load", "load.errors", "load.old"]);
+});
 
 test(
   "a hop is found on its curve, and none far from all",
