@@ -104,6 +104,17 @@ pub enum FileRole {
     Warning,
 }
 
+impl FileRole {
+    /// As Kettle spells them.
+    pub const KETTLE: [(&'static str, Self); 5] = [
+        ("GENERAL", Self::General),
+        ("LOG", Self::Log),
+        ("ERRORLINE", Self::ErrorLine),
+        ("ERROR", Self::Error),
+        ("WARNING", Self::Warning),
+    ];
+}
+
 /// What a run is given by its caller.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -204,7 +215,7 @@ pub struct Child {
     /// Return the child's messages in [`Outcome::log`].
     pub keep_log: bool,
     pub injection: Option<Injection>,
-    /// The project's run configuration to run it with, in place of the caller's. Only a job's entry may name one.
+    /// The project's run configuration to run it with, in place of the caller's.
     pub run_configuration: Option<String>,
 }
 

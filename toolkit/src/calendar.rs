@@ -8,6 +8,10 @@ mod zone;
 #[cfg(test)]
 mod tests;
 
+use std::time::SystemTime;
+
+use samovar_plugin_api::{Date, Host};
+
 pub use zone::{Resolved, Zone};
 
 /// Kettle's earliest date in milliseconds, which is the start of 1900 in Central Europe.
@@ -26,6 +30,12 @@ const SHIFT_CYCLES: u64 = 6_000_000;
 const SHIFT_YEARS: i64 = 400 * SHIFT_CYCLES as i64;
 /// From March 1 of the shifted year 0 to 1970. Years start in March so that the leap day comes last.
 const SHIFT_DAYS: i64 = (SHIFT_CYCLES * DAYS_PER_CYCLE) as i64 + DAYS_TO_1970;
+
+/// In milliseconds. It stands for the present in all rows and steps, so that results do not depend on how fast they flow.
+pub fn run_start(host: &dyn Host) -> i64 {
+    let start = host.variable("Internal.Run.Start").and_then(|start| start.parse().ok());
+    start.unwrap_or_else(|| Date::from(SystemTime::now()).millis)
+}
 
 /// The day of a date. `month` is 1 to 12; a `day` past the month's end runs on into the next.
 #[inline(always)]

@@ -5,6 +5,7 @@ mod cell;
 mod pieces;
 mod spelling;
 mod text;
+mod whole;
 
 #[cfg(test)]
 mod tests;
@@ -20,6 +21,7 @@ pub use pieces::{Pieces, split_at_ascii};
 pub(crate) use spelling::{Spelling, spell_views};
 pub(crate) use text::TextViews;
 pub use text::{Appender, SharedText, TextBuilder};
+pub use whole::{whole_batch, whole_column};
 
 /// A Date column, from milliseconds since 1970 UTC.
 pub fn dates(milliseconds: impl Into<TimestampMillisecondArray>) -> ArrayRef {

@@ -11,6 +11,7 @@ pub mod paths;
 pub mod properties;
 pub mod result_rows;
 pub mod rounding;
+pub mod sheets;
 pub mod spill;
 pub mod temporary;
 pub mod values;

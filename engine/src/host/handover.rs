@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use indexmap::IndexMap;
 use parking_lot::Mutex;
-use samovar_plugin_api::arrow::array::ArrayRef;
 use samovar_plugin_api::job::{Handed, LineCounts, Outcome, ResultFile, ResultRows};
 use samovar_plugin_api::{Batch, Error, Fields, Result};
+use samovar_toolkit::columns::whole_batch;
 use samovar_toolkit::spill::compact;
 
 #[derive(Default)]
@@ -65,12 +65,7 @@ pub fn each_once(files: impl IntoIterator<Item = ResultFile>) -> Vec<ResultFile>
 }
 
 fn joined((fields, batches): (Fields, Vec<Batch>)) -> Result<ResultRows> {
-    let column = |index: usize| -> Result<Option<ArrayRef>> {
-        let pieces = batches.iter().map(|batch| Ok(&**batch.column(index)?)).collect::<Result<Vec<_>>>()?;
-        Ok(if pieces.is_empty() { None } else { Some(arrow_select::concat::concat(&pieces)?) })
-    };
-    let columns = (0..fields.len()).map(column).collect::<Result<_>>()?;
-    Ok(ResultRows { batch: Batch { len: batches.iter().map(|batch| batch.len).sum(), number: 0, columns }, fields })
+    Ok(ResultRows { batch: whole_batch(&batches, fields.len())?, fields })
 }
 
 pub fn check(ResultRows { fields, batch }: &ResultRows) -> Result<()> {

@@ -7,10 +7,10 @@ use samovar_plugin_api::{
     Rows, Step, Template, Type,
 };
 use samovar_sql::{Database, in_pieces};
+use samovar_toolkit::columns::whole_column;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::keyed::whole_column;
 use crate::named;
 use crate::user_sql::{Marks, OneRow};
 

@@ -1,38 +1,15 @@
 //! The cells of a sheet. Only those that hold something are kept, so a far corner costs no more than `A1`.
 
 use std::collections::BTreeSet;
-use std::fmt::{self, Write};
+use std::fmt;
 use std::ops::Range;
+
+pub use samovar_toolkit::sheets::{Address, COLUMNS};
 
 use crate::dates;
 
-pub const COLUMNS: u32 = 16_384;
 /// As in LibreOffice's largest sheets. Excel's have a sixteenth as many.
 pub const ROWS: u32 = 1 << 24;
-
-/// The place of a cell, counted from 0. It is written as `C7`.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Address {
-    pub row: u32,
-    pub column: u32,
-}
-
-impl Address {
-    pub fn parse(text: &str) -> Option<Self> {
-        let (letters, digits) = text.split_at(text.find(|it: char| !it.is_ascii_alphabetic())?);
-        let add = |sum: u32, letter: u8| sum.checked_mul(26)?.checked_add(u32::from(letter & 0x1F));
-        let column = letters.bytes().try_fold(0, add)?.checked_sub(1).filter(|column| *column < COLUMNS)?;
-        Some(Self { row: digits.parse::<u32>().ok()?.checked_sub(1)?, column })
-    }
-}
-
-impl fmt::Display for Address {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let rests: Vec<u32> = std::iter::successors(Some(self.column), |rest| (rest / 26).checked_sub(1)).collect();
-        rests.iter().rev().try_for_each(|rest| f.write_char(char::from(b'A' + (rest % 26) as u8)))?;
-        write!(f, "{}", u64::from(self.row) + 1)
-    }
-}
 
 /// What a cell holds. A formula is its stored result.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -202,23 +179,8 @@ mod tests {
 
     use super::*;
 
-    #[test]
-    fn addresses_are_those_of_a_spreadsheet() {
-        assert_eq!(Address::parse("c7"), Some(Address { row: 6, column: 2 }));
-        assert_eq!(Address { row: 1_048_575, column: COLUMNS - 1 }.to_string(), "XFD1048576");
-        for wrong in ["", "C", "7", "C0", "XFE1", "C7:D9", "ZZZZZZZZZZ1", "É1"] {
-            assert_eq!(Address::parse(wrong), None, "{wrong}");
-        }
-    }
-
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
-
-        #[test]
-        fn an_address_is_read_as_it_is_written(row in 0..u32::MAX, column in 0..COLUMNS) {
-            let address = Address { row, column };
-            prop_assert_eq!(Address::parse(&address.to_string()), Some(address));
-        }
 
         #[test]
         fn the_spelling_of_a_number_loses_nothing(number in prop_oneof![any::<f64>(), -1e16..1e16]) {

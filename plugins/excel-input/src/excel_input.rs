@@ -261,10 +261,7 @@ impl ExcelInput {
 
 impl Area {
     fn bounds(&self, planner: &Planner, common: Bounds) -> Result<Bounds> {
-        let address = |template| {
-            let text = planner.text(template)?;
-            Address::parse(text.trim()).ok_or_else(|| Error::new("expected a cell, such as `B4`").with_value(text))
-        };
+        let address = |template| Address::parse(&planner.text(template)?);
         let start = self.start.as_ref().map(address).transpose()?;
         Ok(Bounds { start: start.or(common.start), last_row: self.last_row.or(common.last_row) })
     }

@@ -11,7 +11,6 @@ use samovar_plugin_api::testing::{Outcome, StepTest, check_examples};
 use tempfile::TempDir;
 use zip::{ZipArchive, ZipWriter, write::SimpleFileOptions};
 
-use crate::address::Address;
 use crate::step::ExcelOutput;
 use crate::workbook::{Cell, Workbook};
 
@@ -242,10 +241,5 @@ proptest! {
             let read: Vec<String> = book.cells("S").rows().map(|row| row[0].to_string()).collect();
             prop_assert!(read == texts, "{:?}", book.path);
         }
-    }
-
-    #[test]
-    fn addresses_come_back(row in 0..1u32 << 20, column in 0..1u32 << 14) {
-        prop_assert_eq!(Address::parse(&Address { row, column }.to_string()).unwrap(), Address { row, column });
     }
 }

@@ -156,7 +156,7 @@ impl Placer<'_> {
             return Ok(Placed::Skipped(target));
         };
         self.mind_clash(turn, source, &spot.path, carriage == Carriage::Move)?;
-        disk::carry(turn, source, &spot, carriage)?;
+        disk::carry(source, &spot, carriage, &|| turn.go_on())?;
         turn.host().log(LogLevel::Detail, &format!("{} went to {}", source.display(), spot.path.display()));
         self.record(source, &spot.path);
         Ok(Placed::At(spot.path))

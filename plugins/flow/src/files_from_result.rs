@@ -1,8 +1,8 @@
 //! Reads the names of the files that the caller handed over.
 
+use samovar_plugin_api::job::FileRole;
 use samovar_plugin_api::prelude::*;
 
-use crate::files_to_result::ROLES;
 use crate::whole_rows::url_of;
 
 /// Gives a row for each file that the job or the executor handed to this run: its `type`, its `filename` without the
@@ -33,7 +33,7 @@ impl Step for FilesFromResult {
         let time = layout.output::<Date>("timestamp");
         let mut rows = NewRows::new(&layout);
         for file in planner.host().handed()?.files {
-            let role = ROLES.iter().find(|(_, role)| *role == file.role).map(|(code, _)| (*code).to_owned());
+            let role = FileRole::KETTLE.iter().find(|(_, role)| *role == file.role).map(|(code, _)| (*code).to_owned());
             let name = file.path.file_name().map(|name| name.to_string_lossy().into_owned());
             let values = [role, name, Some(url_of(&file)), Some(file.parent), Some(file.origin), file.comment];
             let mut row = rows.push();

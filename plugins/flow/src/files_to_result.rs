@@ -6,15 +6,6 @@ use samovar_plugin_api::Host;
 use samovar_plugin_api::job::{FileRole, ResultFile};
 use samovar_plugin_api::prelude::*;
 
-/// As Kettle spells them.
-pub const ROLES: [(&str, FileRole); 5] = [
-    ("GENERAL", FileRole::General),
-    ("LOG", FileRole::Log),
-    ("ERRORLINE", FileRole::ErrorLine),
-    ("ERROR", FileRole::Error),
-    ("WARNING", FileRole::Warning),
-];
-
 /// Adds the file that each row names to the run's result, for the job or the executor that runs this file.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct FilesToResult {
@@ -38,7 +29,7 @@ impl Step for FilesToResult {
     fn from_kettle(step: &Element, _: &mut Wiring) -> Result<Self> {
         Ok(Self {
             field: step.required("filename_field")?,
-            role: step.choice("file_type", &ROLES)?.unwrap_or_default(),
+            role: step.choice("file_type", &FileRole::KETTLE)?.unwrap_or_default(),
         })
     }
 

@@ -21,19 +21,6 @@ pub fn emitted(batch: Batch) -> Rows {
     Rows { columns: batch.columns, ..Rows::new(batch.len) }
 }
 
-/// One batch with the rows of all `batches`, which have `width` columns.
-pub fn joined(batches: &[Batch], width: usize) -> Result<Batch> {
-    let column = |index| {
-        let pieces = batches.iter().map(|batch| Ok(&**batch.column(index)?)).collect::<Result<Vec<_>>>()?;
-        Ok((!pieces.is_empty()).then(|| arrow_select::concat::concat(&pieces)).transpose()?)
-    };
-    Ok(Batch {
-        len: batches.iter().map(|batch| batch.len).sum(),
-        number: 0,
-        columns: (0..width).map(column).collect::<Result<_>>()?,
-    })
-}
-
 /// The columns of `rows` for the `wanted` fields, in their types: by name if all are there, and otherwise by position.
 pub fn fitted(rows: &ResultRows, wanted: &Fields) -> Result<Batch> {
     let by_name: Option<Vec<usize>> = wanted.iter().map(|field| rows.fields.position(&field.name)).collect();

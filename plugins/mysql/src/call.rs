@@ -1,9 +1,9 @@
 //! Stored functions and procedures. The arguments that come out pass through session variables.
 
-use samovar_plugin_api::arrow::array::ArrayRef;
 use samovar_plugin_api::database::{Direction, Procedure, Sink};
 use samovar_plugin_api::{Batch, Error, Fields, Result};
-use samovar_sql::results::{Building, Gathering};
+use samovar_sql::results::Gathering;
+use samovar_toolkit::columns::whole_column;
 
 use crate::connection::MysqlConnection;
 use crate::each_row::variable;
@@ -36,13 +36,7 @@ impl MysqlConnection {
             None => self.call_procedure(procedure, &given, &mut reader, sink)?,
         }
         reader.finish(sink)?;
-        let whole = |index: usize| -> Result<Option<ArrayRef>> {
-            let pieces = parts.iter().map(|part| Ok(part.column(index)?.as_ref())).collect::<Result<Vec<_>>>()?;
-            Ok(Some(match pieces.is_empty() {
-                true => Building::new(outputs[index].kind).finish(),
-                false => arrow_select::concat::concat(&pieces)?,
-            }))
-        };
+        let whole = |index: usize| whole_column(&parts, index, outputs[index].kind).map(Some);
         Ok(Batch {
             len: batch.len,
             number: batch.number,

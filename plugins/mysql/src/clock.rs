@@ -1,10 +1,11 @@
 //! Between instants and the wall-clock times that the server deals in.
 
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::SystemTime;
 
 use jiff::tz::TimeZone;
 use mysql::Conn;
 use mysql::prelude::Queryable;
+use samovar_plugin_api::Date;
 use samovar_toolkit::calendar::{MILLIS_PER_MINUTE, Zone};
 
 use crate::settings::Settings;
@@ -26,7 +27,7 @@ impl Clock {
             Some((name, zone)) => (Some(name), zone),
             None => (TimeZone::system().iana_name().map(str::to_owned), Zone::process()),
         };
-        let now = SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as i64);
+        let now = Date::from(SystemTime::now()).millis;
         let minutes = zone.offset_at(now) / MILLIS_PER_MINUTE;
         let offset =
             format!("{}{:02}:{:02}", if minutes < 0 { '-' } else { '+' }, minutes.abs() / 60, minutes.abs() % 60);

@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use mysql::prelude::Queryable;
-use samovar_plugin_api::{Error, Result};
+use samovar_plugin_api::Result;
 use samovar_sql::text;
 
 use crate::connection::MysqlConnection;
@@ -32,10 +32,7 @@ impl MysqlConnection {
     pub fn each_row(&mut self, sql: &str, given: &Parameters, rows: Range<usize>, visit: VisitRow) -> Result<bool> {
         let (outline, width) = (Outline::of(sql, self.link.dialect.syntax), given.each.len());
         let rest = if outline.only_reads() { Rest::Abandon } else { Rest::Finish };
-        let marks = text::marks(sql, self.link.dialect.syntax).len();
-        if marks != width {
-            return Err(Error::new(format!("the statement has {marks} marks, and is given {width} values")));
-        }
+        text::check_mark_count(text::marks(sql, self.link.dialect.syntax).len(), width)?;
         let scripted = rows.len() > 1 && outline.is_about_rows() && self.name_statement(sql)?;
         let mut first = rows.start;
         while first < rows.end {

@@ -115,10 +115,7 @@ impl OdbcConnection {
         if statement.binding != Binding::EachRow {
             return Ok(statement.sql.clone());
         }
-        let (marks, values) = (text::marks(&statement.sql, self.dialect.syntax).len(), statement.parameters.len());
-        if marks != values {
-            return Err(Error::new(format!("the statement has {marks} marks, and is given {values} values")));
-        }
+        text::check_mark_count(text::marks(&statement.sql, self.dialect.syntax).len(), statement.parameters.len())?;
         let mark = |index: usize| self.product.mark(statement.parameters[index].kind).to_owned();
         Ok(text::replace_marks(&statement.sql, self.dialect.syntax, mark))
     }

@@ -64,10 +64,7 @@ impl Transaction {
 
     pub fn for_each_row(&mut self, sql: &str, fields: &Fields, adapts: fn(Type) -> bool) -> Result<Prepared> {
         let marks = text::marks(sql, SYNTAX);
-        if marks.len() != fields.len() {
-            let (marks, values) = (marks.len(), fields.len());
-            return Err(Error::new(format!("the statement has {marks} marks, and is given {values} values")));
-        }
+        text::check_mark_count(marks.len(), fields.len())?;
         // `LIMIT?` and `?AND` must not become one word.
         let gap = |next: Option<char>| if next.is_some_and(|c| c.is_alphanumeric() || c == '_') { " " } else { "" };
         let numbered = text::replace_marks(sql, SYNTAX, |index| {

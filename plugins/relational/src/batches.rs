@@ -3,6 +3,7 @@
 use samovar_plugin_api::arrow::array::{Array, ArrayRef, UInt32Array, new_null_array};
 use samovar_plugin_api::arrow::buffer::{BooleanBuffer, NullBuffer};
 use samovar_plugin_api::{Batch, Result};
+use samovar_toolkit::columns::whole_batch;
 use samovar_toolkit::spill::compact;
 
 /// Stands for a row of nulls among the indexes of rows.
@@ -12,12 +13,7 @@ pub const NO_ROW: u32 = u32::MAX;
 pub fn concat(batches: &[Batch]) -> Result<Batch> {
     let batches: Vec<&Batch> = batches.iter().filter(|batch| batch.len > 0).collect();
     let Some(first) = batches.first() else { return Ok(Batch::default()) };
-    let column = |index: usize| {
-        let pieces: Vec<&dyn Array> = batches.iter().filter_map(|batch| batch.columns[index].as_deref()).collect();
-        Ok((!pieces.is_empty()).then(|| arrow_select::concat::concat(&pieces)).transpose()?)
-    };
-    let columns = (0..first.columns.len()).map(column).collect::<Result<_>>()?;
-    Ok(Batch { len: batches.iter().map(|batch| batch.len).sum(), number: first.number, columns })
+    Ok(Batch { number: first.number, ..whole_batch(&batches, first.columns.len())? })
 }
 
 /// The rows from `start` on, holding no read buffer alive.

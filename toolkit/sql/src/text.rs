@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use samovar_plugin_api::database::Syntax;
+use samovar_plugin_api::{Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Token {
@@ -31,6 +32,14 @@ pub fn tokens(sql: &str, syntax: Syntax) -> impl Iterator<Item = (Token, Range<u
 /// The byte offsets of the marks `?`.
 pub fn marks(sql: &str, syntax: Syntax) -> Vec<usize> {
     tokens(sql, syntax).filter(|(token, _)| *token == Token::Symbol(b'?')).map(|(_, range)| range.start).collect()
+}
+
+/// Fails unless a statement is given a value for each of its marks.
+pub fn check_mark_count(marks: usize, values: usize) -> Result<()> {
+    if marks != values {
+        return Err(Error::new(format!("the statement has {marks} marks, and is given {values} values")));
+    }
+    Ok(())
 }
 
 /// `sql` with each mark replaced by the text for its number, from 0.

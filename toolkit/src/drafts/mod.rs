@@ -1,5 +1,6 @@
 //! A file is written under a hidden name beside its target, so that the target's name never holds half of one.
 
+mod carrying;
 mod claims;
 mod locks;
 
@@ -10,6 +11,7 @@ use std::sync::Arc;
 
 use tempfile::TempPath;
 
+pub use self::carrying::{Arrival, Carriage, Spot, carry, mode_of, open, pour, unchanged};
 pub use self::claims::{Claim, is_hidden_work};
 pub use self::locks::Marker;
 
@@ -130,7 +132,11 @@ fn take_rights(file: &File, target: &Path, existing: &Metadata) -> io::Result<()
             _ = xattr::get_deref(target, &name).and_then(|value| file.set_xattr(&name, &value.unwrap_or_default()));
         }
     }
-    match file.set_permissions(existing.permissions()) {
+    set_permissions(file, existing.permissions())
+}
+
+fn set_permissions(file: &File, permissions: fs::Permissions) -> io::Result<()> {
+    match file.set_permissions(permissions) {
         // Shares and memory cards may have no permissions to set.
         Err(cause) if matches!(cause.kind(), ErrorKind::PermissionDenied | ErrorKind::Unsupported) => Ok(()),
         set => set,

@@ -5,13 +5,12 @@ use std::sync::Arc;
 use samovar_plugin_api::database::{Session, Table};
 use samovar_plugin_api::{Batch, Column, Field, Ordered, Output, Result, Rows, Start};
 use samovar_sql::Database;
+use samovar_toolkit::calendar::run_start;
 use samovar_toolkit::values::Value;
 
 use super::java_hash::hashes;
 use crate::keyed::{Comparator, Condition, Keyed, Query, pick};
-use crate::warehouse::{
-    Given, KeySource, Members, Sendable, Stored, Surrogates, check_apart, integers, of_any_row, run_start,
-};
+use crate::warehouse::{Given, KeySource, Members, Sendable, Stored, Surrogates, check_apart, integers, of_any_row};
 
 pub struct Combinations {
     pub database: Database,

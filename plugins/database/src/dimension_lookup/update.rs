@@ -6,6 +6,7 @@ use std::sync::Arc;
 use samovar_plugin_api::arrow::array::{Array, ArrayRef, TimestampMillisecondArray};
 use samovar_plugin_api::database::{Session, Table};
 use samovar_plugin_api::{Batch, Column, Error, Field, Ordered, Output, Reject, Result, Rows, Start, Type};
+use samovar_toolkit::calendar::run_start;
 use samovar_toolkit::keys::{KeyFormat, KeyPart, Keys};
 use samovar_toolkit::values::{Formatter, Value};
 
@@ -13,7 +14,7 @@ use super::history::{Origin, Version};
 use super::versions::{Dates, Dimension, Fetched, Versions, milliseconds};
 use super::write::{Changes, NewVersion};
 use crate::keyed::{Comparator, Condition, Keyed};
-use crate::warehouse::{Given, Sendable, Stored, Surrogates, check_apart, integers, run_start};
+use crate::warehouse::{Given, Sendable, Stored, Surrogates, check_apart, integers};
 
 /// The classes of columns, by what a change does.
 pub const VERSIONED: usize = 0;

@@ -9,11 +9,13 @@ use samovar_plugin_api::arrow::array::{Array, ArrayRef, TimestampMillisecondArra
 use samovar_plugin_api::database::{Session, TableName};
 use samovar_plugin_api::{Batch, Column, Error, Field, Planner, Reject, Result, Type};
 use samovar_sql::{Database, KnownTable};
+use samovar_toolkit::calendar::run_start;
+use samovar_toolkit::columns::whole_column;
 use samovar_toolkit::values::{Conversion, Value};
 
 use super::history::{History, Origin, Version};
-use crate::keyed::{Comparator, Condition, Keyed, Query, whole_column};
-use crate::warehouse::{KeySource, Members, Stored, integers, of_any_row, run_start};
+use crate::keyed::{Comparator, Condition, Keyed, Query};
+use crate::warehouse::{KeySource, Members, Stored, integers, of_any_row};
 
 /// A date for each row.
 #[derive(Clone)]

@@ -7,10 +7,11 @@ use samovar_plugin_api::job::ResultRows;
 use samovar_plugin_api::prelude::*;
 use samovar_sql::Database;
 use samovar_sql::script::pointing_into;
+use samovar_toolkit::columns::whole_column;
 use samovar_toolkit::result_rows;
 
 use super::{ORDERS, connection, table_name};
-use crate::keyed::{batch_of, whole_column};
+use crate::keyed::batch_of;
 use crate::user_sql::{Variables, describe, only_statement};
 
 /// Compares the count of the rows of a table or a query with a number. The count becomes the outcome's lines read.

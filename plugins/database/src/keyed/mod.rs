@@ -14,5 +14,5 @@ mod table;
 pub use self::condition::{Comparator, Condition};
 pub use self::config::{KeyMaker, PlannedSearch, Search};
 pub use self::find::{Firsts, Query, gather};
-pub use self::rows::{Identity, batch_of, pick, whole_column};
+pub use self::rows::{Identity, batch_of, pick};
 pub use self::table::Keyed;

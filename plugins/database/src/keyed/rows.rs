@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use samovar_plugin_api::arrow::array::{ArrayRef, BooleanArray, UInt32Array, new_empty_array};
+use samovar_plugin_api::arrow::array::{ArrayRef, BooleanArray, UInt32Array};
 use samovar_plugin_api::arrow::buffer::BooleanBuffer;
 use samovar_plugin_api::{Batch, Result, SortMarks, Type};
 use samovar_toolkit::keys::{HashKeys, KeyFormat, KeyPart, Keys};
@@ -21,12 +21,6 @@ pub fn pick(batch: &Batch, rows: &[u32]) -> Result<Batch> {
     let indexes = UInt32Array::from(rows.to_vec());
     let taken = batch.columns.iter().flatten().map(|column| arrow_select::take::take(column, &indexes, None));
     Ok(batch_of(rows.len(), taken.collect::<Result<Vec<_>, _>>()?))
-}
-
-/// The column at `index` of all `batches`, of which there may be none.
-pub fn whole_column(batches: &[Batch], index: usize, kind: Type) -> Result<ArrayRef> {
-    let pieces = batches.iter().map(|batch| Ok(batch.column(index)?.as_ref())).collect::<Result<Vec<_>>>()?;
-    Ok(if pieces.is_empty() { new_empty_array(&kind.storage()) } else { arrow_select::concat::concat(&pieces)? })
 }
 
 /// Gives rows keys that are equal only if all their values are. Unlike in Kettle, an empty text is not null.

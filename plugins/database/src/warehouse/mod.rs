@@ -14,7 +14,7 @@ use samovar_plugin_api::arrow::array::cast::AsArray;
 use samovar_plugin_api::arrow::array::types::Int64Type;
 use samovar_plugin_api::arrow::array::{ArrayRef, Int64Array};
 use samovar_plugin_api::database::{Session, Table};
-use samovar_plugin_api::{Batch, Error, Field, Host, Output, Reject, Result, Type};
+use samovar_plugin_api::{Batch, Error, Field, Output, Reject, Result, Type};
 use samovar_sql::in_pieces;
 use samovar_toolkit::values::Conversion;
 
@@ -95,10 +95,4 @@ pub fn integers(field: &Field, column: &ArrayRef) -> Result<Int64Array> {
     let mut faults = Vec::new();
     let column = Conversion::new(field, Type::Integer)?.column(column, &mut faults);
     faults.pop().map_or_else(|| Ok(column.as_primitive::<Int64Type>().clone()), |fault| Err(fault.error))
-}
-
-/// In milliseconds. Rows are stamped with it, so that results do not depend on how fast they flow.
-pub fn run_start(host: &dyn Host) -> i64 {
-    let now = || std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as i64;
-    host.variable("Internal.Run.Start").and_then(|start| start.parse().ok()).unwrap_or_else(now)
 }

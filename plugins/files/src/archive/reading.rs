@@ -9,7 +9,7 @@ use samovar_plugin_api::entry::Turn;
 use samovar_plugin_api::{Error, Result};
 use zip::ZipArchive;
 
-use crate::disk::{self, Draft, Spot};
+use crate::disk::{self, Arrival, Spot};
 
 pub struct Archive {
     path: PathBuf,
@@ -72,7 +72,7 @@ impl Archive {
     pub fn extract(&mut self, turn: &Turn, member: &Member, spot: &Spot, touch: bool, durable: bool) -> Result<()> {
         let mut write = || {
             let mut content = self.zip.by_index(member.index)?.take(member.size.saturating_add(1));
-            let draft = Draft::new(spot, member.mode)?;
+            let draft = Arrival::new(spot, member.mode)?;
             let mut file = BufWriter::with_capacity(64 << 10, draft.file());
             if disk::pour(turn, &mut content, &mut file)? != member.size {
                 return Err(io::Error::other("its size is not what the archive says"));

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
-use crate::disk::{self, Draft, Spot};
+use crate::disk::{self, Arrival, Spot};
 
 /// From this size on a file gets 64-bit lengths. It is below 4 GiB, since compressing can also make data longer.
 const LARGE: u64 = 3 << 30;
@@ -37,7 +37,7 @@ pub struct Packed {
 
 pub fn pack(turn: &Turn, files: &[Packed], spot: &Spot, append: bool, level: Compression, durable: bool) -> Result<()> {
     let failed = |cause| Error::io("write", &spot.path, &cause);
-    let draft = Draft::new(spot, disk::ORDINARY).map_err(failed)?;
+    let draft = Arrival::new(spot, disk::ORDINARY).map_err(failed)?;
     let mut file = draft.file();
     if append {
         File::open(&spot.path).and_then(|mut old| disk::pour(turn, &mut old, &mut file)).map_err(failed)?;

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::PathBuf;
+use std::time::SystemTime;
 
 use samovar_plugin_api::LogLevel;
 use samovar_plugin_api::entry::Turn;
@@ -58,8 +59,8 @@ impl LogFile {
     pub fn path(&self, turn: &Turn) -> Result<PathBuf> {
         let mut path = turn.path(&self.path)?;
         if let Some(mask) = &self.stamp {
-            let (mut stamp, now) = (Vec::new(), std::time::UNIX_EPOCH.elapsed().unwrap_or_default());
-            DateMask::new(mask, &Format::default())?.format_date(now.as_millis() as i64, &mut stamp);
+            let (mut stamp, now) = (Vec::new(), Date::from(SystemTime::now()));
+            DateMask::new(mask, &Format::default())?.format_date(now.millis, &mut stamp);
             path.as_mut_os_string().push(&*String::from_utf8_lossy(&stamp));
         }
         if let Some(extension) = self.extension.as_ref().map(|extension| turn.text(extension)).transpose()? {

@@ -3,9 +3,8 @@
 use std::time::{Duration, Instant};
 
 use samovar_plugin_api::{Batch, Column, Result};
+use samovar_toolkit::columns::whole_batch;
 use samovar_toolkit::values::Value;
-
-use crate::whole_rows::joined;
 
 pub enum Grouping {
     Size(usize),
@@ -64,6 +63,6 @@ impl Groups {
             return Ok(None);
         }
         let (pieces, _) = std::mem::take(&mut self.open);
-        joined(&pieces, pieces[0].columns.len()).map(Some)
+        whole_batch(&pieces, pieces[0].columns.len()).map(Some)
     }
 }

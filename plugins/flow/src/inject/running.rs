@@ -6,10 +6,11 @@ use std::sync::Arc;
 use samovar_plugin_api::job::{Child, Injection, ResultRows};
 use samovar_plugin_api::prelude::*;
 use samovar_plugin_api::{Column, Fields, Host, Staging};
+use samovar_toolkit::columns::whole_batch;
 use samovar_toolkit::values::Value;
 
 use super::Origin;
-use crate::whole_rows::{emitted, fitted, joined};
+use crate::whole_rows::{emitted, fitted};
 
 pub struct Injecting {
     pub host: Arc<dyn Host>,
@@ -38,7 +39,7 @@ impl Injecting {
             .transpose()?;
         if let Some((_, fields)) = self.stream.take() {
             self.child.handed.rows =
-                ResultRows { batch: joined(&std::mem::take(&mut self.streamed), fields.len())?, fields };
+                ResultRows { batch: whole_batch(&std::mem::take(&mut self.streamed), fields.len())?, fields };
         }
         let outcome = self.host.run_child(&Child { injection: Some(injection), ..std::mem::take(&mut self.child) })?;
         outcome.failure.map_or(Ok(()), Err)?;

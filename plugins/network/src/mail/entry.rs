@@ -53,10 +53,7 @@ impl Entry for MailEntry {
     }
 
     fn from_kettle(entry: &Element) -> Result<Self> {
-        use FileRole::*;
-        let roles =
-            [("GENERAL", General), ("LOG", Log), ("ERRORLINE", ErrorLine), ("ERROR", Error), ("WARNING", Warning)];
-        let role = |kind: &Element| roles.iter().find(|(code, _)| kind.text == *code).map(|(_, role)| *role);
+        let role = |kind: &Element| FileRole::KETTLE.iter().find(|(code, _)| kind.text == *code).map(|(_, role)| *role);
         let (roles, attaches) =
             (entry.all("filetypes/filetype").filter_map(role).collect(), entry.flag("include_files"));
         let (zip_name, zips) = (entry.optional("zip_name"), entry.flag("zip_files"));

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use samovar_plugin_api::prelude::*;
+use samovar_toolkit::drafts::{Carriage, Spot, carry};
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -49,20 +50,18 @@ pub enum Fate {
 impl Fate {
     /// Says whether the file is still where it was.
     pub fn befall(&self, file: &Path) -> Result<bool> {
-        let done = match self {
+        match self {
             Self::Kept => return Ok(true),
-            Self::Deleted => fs::remove_file(file),
-            Self::Moved(folder) => {
-                let target = folder.join(file.file_name().unwrap_or_default());
-                fs::rename(file, &target).or_else(|cause| match cause.kind() {
-                    std::io::ErrorKind::CrossesDevices => fs::copy(file, &target)
-                        .and_then(|_| fs::File::open(&target)?.sync_data())
-                        .and_then(|()| fs::remove_file(file)),
-                    _ => Err(cause),
-                })
+            Self::Deleted => {
+                fs::remove_file(file).map_err(|cause| Error::io("take away the sent file", file, &cause))?
             }
-        };
-        done.map(|()| false).map_err(|cause| Error::io("take away the sent file", file, &cause))
+            Self::Moved(folder) => {
+                let spot = Spot { path: folder.join(file.file_name().unwrap_or_default()), replaces: true };
+                // A stop does not end it, since a file that stays would be sent again.
+                carry(file, &spot, Carriage::Move, &|| Ok(()))?;
+            }
+        }
+        Ok(false)
     }
 }
 

@@ -5,6 +5,7 @@ use samovar_plugin_api::arrow::array::new_null_array;
 use samovar_plugin_api::database::{Direction, Procedure, Session, Statement};
 use samovar_plugin_api::{Batch, Error, Field, Result};
 use samovar_sql::results::Building;
+use samovar_toolkit::columns::whole_column;
 
 use super::OdbcConnection;
 use crate::bind::{Given, OUTPUT_ROOM};
@@ -55,11 +56,7 @@ impl OdbcConnection {
             batches.push(batch);
             Ok(true)
         })?;
-        let column = |(index, field): (usize, &Field)| {
-            let none = new_null_array(&field.kind.storage(), 0);
-            let pieces = batches.iter().map(|batch| Ok(&**batch.column(index)?)).chain([Ok(&*none)]);
-            Ok(Some(arrow_select::concat::concat(&pieces.collect::<Result<Vec<_>>>()?)?))
-        };
+        let column = |(index, field): (usize, &Field)| whole_column(&batches, index, field.kind).map(Some);
         Ok(Batch { columns: statement.results.iter().enumerate().map(column).collect::<Result<_>>()?, ..given.clone() })
     }
 

@@ -4,7 +4,7 @@ use std::time::SystemTime;
 
 use samovar_plugin_api::job::{Handed, Previous};
 use samovar_plugin_api::{Date, Error, Host, Result, Type};
-use samovar_toolkit::calendar::{EARLIEST, Zone};
+use samovar_toolkit::calendar::{EARLIEST, Zone, run_start};
 use samovar_toolkit::values::Value;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -106,7 +106,7 @@ impl Info {
         let text = |text: Option<String>| (Type::String, text.map_or(Value::Null, Value::String));
         let integer = |integer: Option<i64>| (Type::Integer, integer.map_or(Value::Null, Value::Integer));
         let count = |count: u64| integer(count.try_into().ok());
-        let now = host.variable("Internal.Run.Start").and_then(|start| start.parse().ok()).unwrap_or_else(millis);
+        let now = run_start(host);
         let bounds = || self.period.unwrap_or_default().bounds(&Zone::process(), now, self.offset.unwrap_or(0).into());
         let logged = |name: &str| {
             let name = format!("Internal.{name}");

@@ -18,6 +18,7 @@ use samovar_plugin_api::arrow::array::types::{ByteViewType, Date32Type, Decimal1
 use samovar_plugin_api::arrow::array::{Array, ArrayRef, GenericByteViewArray};
 use samovar_plugin_api::arrow::buffer::{BooleanBufferBuilder, i256};
 use samovar_plugin_api::arrow::schema::DataType;
+use samovar_toolkit::keys::INLINE;
 
 use super::bounds::{Bounds, ordered};
 use super::dictionary::Dictionary;
@@ -28,8 +29,6 @@ const PAGE_ROWS: usize = 16 << 10;
 const PAGE_BYTES: usize = 256 << 10;
 /// Pages and dictionaries are checked after at most this many rows.
 const STEP: usize = 4096;
-/// The longest text that stands in its view.
-const INLINE: usize = 12;
 
 pub struct Chunk {
     column: ColumnDescPtr,

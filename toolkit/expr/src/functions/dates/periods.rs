@@ -3,16 +3,13 @@
 use samovar_plugin_api::{Result, Type};
 use samovar_toolkit::calendar::{
     MILLIS_PER_DAY, MILLIS_PER_HOUR, MILLIS_PER_MINUTE, MILLIS_PER_SECOND, Weeks, Zone, civil_from_days,
-    days_from_civil, days_in_month, is_leap_year, nanos_of, split_day, split_nanos, weekday,
+    days_from_civil, days_in_month, is_leap_year, nanos_of, run_start, split_day, split_nanos, weekday,
 };
 
 use super::parts::part;
 use super::shifts::{add_days, out_of_range, shift};
 use super::{local, millis};
 use crate::library::{Call, Date, Declaration, Library, Timestamp};
-
-/// The variable in which the host keeps the milliseconds of the run's start.
-const RUN_START: &str = "Internal.Run.Start";
 
 pub(super) fn declare(library: &mut Library) {
     library
@@ -21,7 +18,7 @@ pub(super) fn declare(library: &mut Library) {
         .formula("NOW() => now()")
         .known_as("current_timestamp sysdate")
         .prepared(&[], |call| {
-            let start = run_start(call);
+            let start = run_start(&*call.host());
             Ok(move || Date(start))
         });
     library
@@ -30,7 +27,7 @@ pub(super) fn declare(library: &mut Library) {
         .formula("TODAY() => today()")
         .known_as("current_date")
         .prepared(&[], |call| {
-            let today = start_of_day(&Zone::process(), run_start(call));
+            let today = start_of_day(&Zone::process(), run_start(&*call.host()));
             Ok(move || Date(today))
         });
     library
@@ -153,10 +150,6 @@ fn declare_zones(library: &mut Library) {
 
 fn present() -> i64 {
     jiff::Timestamp::now().as_millisecond()
-}
-
-fn run_start(call: &Call) -> i64 {
-    call.host().variable(RUN_START).and_then(|start| start.parse().ok()).unwrap_or_else(present)
 }
 
 /// Adds the overloads that give a Date near an instant.
