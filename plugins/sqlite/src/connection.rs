@@ -1,5 +1,7 @@
 //! The calls of a session. SQLite runs in this process, so a statement for each row costs no round trip.
 
+use std::ops::Range;
+
 use rusqlite::{CachedStatement, Row};
 use samovar_plugin_api::database::{
     Binding, Connection, Description, Interrupter, Load, Procedure, Savepoint, Session, Sink, Statement, TableColumn,
@@ -7,7 +9,7 @@ use samovar_plugin_api::database::{
 };
 use samovar_plugin_api::{Batch, Error, Field, Fields, Result, Type};
 use samovar_sql::results::Gathering;
-use samovar_sql::text;
+use samovar_sql::text::{self, Token};
 use samovar_toolkit::calendar::Zone;
 
 use crate::bind::Bound;
@@ -47,19 +49,19 @@ impl SqliteConnection {
         given: &Batch,
         mut visit: impl FnMut(usize, &Row) -> Result<bool>,
     ) -> Result<u64> {
+        let has_decimals = statement.parameters.iter().any(|field| field.kind == Type::BigNumber);
+        let table = has_decimals.then(|| updated_table(&statement.sql)).flatten();
+        let updated = table.map(|table| self.describe(&table)).transpose()?.flatten().unwrap_or_default();
         let open = self.open_for(&statement.sql)?;
         let (cells, runs) = match statement.binding {
             Binding::None => (Vec::new(), 1),
             Binding::EachRow => {
-                (Cells::all(&statement.parameters, given, |_| Affinity::None, open.settings)?, given.len)
+                (Cells::all(&statement.parameters, given, |field| affinity(&updated, field), open.settings)?, given.len)
             }
             Binding::Table { .. } => return Err(Error::new("SQLite takes no batch as a table")),
         };
         let prepared = prepare(open, &statement.sql)?;
-        if prepared.parameter_count() != cells.len() {
-            let marks = prepared.parameter_count();
-            return Err(Error::new(format!("the statement has {marks} marks, and is given {} values", cells.len())));
-        }
+        text::check_mark_count(prepared.parameter_count(), cells.len())?;
         let (mut bound, mut count) = (Bound::new(prepared, &cells, 1), 0);
         for run in 0..runs {
             let (explain, before) = (|cause| open.explain(cause).with_row(run), open.database.total_changes());
@@ -77,6 +79,26 @@ impl SqliteConnection {
         }
         Ok(count)
     }
+}
+
+/// That of the column which has the field's name.
+fn affinity(table: &Description, field: &Field) -> Affinity {
+    let column = table.columns.iter().find(|column| column.field.is_named(&field.name));
+    column.map_or(Affinity::None, |column| Affinity::of(&column.declared))
+}
+
+/// The table of `UPDATE [schema.]table SET`.
+fn updated_table(sql: &str) -> Option<TableName> {
+    let name = |(token, range): (Token, Range<usize>)| match token {
+        Token::Word => Some(&sql[range]),
+        Token::Quoted => sql.get(range.start + 1..range.end - 1),
+        _ => None,
+    };
+    let mut names = text::tokens(sql, dialect().syntax).filter_map(name);
+    names.next().filter(|verb| verb.eq_ignore_ascii_case("UPDATE"))?;
+    let names: Vec<&str> = names.take_while(|word| !word.eq_ignore_ascii_case("SET")).collect();
+    let (table, before) = names.split_last()?;
+    Some(TableName { schema: before.last().map(|schema| (*schema).to_owned()), ..TableName::new(*table) })
 }
 
 fn prepare<'a>(open: Open<'a>, sql: &str) -> Result<CachedStatement<'a>> {
@@ -142,13 +164,9 @@ impl Session for SqliteConnection {
     }
 
     fn load(&mut self, load: &Load, rows: &Batch) -> Result<Vec<i64>> {
-        let (declared, dialect) = (self.describe(&load.table)?.unwrap_or_default().columns, dialect());
-        let affinity = |field: &Field| {
-            let column = declared.iter().find(|column| column.field.is_named(&field.name));
-            column.map_or(Affinity::None, |column| Affinity::of(&column.declared))
-        };
+        let (declared, dialect) = (self.describe(&load.table)?.unwrap_or_default(), dialect());
         let open = self.0.writing()?;
-        let cells = Cells::all(&load.columns, rows, affinity, open.settings)?;
+        let cells = Cells::all(&load.columns, rows, |field| affinity(&declared, field), open.settings)?;
         let names: Vec<String> = load.columns.iter().map(|field| dialect.quote(&field.name)).collect();
         let into = format!("INSERT INTO {} ({}) VALUES", dialect.table(&load.table), names.join(", "));
         let returning = load.key.as_ref().map(|key| format!("RETURNING {}", dialect.quote(key)));

@@ -24,6 +24,8 @@ struct Sqlite;
 
 /// Its name gives a column the affinity of text. One of any numeric type would round a BigNumber to a float.
 const DECIMAL_TEXT: &str = "DECIMAL_TEXT";
+/// With the affinity of numbers, for a field with so few digits that a float keeps them. `DECIMAL` is read as a Number.
+const BIG_DECIMAL: &str = "BIG_DECIMAL";
 
 fn dialect() -> Dialect {
     let column_type = |kind| match kind {
@@ -36,10 +38,15 @@ fn dialect() -> Dialect {
         Type::Timestamp => "TIMESTAMP",
         Type::Binary => "BLOB",
     };
+    let short =
+        ColumnType::new(Type::BigNumber, &format!("{BIG_DECIMAL}({{length}}, {{precision}})")).up_to(f64::DIGITS);
     Dialect {
         name: "SQLite".into(),
         syntax: Syntax { backtick_names: true, bracket_names: true, ..Syntax::default() },
-        column_types: Type::ALL.map(|kind| ColumnType::new(kind, column_type(kind))).into(),
+        column_types: [short]
+            .into_iter()
+            .chain(Type::ALL.map(|kind| ColumnType::new(kind, column_type(kind))))
+            .collect(),
         counted_key: "INTEGER PRIMARY KEY AUTOINCREMENT".into(),
         counted_key_skips_zero: true,
         create_index: "CREATE INDEX {schema}{index} ON {name} ({columns})".into(),

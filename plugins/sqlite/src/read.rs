@@ -1,5 +1,6 @@
 //! From SQLite's values to columns. Any column may hold any kind of value, so each is checked against its field's type.
 
+use bigdecimal::BigDecimal;
 use jiff::fmt::temporal::Pieces;
 use rusqlite::types::ValueRef;
 use samovar_plugin_api::{Error, Field, Format, Result, Type};
@@ -7,8 +8,8 @@ use samovar_sql::results::{Building, decimal_field};
 use samovar_toolkit::calendar::{MILLIS_PER_DAY, Zone, days_from_civil};
 use samovar_toolkit::values::{big_number_of, parse_big_number, stored_text};
 
-use crate::DECIMAL_TEXT;
 use crate::cells::Affinity;
+use crate::{BIG_DECIMAL, DECIMAL_TEXT};
 
 /// The field for a declared type, unless that says nothing of the values.
 pub fn declared_field(name: &str, declared: &str) -> Option<Field> {
@@ -22,6 +23,10 @@ pub fn declared_field(name: &str, declared: &str) -> Option<Field> {
         ("DATE" | "DATETIME", ..) => Type::Date,
         ("TIMESTAMP", ..) => Type::Timestamp,
         (DECIMAL_TEXT, ..) => Type::BigNumber,
+        (BIG_DECIMAL, ..) => {
+            let format = Format { length, precision: scale, ..Format::default() };
+            return Some(Field::new(name, Type::BigNumber).with_format(format));
+        }
         ("NUMERIC" | "DECIMAL", _, Some(digits)) => return Some(decimal_field(name, digits, scale.unwrap_or(0))),
         ("NUMERIC" | "DECIMAL" | "NUMBER", ..) | (_, Affinity::Real, _) => Type::Number,
         (_, Affinity::Integer, _) => Type::Integer,
@@ -57,26 +62,27 @@ impl Reader {
     /// Appends `value`, and returns about how many bytes it takes.
     #[inline]
     pub fn push(&self, field: &Field, column: &mut Building, value: ValueRef) -> Result<usize> {
-        match self.try_push(field.kind, column, value) {
+        match self.try_push(field, column, value) {
             Some(()) => Ok(16 + value.as_bytes().map_or(0, <[u8]>::len)),
             None => Err(self.unfit(field, value)),
         }
     }
 
     #[inline]
-    fn try_push(&self, kind: Type, column: &mut Building, value: ValueRef) -> Option<()> {
+    fn try_push(&self, field: &Field, column: &mut Building, value: ValueRef) -> Option<()> {
         use ValueRef::{Blob, Integer, Null, Real, Text};
-        let is_big = kind == Type::BigNumber;
+        let is_big = field.kind == Type::BigNumber;
         match (column, value) {
             (column, Null) => column.push_null(),
             (Building::Text(texts), Text(bytes) | Blob(bytes)) if !is_big => texts.push(str::from_utf8(bytes).ok()?),
             // The shell's `.import` stores an empty cell so, whatever the column's type.
-            (column, Text(b"")) if kind != Type::Binary => column.push_null(),
+            (column, Text(b"")) if field.kind != Type::Binary => column.push_null(),
             (Building::Text(texts), Text(bytes)) => {
                 texts.push(&stored_text(&parse_big_number(str::from_utf8(bytes).ok()?)?))
             }
+            (Building::Text(texts), Integer(value)) if is_big => texts.push(&padded(value.into(), field)),
             (Building::Text(texts), Integer(value)) => texts.push(&value.to_string()),
-            (Building::Text(texts), Real(value)) if is_big => texts.push(&stored_text(&big_number_of(value)?)),
+            (Building::Text(texts), Real(value)) if is_big => texts.push(&padded(big_number_of(value)?, field)),
             (Building::Text(texts), Real(value)) => texts.push(&format!("{value:?}")),
             (Building::Integer(values), Integer(value)) => values.append_value(value),
             (Building::Integer(values), Real(value)) if is_same(value as i64, value) => {
@@ -127,6 +133,15 @@ impl Reader {
         const CAST: &str = "mend the value, or give the column one type in the query, as by `CAST(name AS TEXT)`";
         let cause = format!("the column is read as {}, and holds a value that is not one", field.kind);
         Error::new(cause).with_field(&field.name).with_value(shown).with_help(help)
+    }
+}
+
+/// A numeric column drops the zeros at the end, which its declared count of decimals brings back.
+fn padded(value: BigDecimal, field: &Field) -> String {
+    let decimals = field.format.precision.filter(|decimals| *decimals <= f64::DIGITS).map(i64::from);
+    match decimals.filter(|decimals| *decimals > value.fractional_digit_count()) {
+        Some(decimals) => stored_text(&value.with_scale(decimals)),
+        None => stored_text(&value),
     }
 }
 

@@ -6,7 +6,7 @@ use proptest::test_runner::RngSeed;
 use rusqlite::types::Value;
 use samovar_plugin_api::arrow::array::{ArrayRef, Float64Array, Int64Array, StringViewArray};
 use samovar_plugin_api::database::{Load, Statement, TableName};
-use samovar_plugin_api::{Batch, Field, Reject};
+use samovar_plugin_api::{Batch, Field, Format, Reject};
 use samovar_sql::in_pieces;
 use samovar_toolkit::columns;
 use tempfile::TempDir;
@@ -91,6 +91,29 @@ fn numbers_that_sqlite_would_change_are_refused() {
     let mut scratch = Scratch::new("", "TEXT");
     assert_eq!(scratch.load(Type::Number, Arc::new(Float64Array::from(vec![f64::NAN, 0.1 + 0.2]))), [0]);
     assert_eq!(scratch.committed(), [Value::Text("0.30000000000000004".into())]);
+}
+
+#[test]
+fn a_short_big_number_compares_as_a_number_and_is_never_rounded() {
+    let format = Format { length: Some(9), precision: Some(2), ..Format::default() };
+    let price = Field::new("a", Type::BigNumber).with_format(format);
+    let mut scratch = Scratch::new("", &dialect().column_type(&price).unwrap());
+    let long = "0.12345678901234567891";
+    assert_eq!(scratch.load(Type::BigNumber, texts(&["1234.50", "7.50", long, "200.00"])), [2]);
+
+    let update = Statement::for_each_row(r#"UPDATE main."t" SET a = ?"#, [price].into_iter().collect());
+    let given = Batch { len: 1, number: 0, columns: vec![Some(texts(&[long]))] };
+    assert!(scratch.connection.execute(&update, &given).unwrap_err().message.contains("would round"));
+
+    let mut query = Statement::plain("SELECT a FROM t WHERE a > 100 ORDER BY a");
+    query.results = scratch.connection.describe_query(&query).unwrap();
+    let mut found = Vec::new();
+    let mut keep = |batch: Batch| {
+        found.push(batch.column(0)?.clone());
+        Ok(true)
+    };
+    scratch.connection.query(&query, &Batch::default(), &mut keep).unwrap();
+    assert_eq!((query.results[0].kind, found), (Type::BigNumber, vec![texts(&["200.00", "1234.50"])]));
 }
 
 #[test]

@@ -1,7 +1,8 @@
 //! The type of a new column, and whether a column that exists suits its field.
 //!
 //! A field's length is often a guess from a sample, and never cuts a value. So a new column goes by the type alone, and
-//! the length only tells that a column is too short.
+//! the length only tells that a column is too short. The exception is a number that would stand in a column of text, where
+//! it compares wrongly.
 
 use samovar_plugin_api::database::{Dialect, TableColumn};
 use samovar_plugin_api::{Error, Field, Format, Result, Type};
@@ -26,8 +27,9 @@ pub fn new_type(dialect: &Dialect, field: &Field, indexed: bool) -> Result<Strin
     let bounded = indexed && dialect.indexed_text.is_none() && matches!(field.kind, Type::String | Type::Binary);
     let length = bounded.then(|| field.format.length.unwrap_or(0).max(INDEXED_LENGTH));
     let unknown = || Error::new(format!("{} has no column type for a {}", dialect.name, field.kind));
-    let kind = dialect.column_type(&sized(field.kind, length, None)).or_else(|| dialect.column_type(field));
-    kind.ok_or_else(|| unknown().with_field(&field.name))
+    let suits = |kind: &String| !(field.kind.is_numeric() && kind.contains("TEXT"));
+    let kind = dialect.column_type(&sized(field.kind, length, None)).filter(suits);
+    kind.or_else(|| dialect.column_type(field)).ok_or_else(|| unknown().with_field(&field.name))
 }
 
 pub fn fit(dialect: &Dialect, field: &Field, column: &TableColumn) -> Fit {
@@ -97,6 +99,14 @@ mod tests {
         let new = |kind, indexed| new_type(&dialect(), &sized(kind, Some(3), None), indexed).unwrap();
         let types = [new(Type::Integer, false), new(Type::String, false), new(Type::String, true)];
         assert_eq!(types, ["BIGINT", "TEXT", "VARCHAR(255)"]);
+    }
+
+    #[test]
+    fn a_number_is_stored_as_text_only_if_its_length_fits_nothing_else() {
+        let short = ColumnType::new(Type::BigNumber, "DECIMAL({length}, {precision})").up_to(15);
+        let dialect = Dialect { column_types: vec![short, ColumnType::new(Type::BigNumber, "TEXT")], ..dialect() };
+        let new = |length| new_type(&dialect, &sized(Type::BigNumber, length, Some(2)), false).unwrap();
+        assert_eq!([Some(15), Some(16), None].map(new), ["DECIMAL(15, 2)", "TEXT", "TEXT"]);
     }
 
     #[test]
