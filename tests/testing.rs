@@ -146,3 +146,24 @@ fn the_junit_report_is_xml_whatever_the_rows_hold() {
         "2 1 1 a <test> + | 2  |\n"
     );
 }
+
+#[test]
+fn a_wildcard_finds_the_files_of_a_test_and_no_others() {
+    let tests = r#"
+        [[tests]]
+        name = "two of four"
+        files."in/orders-2.csv" = "tea\nSencha"
+        files."orders-1.csv" = "tea\nAssam"
+        files."old/orders-3.csv" = "tea\nOolong"
+        files."stock.csv" = "tea\nMate"
+        expect.read = "tea\nAssam\nSencha"
+        [[tests]]
+        name = "none"
+        files."stock.csv" = "tea\nMate"
+        expect.read = "tea""#;
+    let project = Project::with("steps.read = { type = 'csv-input', path = 'in/orders-*.csv' }");
+    let project = project.file("p.test.toml", tests).file("in/orders-0.csv", "tea\nreal");
+    project.samovar(&["test", "--filter", "two"]).succeeded();
+    let none = project.samovar(&["test", "--filter", "none"]).failed_with(&[]);
+    assert!(none.stdout.contains("matches `orders-*.csv`"), "{none:?}");
+}

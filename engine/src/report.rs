@@ -107,6 +107,10 @@ impl Document {
 
 impl Report {
     pub fn render(&self, colour: bool) -> String {
+        self.render_each(colour).join("\n\n")
+    }
+
+    fn render_each(&self, colour: bool) -> Vec<String> {
         let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
         let parsed = self.document.toml.as_deref().and_then(|text| toml_edit::Document::parse(text).ok());
         let shown = self.document.toml.as_deref().map(masked_toml).unwrap_or_default();
@@ -119,7 +123,7 @@ impl Report {
         };
         let more = self.problems.len().saturating_sub(SHOWN_PROBLEMS);
         let more = (more > 0).then(|| format!("... and {more} more"));
-        self.problems.iter().take(SHOWN_PROBLEMS).map(render).chain(more).collect::<Vec<_>>().join("\n\n")
+        self.problems.iter().take(SHOWN_PROBLEMS).map(render).chain(more).collect()
     }
 
     /// The problem as one of the mapping's file, with a note of the way there.
@@ -130,10 +134,14 @@ impl Report {
         Self { document: inside.document.clone(), problems: vec![retold] }
     }
 
-    /// For a log, which says by itself that it is an error.
+    /// For a log, which says by itself that it is an error. Problems that differ only in their first line share the rest.
     pub fn as_message(&self) -> String {
-        let text = self.render(false);
-        text.strip_prefix("error: ").map(str::to_owned).unwrap_or(text)
+        let texts = self.render_each(false);
+        let texts = texts.iter().map(|text| text.strip_prefix("error: ").unwrap_or(text));
+        let parts: Vec<_> = texts.map(|text| text.split_at(text.find('\n').unwrap_or(text.len()))).collect();
+        let together =
+            |alike: &[(&str, &str)]| Vec::from_iter(alike.iter().map(|(title, _)| *title)).join("\n") + alike[0].1;
+        Vec::from_iter(parts.chunk_by(|one, next| one.1 == next.1).map(together)).join("\n\n")
     }
 
     /// The problems as one error of the file's caller.

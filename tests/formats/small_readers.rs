@@ -102,6 +102,13 @@ fn the_encoding_of_a_table_comes_from_the_step_its_cpg_or_its_header() {
 }
 
 #[test]
+fn a_dbase_column_that_its_name_moves_gets_a_warning() {
+    let table = table(3, 0, &[("A", b'C', 1, 0, 0), ("B", b'C', 1, 0, 0)], &[b" ab"]);
+    let said = dbase(table, "match = 'name-or-position'\nfields = ['B', 'A']").run().succeeded().stderr;
+    assert!(said.contains("in.dbf: taking columns by name, since `B` is in column 2"), "{said}");
+}
+
+#[test]
 fn foxpro_has_binary_types_null_flags_and_memos() {
     let columns = [
         ("I", b'I', 4, 0, 2),
@@ -184,4 +191,37 @@ fn the_sections_of_an_ini_file_are_merged_and_can_be_picked() {
     ini("section = 'c'").run().failed_with(&["no section `c`"]);
     ini("fields = [{ name = 'value', type = 'integer' }]").run().failed_with(&["in.ini, line 3", "x=y"]);
     ini("").file("in.ini", "[a\n").run().failed_with(&["must end in `]`"]);
+}
+
+#[test]
+fn a_file_in_utf8_is_not_garbled_by_a_one_byte_encoding() {
+    for (step, options, data) in [
+        ("csv-input", "", "name\nMüller\n"),
+        ("fixed-input", "header = false\nfields = [{ name = 'name', width = 7 }]", "Müller\n"),
+        ("load-file", "", "Müller"),
+        ("property-input", "", "name=Müller"),
+        ("json-input", "fields = ['name']", r#"[{"name": "Müller"}]"#),
+        ("xml-input", "rows = '/r'\nfields = ['name']", "<r><name>Müller</name></r>"),
+    ] {
+        let with = |more| {
+            reading(step, &format!("path = 'in'\nencoding = 'windows-1252'\n{options}\n{more}")).file("in", data)
+        };
+        with("").run().failed_with(&["looks like UTF-8", "'ü'", "force-encoding"]);
+        let forced = with("force-encoding = true");
+        assert!(forced.rows("read")[1].contains("MÃ¼ller"), "{step}");
+        assert_eq!(forced.run().succeeded().stderr.matches("looks like UTF-8").count(), 1, "{step}");
+    }
+    let western = |data: &[u8]| reading("csv-input", "path = 'in'\nencoding = 'windows-1252'").file("in", data);
+    western(format!("name\n{}\n", "ü".repeat(3000)).as_bytes()).run().failed_with(&["looks like UTF-8"]);
+    assert_eq!(western(b"name\nM\xFCller\n").rows("read"), ["name", "Müller"]);
+    assert_eq!(western("\u{FEFF}name\nMüller\n".as_bytes()).rows("read"), ["name", "Müller"]);
+}
+
+#[test]
+fn a_check_needs_no_file_for_a_wildcard() {
+    for path in ["gone/*.csv", "*.csv"] {
+        let project = reading("csv-input", &format!("path = '{path}'"));
+        assert!(project.samovar(&["check", "--offline", "p.toml"]).succeeded().stdout.contains("not checked"));
+        project.run().failed_with(&["step `read`"]);
+    }
 }

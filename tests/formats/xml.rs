@@ -135,3 +135,14 @@ fn a_key_of_a_join_is_never_part_of_its_path() {
         project.file("parts.csv", "key,part\nx' or '1'='1,<l/>\n").run().failed_with(&["finds no element"]);
     }
 }
+
+#[test]
+fn documents_come_from_files_or_from_a_field_but_not_from_both() {
+    for step in ["type = 'xml-input'\nrows = '/r'\nfields = ['v']", "type = 'xml-events'"] {
+        let rows = "[steps.rows]\ntype = 'csv-input'\npath = 'in.csv'";
+        Project::with(&format!("{rows}\n[steps.read]\n{step}\nfrom = 'rows'\ntext-field = 'xml'\npath = 'a.xml'"))
+            .file("in.csv", "xml\n<r/>\n")
+            .run()
+            .failed_with(&["both files and a `text-field`"]);
+    }
+}

@@ -248,3 +248,26 @@ fn a_transformation_hands_on_its_files_and_rows_that_name_more() {
     assert_eq!((tree(&project, "written").len(), project.read("written/report.csv")), (1, list.into()));
     assert_eq!(tree(&project, "in"), ["c=in/c"]);
 }
+
+#[test]
+fn any_file_that_matches_a_wildcard_is_there() {
+    let project = holding(&["in/a.csv", "in/b.csv", "in/c.txt"]);
+    for kind in ["type = 'file-exists'", "type = 'wait-for-file', max-seconds = 0.01"] {
+        run(&project, &[&format!("{kind}, path = 'in/*.csv'")]).succeeded();
+        for none in ["path = 'in/*.xml'", "path = 'gone/*.csv'", "path = 'in/*.csv', literal = true"] {
+            run(&project, &[&format!("{kind}, {none}")]).failed_with(&[]);
+        }
+    }
+    let wait =
+        "type = 'wait-for-file', path = 'in/*.csv', until-steady = true, every-seconds = 0.01, add-to-result = true";
+    run(&project, &[wait, "type = 'process-result-files', action = 'copy', to = 'out'"]).succeeded();
+    assert_eq!(tree(&project, "out"), ["a.csv=in/a.csv", "b.csv=in/b.csv"]);
+}
+
+#[test]
+fn failures_of_one_kind_share_their_snippet() {
+    let project = holding(&["in/a", "in/b", "out/a", "out/b"]);
+    let said = run(&project, &["type = 'copy-files', path = 'in', to = 'out'"])
+        .failed_with(&["error: e0: out/a is there already\nerror: e0: out/b is there already\n"]);
+    assert_eq!(said.stderr.matches("help:").count(), 1, "{}", said.stderr);
+}

@@ -1,5 +1,6 @@
 //! Character encodings under their Java names. Nothing is ever replaced: what does not fit is an error.
 
+mod check;
 mod single_byte;
 
 #[cfg(test)]
@@ -11,6 +12,7 @@ use std::sync::Arc;
 use encoding_rs::{DecoderResult, EncoderResult};
 use samovar_plugin_api::{Error, Host, Result, Template, substitute};
 
+pub use check::EncodingCheck;
 use single_byte::CodePage;
 
 /// A character encoding. A clone is cheap.

@@ -162,9 +162,9 @@ impl Turn<'_> {
             None => {
                 let document = &self.job.loaded.document;
                 let report: Report = document.report(Problem::each(Some(self.name), failure.clone()));
-                let message = report.as_message();
                 // The log names the entry.
-                message.strip_prefix(&format!("entry `{}`: ", self.name)).map(str::to_owned).unwrap_or(message)
+                let (message, named) = (report.as_message(), format!("entry `{}`: ", self.name));
+                Vec::from_iter(message.lines().map(|line| line.strip_prefix(&named).unwrap_or(line))).join("\n")
             }
         }
     }

@@ -1,8 +1,10 @@
 //! What takes the place of a step in a test. A step that needs something outside, and has no rows in its place, waits
 //! for ever, as do those behind it.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::fs;
+use std::path::{self, Path, PathBuf};
 
 use indexmap::IndexMap;
 use parking_lot::Mutex;
@@ -26,6 +28,8 @@ pub struct Doubles {
     answers: IndexMap<String, Table>,
     /// How a path ends, and the file that stands for it.
     files: Vec<(PathBuf, PathBuf)>,
+    /// How the path of a folder ends, and the folder that lists its files. Longer endings come first.
+    listings: Vec<(PathBuf, PathBuf)>,
     expected: Vec<String>,
     /// The first thing that was found wrong with the test itself.
     fault: Mutex<Option<Error>>,
@@ -57,13 +61,14 @@ impl Doubles {
         let folder = Temporary::default();
         let file = |(name, content): (&String, &String)| {
             let path = folder.path()?;
-            std::fs::write(&path, content).map_err(|cause| Error::io("write", &path, &cause))?;
+            fs::write(&path, content).map_err(|cause| Error::io("write", &path, &cause))?;
             Ok((name.into(), path))
         };
         Ok(Self {
             given: tables("given", &test.given)?,
             answers: tables("answers", &test.answers)?,
             files: test.files.iter().map(file).collect::<Result<_>>()?,
+            listings: listings(test, &folder)?,
             expected: test.expect.keys().cloned().collect(),
             fault: Mutex::default(),
             _folder: folder,
@@ -97,8 +102,10 @@ impl Doubles {
         self.is_given(step) || self.answers.contains_key(step)
     }
 
+    /// What stands for a file, or for a folder if `path` ends with a separator.
     pub(crate) fn file(&self, path: &Path) -> Option<PathBuf> {
-        self.files.iter().find(|(ending, _)| path.ends_with(ending)).map(|(_, file)| file.clone())
+        let doubles = if path.to_string_lossy().ends_with(path::is_separator) { &self.listings } else { &self.files };
+        doubles.iter().find(|(ending, _)| path.ends_with(ending)).map(|(_, file)| file.clone())
     }
 
     pub(crate) fn admit(&self, path: &Path) -> Result<()> {
@@ -149,14 +156,32 @@ impl Doubles {
     }
 }
 
+/// A listing gives only names, so its files are empty.
+fn listings(test: &Test, temporary: &Temporary) -> Result<Vec<(PathBuf, PathBuf)>> {
+    let files = Vec::from_iter(test.files.keys().map(Path::new).filter_map(|file| file.parent().zip(file.file_name())));
+    let mut endings = Vec::from_iter(files.iter().map(|(ending, _)| *ending));
+    endings.sort_by_key(|ending| (Reverse(ending.components().count()), *ending));
+    endings.dedup();
+    let listing = |ending: &Path| {
+        let folder = temporary.path()?;
+        let mut within = files.iter().filter(|(own, _)| ending.ends_with(own));
+        let made =
+            fs::create_dir(&folder).and_then(|()| within.try_for_each(|(_, name)| fs::write(folder.join(name), "")));
+        made.map_err(|cause| Error::io("write", &folder, &cause))?;
+        Ok((ending.to_owned(), folder))
+    };
+    endings.into_iter().map(listing).collect()
+}
+
 /// The machine that runs the tests need have no driver and no password.
 fn is_for_want_of_access(error: &Error) -> bool {
     error.unanswered || error.key.as_deref().is_some_and(|key| key.starts_with("connection"))
 }
 
 fn without_access(error: Error) -> Error {
-    let is_of_a_file = |error: &Error| error.help.as_deref() == Some(HELP);
-    error.split().into_iter().find(is_of_a_file).unwrap_or_else(|| out_of_reach("reads a database or a server"))
+    let is_of_a_file = |error: &Error| error.help.as_deref() == Some(HELP) || error.key.as_deref() == Some("path");
+    let of_a_file = error.split().into_iter().find(is_of_a_file);
+    of_a_file.map_or_else(|| out_of_reach("reads a database or a server"), |error| error.with_help(HELP))
 }
 
 const HELP: &str = "a test touches nothing real: put rows under `given` or `answers`, or a text under `files`";

@@ -104,10 +104,24 @@ impl Choice {
         Self::literal(path, Names::new(pattern, None))
     }
 
+    /// The files that the wildcard matches, or else the file or folder itself if it is there.
+    pub fn present(&self, turn: &Turn) -> Result<Vec<PathBuf>> {
+        let search = self.may_be_wild().then(|| self.search(turn)).transpose()?;
+        let mut paths = match search.filter(|search| search.filter.has_pattern()) {
+            Some(search) => search.files(turn, false)?,
+            None => vec![turn.path(&self.path)?],
+        };
+        paths.retain(|path| path.exists());
+        Ok(paths)
+    }
+
+    fn may_be_wild(&self) -> bool {
+        !self.literal && self.path.0.contains(WILDCARDS)
+    }
+
     pub fn search(&self, turn: &Turn) -> Result<Search> {
         let (mut path, mut filter) = (turn.path(&self.path)?, self.names.filter(turn)?);
-        let may_be_wild = !self.literal && filter.pattern.is_none() && self.path.0.contains(WILDCARDS);
-        let wildcard = paths::wildcard(&path).filter(|_| may_be_wild);
+        let wildcard = paths::wildcard(&path).filter(|_| self.may_be_wild() && filter.pattern.is_none());
         if let Some(wildcard) = &wildcard {
             filter.pattern = Some(Pattern::whole(wildcard)?);
             path.pop();

@@ -25,6 +25,9 @@ impl Files {
         format: impl Documents,
         taking: Taking,
     ) -> Result<Plan> {
+        if self.path.is_some() || self.path_field.is_some() || !self.files.is_empty() {
+            return Err(Error::new("the step names both files and a `text-field`").with_key("text-field"));
+        }
         let column = planner.read(field).map_err(|error| error.with_key("text-field"))?;
         if column.field.kind != Type::String {
             return Err(Error::new("the field that holds the documents must be a String").with_field(field));

@@ -210,14 +210,16 @@ impl Inputs {
         if matches!(self.names, Names::Rows { .. }) {
             return Err(Self::needs_fields("its files are not known before the run"));
         }
-        let file = self.list(host)?.into_iter().next();
-        let file = file.ok_or_else(|| Self::needs_fields("there is no file to take them from"))?;
+        // The file may yet come before the run.
+        let unanswered = |error: Error| Error::unanswered(error).with_key("path");
+        let file = self.list(host).map_err(unanswered)?.into_iter().next();
+        let file = file.ok_or_else(|| unanswered(Self::needs_fields("there is no file to take them from")))?;
         if file.is_pipe() {
             return Err(Self::needs_fields("a pipe can be read only once"));
         }
         match file.readable().metadata() {
             Ok(_) => Ok(file),
-            Err(cause) => Err(Error::unanswered(Error::io("read", &file.path, &cause)).with_key("path")),
+            Err(cause) => Err(unanswered(Error::io("read", &file.path, &cause))),
         }
     }
 

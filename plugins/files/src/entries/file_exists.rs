@@ -1,17 +1,20 @@
 //! The `file-exists` entry.
 
 use super::prelude::*;
+use crate::choice::{Choice, Names, WILDCARDS};
 
 /// Asks whether a file, or each of several, is there. A folder counts too.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct FileExists {
-    /// The file.
+    /// The file. With `*` or `?` in its last part, any file that matches will do.
     #[schemars(extend("format" = "path"))]
     path: Option<Template>,
     /// Several files, all of which must be there.
     #[schemars(extend("format" = "path", "x-everyday" = false))]
     paths: Option<Vec<Template>>,
+    /// Take `*` and `?` for themselves.
+    literal: bool,
 }
 
 impl Entry for FileExists {
@@ -26,15 +29,20 @@ impl Entry for FileExists {
             EntryExample::new("One of two is missing.", "paths = ['sales.csv', 'stock.csv']")
                 .given_file("sales.csv", "n\n")
                 .is_false(),
+            EntryExample::new("There is something to load.", "path = 'in/*.csv'").given_file("in/sales.csv", "n\n"),
         ]
     }
 
     fn from_kettle(entry: &Element) -> Result<Self> {
-        if entry.child("fields").is_none() {
-            return Ok(Self { path: Some(entry.optional("filename").unwrap_or_default()), paths: None });
+        let mut config = Self::default();
+        match entry.child("fields") {
+            None => config.path = Some(entry.optional("filename").unwrap_or_default()),
+            Some(_) => {
+                config.paths = Some(entry.all("fields/field").filter_map(|field| field.optional("name")).collect())
+            }
         }
-        let paths = entry.all("fields/field").filter_map(|field| field.optional("name")).collect();
-        Ok(Self { path: None, paths: Some(paths) })
+        let literal = config.all().any(|path| path.0.contains(WILDCARDS));
+        Ok(Self { literal, ..config })
     }
 
     fn check(&self) -> Result<()> {
@@ -45,13 +53,20 @@ impl Entry for FileExists {
     }
 
     fn run(self, turn: &mut Turn) -> Result<bool> {
-        for path in self.path.iter().chain(self.paths.iter().flatten()) {
-            let path = turn.path(path)?;
-            if !path.exists() {
+        for path in self.all() {
+            let choice = Choice { path: path.clone(), literal: self.literal, names: Names::default() };
+            if choice.present(turn)?.is_empty() {
+                let path = turn.path(path)?;
                 turn.host().log(LogLevel::Detail, &format!("{} is not there", path.display()));
                 return Ok(false);
             }
         }
         Ok(true)
+    }
+}
+
+impl FileExists {
+    fn all(&self) -> impl Iterator<Item = &Template> {
+        self.path.iter().chain(self.paths.iter().flatten())
     }
 }

@@ -1,18 +1,23 @@
 //! The `wait-for-file` entry.
 
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use samovar_plugin_api::Setting;
 
 use super::prelude::*;
+use crate::choice::{Choice, Names, missing};
 
 /// Waits until a file or a folder is there.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub struct WaitForFile {
-    /// The file.
+    /// The file. With `*` or `?` in its last part, any file that matches will do.
     #[schemars(extend("format" = "path"))]
     path: Template,
+    /// Take `*` and `?` for themselves.
+    #[serde(default)]
+    literal: bool,
     /// Give up after this many seconds, with a false outcome and no error. With 0, wait for ever.
     #[serde(default)]
     max_seconds: Setting<f64>,
@@ -22,10 +27,10 @@ pub struct WaitForFile {
     /// The outcome is true even if the file has not come.
     #[serde(default)]
     optional: bool,
-    /// Then wait until its size is the same at two looks in a row, as it may still be arriving.
+    /// Then wait until the files and their sizes are the same at two looks in a row, as they may still be arriving.
     #[serde(default)]
     until_steady: bool,
-    /// Add the file to the result.
+    /// Add the file, or all that match, to the result.
     #[serde(default)]
     add_to_result: bool,
 }
@@ -45,8 +50,10 @@ impl Entry for WaitForFile {
 
     fn from_kettle(entry: &Element) -> Result<Self> {
         let every = entry.setting("check_cycle_time").filter(|every| !matches!(every, Setting::Value(..1.0)));
+        let Choice { path, literal, .. } = Choice::literal(entry.text("filename"), Names::default());
         Ok(Self {
-            path: entry.optional("filename").unwrap_or_default(),
+            path,
+            literal,
             max_seconds: entry.setting("maximum_timeout").unwrap_or_default(),
             every_seconds: every.unwrap_or(Setting::Value(60.0)),
             optional: entry.flag("success_on_timeout"),
@@ -59,22 +66,33 @@ impl Entry for WaitForFile {
         let (path, start) = (turn.path(&self.path)?, Instant::now());
         let most = span(turn, "max-seconds", &self.max_seconds)?.unwrap_or(Duration::MAX);
         let every = span(turn, "every-seconds", &self.every_seconds)?.unwrap_or(Duration::from_secs(1));
-        while !path.exists() {
+        let choice = Choice { path: self.path, literal: self.literal, names: Names::default() };
+        let mut found = with_sizes(turn, &choice)?;
+        while found.is_empty() {
             let Some(left) = most.checked_sub(start.elapsed()) else {
                 return Ok(declined(turn, &path, "has not come in time") || self.optional);
             };
             turn.sleep(every.min(left))?;
+            found = with_sizes(turn, &choice)?;
         }
-        let size = || path.metadata().map(|file| file.len()).map_err(|cause| Error::io("read", &path, &cause));
-        let mut before = None;
-        while self.until_steady && before.replace(size()?) != before {
+        let mut before = Vec::new();
+        while self.until_steady && before != found {
             turn.sleep(every)?;
+            before = std::mem::replace(&mut found, with_sizes(turn, &choice)?);
+            if found.is_empty() {
+                return Err(missing(&path));
+            }
         }
-        if self.add_to_result && path.is_file() {
-            turn.add_file(path);
+        for (file, _) in found.into_iter().filter(|(file, _)| self.add_to_result && file.is_file()) {
+            turn.add_file(file);
         }
         Ok(true)
     }
+}
+
+fn with_sizes(turn: &Turn, choice: &Choice) -> Result<Vec<(PathBuf, u64)>> {
+    let sized = |path: PathBuf| path.metadata().ok().map(|file| (path, file.len()));
+    Ok(choice.present(turn)?.into_iter().filter_map(sized).collect())
 }
 
 /// `None` unless the count of seconds is above 0.

@@ -12,6 +12,7 @@ use samovar_plugin_api::inference::{Inference, Probe};
 use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
 use samovar_plugin_api::{Category, Example, MainInput, Plan, Planner, Result, Step, Template};
 use samovar_reading::{AddedField, Conversions, Files, InputField, Taking};
+use samovar_toolkit::encoding::EncodingCheck;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -45,6 +46,8 @@ pub struct JsonInput {
     /// The character encoding, if it is not UTF-8.
     #[schemars(extend("format" = "encoding"))]
     encoding: Option<Template>,
+    #[serde(flatten)]
+    encoding_check: EncodingCheck,
     /// Also read what is nearly JSON: surplus commas, no comma between objects, single quotes, and keys with no quotes.
     lenient: bool,
     /// How values become those of their fields.
@@ -83,6 +86,7 @@ impl Default for JsonInput {
             paired: false,
             pad_lists: true,
             encoding: None,
+            encoding_check: EncodingCheck::default(),
             lenient: false,
             conversions: Conversions::Exact,
             taking: Taking::default(),

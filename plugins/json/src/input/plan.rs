@@ -46,6 +46,7 @@ impl JsonInput {
         Ok(Syntax {
             lines: self.lines.unwrap_or_else(|| first.is_some_and(|path| names_lines(&path))),
             encoding: Encoding::named_or_utf8(encoding.as_deref()).map_err(|error| error.with_key("encoding"))?,
+            encoding_check: self.encoding_check,
             grammar: Grammar { max_depth: self.max_depth as usize, is_lenient: self.lenient },
             max_mib: self.max_document_mib as usize,
         })
@@ -109,9 +110,6 @@ impl JsonInput {
             return Err(Inputs::needs_fields("it has `paired` or `text-field`"));
         }
         if let Some(field) = &self.text_field {
-            if self.files.path.is_some() || self.files.path_field.is_some() || !self.files.files.is_empty() {
-                return Err(Error::new("the step names both files and a `text-field`").with_key("text-field"));
-            }
             let reader = self.reader(planner)?;
             return self.files.read_from_field(planner, (field, self.remove_source), reader, self.taking);
         }

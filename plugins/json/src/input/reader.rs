@@ -8,7 +8,7 @@ use samovar_reading::{
     Decoded, Documents, Format, Gathered, Gathering, Listed, Opened, Pieces, ReadField, Records, Spans, piece,
     undecodable,
 };
-use samovar_toolkit::encoding::Encoding;
+use samovar_toolkit::encoding::{Encoding, EncodingCheck};
 
 use super::parts::{Cutting, Holds, Part, Parts};
 use super::selection::{Scratch, Selection, Sink, Tally, paired_len};
@@ -20,6 +20,7 @@ use crate::tape::{Grammar, Token, tokenize};
 pub struct Syntax {
     pub lines: bool,
     pub encoding: Encoding,
+    pub encoding_check: EncodingCheck,
     pub grammar: Grammar,
     pub max_mib: usize,
 }
@@ -187,8 +188,16 @@ fn lossy(bytes: &[u8]) -> (String, Vec<usize>) {
 
 impl Format for Reader {
     fn pieces(self: Arc<Self>, file: &Listed, wanted: &Arc<[bool]>) -> Result<Pieces> {
-        let wanted = wanted.clone();
-        Ok(Box::new(file.open_texts().flat_map(move |opened| match opened {
+        let (wanted, listed, syntax) = (wanted.clone(), file.clone(), self.syntax.clone());
+        let checked = move |opened: Result<Opened>| {
+            let opened = opened?;
+            syntax
+                .encoding_check
+                .judge(&opened.name, &opened.start, &syntax.encoding)?
+                .inspect(|warning| listed.warn(warning));
+            Ok(opened)
+        };
+        Ok(Box::new(file.open_texts().map(checked).flat_map(move |opened| match opened {
             Ok(opened) => self.clone().pieces_of(opened, wanted.clone()),
             Err(error) => Box::new([Err(error)].into_iter()),
         })))

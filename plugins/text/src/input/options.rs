@@ -4,6 +4,7 @@ use samovar_plugin_api::Template;
 use samovar_plugin_api::kettle::Element;
 use samovar_reading::header::Matching;
 use samovar_reading::{Files, Notes, Taking};
+use samovar_toolkit::encoding::EncodingCheck;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -26,6 +27,8 @@ pub struct Reading {
     /// The encoding, such as `windows-1252`, if it is not the run's. A byte order mark overrides it.
     #[schemars(extend("format" = "encoding", "x-everyday" = true))]
     pub encoding: Option<Template>,
+    #[serde(flatten)]
+    pub encoding_check: EncodingCheck,
     /// Whether each file starts with a line of column names.
     #[schemars(extend("x-everyday" = true))]
     pub header: bool,
@@ -52,6 +55,7 @@ impl Default for Reading {
             quote: "\"".into(),
             escape: None,
             encoding: None,
+            encoding_check: EncodingCheck::default(),
             header: true,
             matching: Matching::Name,
             skip_lines: SkippedLines::Blank,
@@ -70,6 +74,7 @@ impl Reading {
             separator: step.optional("separator").unwrap_or_default(),
             quote: step.optional("enclosure").unwrap_or_default(),
             encoding: step.optional("encoding"),
+            encoding_check: EncodingCheck::from_kettle(step),
             header: step.flag("header"),
             matching,
             skip_lines: if step.flag_or("noempty", true) { SkippedLines::Empty } else { SkippedLines::None },

@@ -79,6 +79,7 @@ impl Request {
     pub fn under_default_encoding(mut self, planner: &Planner) -> Self {
         let is_named = |name: &Template| planner.text(name).map_or(true, |name| !name.trim().is_empty());
         let default = || planner.host().variable(Encoding::VARIABLE).filter(|name| name != "UTF-8").map(Template);
+        self.reading.encoding_check = self.reading.encoding_check.or_of_run(planner, self.reading.encoding.as_ref());
         self.reading.encoding = self.reading.encoding.filter(is_named).or_else(default);
         self
     }
@@ -116,6 +117,7 @@ impl Request {
         Ok(Spec {
             dialect: Dialect { separator, quote, escape, least_cells: 0 },
             encoding,
+            encoding_check: reading.encoding_check,
             filters: Filters::new(&lines.filters),
             lines,
             unfolding,

@@ -12,7 +12,7 @@ use samovar_plugin_api::{
 use samovar_reading::inference::{config_with, from_format};
 use samovar_reading::{Files, Format, InputField, Listed, Pieces, ReadField, Taking};
 use samovar_toolkit::declared::DeclaredField;
-use samovar_toolkit::encoding::Encoding;
+use samovar_toolkit::encoding::{Encoding, EncodingCheck};
 use samovar_toolkit::values::{Parser, Rules};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -40,6 +40,8 @@ pub struct FixedInput {
     /// The encoding, such as `windows-1252`, if it is not the run's.
     #[schemars(extend("format" = "encoding"))]
     encoding: Option<Template>,
+    #[serde(flatten)]
+    encoding_check: EncodingCheck,
     /// Leave values as text until a step needs them. A bad one then fails that step, and is no error if none reads it.
     lazy: bool,
     /// Let each row come from one of the step's `copies`, not from each.
@@ -67,6 +69,7 @@ impl Default for FixedInput {
             header: true,
             line_ends: true,
             encoding: None,
+            encoding_check: EncodingCheck::default(),
             lazy: false,
             shared_by_copies: false,
             taking: Taking::default(),
@@ -107,6 +110,7 @@ impl Step for FixedInput {
             header: step.flag("header"),
             line_ends: step.flag("line_feed"),
             encoding: step.optional("encoding"),
+            encoding_check: EncodingCheck::from_kettle(step),
             lazy: step.flag("lazy_conversion"),
             shared_by_copies: step.flag("parallel"),
             taking: Taking::default(),
@@ -155,7 +159,8 @@ impl FixedInput {
             );
         }
         let encoding = Encoding::of_step(planner.host().as_ref(), self.encoding.as_ref())?;
-        Ok(Fixed { fields, places, len, encoding, header: self.header, line_ends: self.line_ends })
+        let encoding_check = self.encoding_check.or_of_run(planner, self.encoding.as_ref());
+        Ok(Fixed { fields, places, len, encoding, encoding_check, header: self.header, line_ends: self.line_ends })
     }
 }
 
@@ -164,6 +169,7 @@ struct Fixed {
     places: Vec<Range<usize>>,
     len: usize,
     encoding: Encoding,
+    encoding_check: EncodingCheck,
     header: bool,
     line_ends: bool,
 }
@@ -171,6 +177,7 @@ struct Fixed {
 impl Format for Fixed {
     fn pieces(self: Arc<Self>, file: &Listed, wanted: &Arc<[bool]>) -> Result<Pieces> {
         let mut opened = file.open()?;
+        self.encoding_check.judge(&opened.name, &opened.start, &self.encoding)?.inspect(|warning| file.warn(warning));
         let (encoding, mark) = Encoding::from_bom(&opened.start).unwrap_or((self.encoding.clone(), 0));
         opened.start.drain(..mark);
         let first_break = opened.start.iter().copied().position(is_break);

@@ -182,6 +182,7 @@ impl Whole {
         if read.field.kind == Type::Binary {
             return Ok(Arc::new(BinaryViewArray::from_iter_values([&bytes[trimmed(bytes, read.field.format.trim)]])));
         }
+        self.loader.check_encoding(file, bytes)?;
         Ok(read.parser.column([read.cleaned(&self.loader.text(file, bytes)?)], rejects))
     }
 }

@@ -10,7 +10,7 @@ use std::io::Read;
 use samovar_plugin_api::kettle::Element;
 use samovar_plugin_api::{Error, Planner, Result, Template};
 use samovar_reading::{Listed, Opened, count_lines};
-use samovar_toolkit::encoding::Encoding;
+use samovar_toolkit::encoding::{Encoding, EncodingCheck};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -27,25 +27,32 @@ struct Loading {
     /// The encoding, such as `windows-1252`, if it is not the run's. A byte order mark overrides it.
     #[schemars(extend("format" = "encoding"))]
     encoding: Option<Template>,
+    #[serde(flatten)]
+    encoding_check: EncodingCheck,
     /// The size of the largest file, in MiB, up to 640.
     max_file_mib: u32,
 }
 
 impl Default for Loading {
     fn default() -> Self {
-        Self { encoding: None, max_file_mib: 128 }
+        Self { encoding: None, encoding_check: EncodingCheck::default(), max_file_mib: 128 }
     }
 }
 
 /// [`Loading`] with its variables filled in.
 struct Loader {
     encoding: Encoding,
+    encoding_check: EncodingCheck,
     max_mib: u32,
 }
 
 impl Loading {
     fn from_kettle(step: &Element) -> Self {
-        Self { encoding: step.optional("encoding"), ..Self::default() }
+        Self {
+            encoding: step.optional("encoding"),
+            encoding_check: EncodingCheck::from_kettle(step),
+            ..Self::default()
+        }
     }
 
     fn plan(&self, planner: &Planner) -> Result<Loader> {
@@ -53,7 +60,8 @@ impl Loading {
             return Err(Error::new(format!("`max-file-mib` must be at most {MAX_FILE_MIB}")).with_key("max-file-mib"));
         }
         let encoding = Encoding::of_step(planner.host().as_ref(), self.encoding.as_ref())?;
-        Ok(Loader { encoding, max_mib: self.max_file_mib })
+        let encoding_check = self.encoding_check.or_of_run(planner, self.encoding.as_ref());
+        Ok(Loader { encoding, encoding_check, max_mib: self.max_file_mib })
     }
 }
 
@@ -70,6 +78,11 @@ impl Loader {
         }
         Err(Error::new(format!("{} is larger than {} MiB", file.name(), self.max_mib))
             .with_help("raise `max-file-mib`"))
+    }
+
+    fn check_encoding(&self, file: &Listed, bytes: &[u8]) -> Result<()> {
+        self.encoding_check.judge(&file.name(), bytes, &self.encoding)?.inspect(|warning| file.warn(warning));
+        Ok(())
     }
 
     fn text<'a>(&self, file: &Listed, bytes: &'a [u8]) -> Result<Cow<'a, str>> {

@@ -189,6 +189,7 @@ struct Properties {
 impl Format for Properties {
     fn pieces(self: Arc<Self>, file: &Listed, _wanted: &Arc<[bool]>) -> Result<Pieces> {
         let (bytes, name) = (self.loader.bytes(file, file.open()?)?, file.name());
+        self.loader.check_encoding(file, &bytes)?;
         let text = self.loader.text(file, &bytes);
         let mut sections = match Syntax::of(self.syntax, file) {
             Syntax::Ini => ini::parse(&text?, &name)?,

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use roxmltree::Document;
 use samovar_plugin_api::{Error, Planner, Result, Template};
 use samovar_reading::{Decoded, Gathered, Gathering, Listed, Opened, PIECE_BYTES, Records, count_lines, undecodable};
-use samovar_toolkit::encoding::Encoding;
+use samovar_toolkit::encoding::{Encoding, EncodingCheck};
 
 use super::scanner::{Outline, Scanner};
 use super::{Fault, Held, Limits};
@@ -21,21 +21,28 @@ pub struct Cutting {
     pub limits: Limits,
     /// That of a file that does not tell its own.
     pub encoding: Encoding,
+    pub encoding_check: EncodingCheck,
     pub part_bytes: usize,
 }
 
 impl Cutting {
-    pub fn plan(planner: &Planner, held: Held, limits: Limits, encoding: Option<&Template>) -> Result<Self> {
+    pub fn plan(
+        planner: &Planner,
+        held: Held,
+        limits: Limits,
+        encoding: Option<&Template>,
+        encoding_check: EncodingCheck,
+    ) -> Result<Self> {
         let name = encoding.map(|name| planner.text(name)).transpose()?;
         let encoding = Encoding::named_or_utf8(name.as_deref()).map_err(|error| error.with_key("encoding"))?;
-        Ok(Self { held, limits, encoding, part_bytes: PIECE_BYTES })
+        Ok(Self { held, limits, encoding, encoding_check, part_bytes: PIECE_BYTES })
     }
 
     /// The parts of each document in `file`.
     pub fn parts(&self, file: &Listed) -> impl Iterator<Item = Result<Part>> + Send + use<> {
-        let cutting = Arc::new(self.clone());
+        let (cutting, listed) = (Arc::new(self.clone()), file.clone());
         file.open_texts().flat_map(move |opened| {
-            let mut cutter = Some(opened.and_then(|opened| Cutter::new(opened, cutting.clone())));
+            let mut cutter = Some(opened.and_then(|opened| Cutter::new(&listed, opened, cutting.clone())));
             std::iter::from_fn(move || {
                 Some(cutter.take()?.map(|mut own| {
                     let part = own.next();
@@ -75,9 +82,15 @@ struct Cutter {
 }
 
 impl Cutter {
-    fn new(opened: Opened, cutting: Arc<Cutting>) -> Result<Self> {
+    fn new(listed: &Listed, opened: Opened, cutting: Arc<Cutting>) -> Result<Self> {
         let file: Arc<str> = opened.name.as_str().into();
         let encoding = own_encoding(&opened.start).map_err(|error| error.with_place(&file, 1))?;
+        if encoding.is_none() {
+            cutting
+                .encoding_check
+                .judge(&file, &opened.start, &cutting.encoding)?
+                .inspect(|warning| listed.warn(warning));
+        }
         let source = Decoded::new(opened, encoding.as_ref().unwrap_or(&cutting.encoding));
         let scanner = Scanner::new(cutting.held.clone(), cutting.limits);
         Ok(Self { cutting, file, source, ended: None, scanner, text: Vec::new(), start: 0, lines: 0 })

@@ -6,6 +6,7 @@ use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
 use samovar_plugin_api::{Category, Example, Format, MainInput, Plan, Planner, Result, Setting, Step, Template, Type};
 use samovar_reading::{Files, Gathering, InputField, ReadField, Taking};
 use samovar_toolkit::declared::DeclaredField;
+use samovar_toolkit::encoding::EncodingCheck;
 use samovar_toolkit::values::Rules;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -37,6 +38,8 @@ pub struct XmlEvents {
     /// The encoding of a file that declares none, if it is not UTF-8.
     #[schemars(extend("format" = "encoding"))]
     encoding: Option<Template>,
+    #[serde(flatten)]
+    encoding_check: EncodingCheck,
     #[serde(flatten)]
     limits: Limits,
 }
@@ -97,6 +100,7 @@ impl Default for XmlEvents {
             skip: Setting::Value(0),
             last: Setting::Value(0),
             encoding: None,
+            encoding_check: EncodingCheck::default(),
             limits: Limits::default(),
         }
     }
@@ -174,6 +178,7 @@ impl Step for XmlEvents {
             skip: step.setting("nrRowsToSkip").unwrap_or(Setting::Value(0)),
             last: step.setting("rowLimit").unwrap_or(Setting::Value(0)),
             encoding: step.optional("encoding"),
+            encoding_check: EncodingCheck::from_kettle(step),
             limits: Limits::default(),
         })
     }
@@ -199,7 +204,7 @@ impl Step for XmlEvents {
             has_namespaces: self.namespaces,
             skip: planner.value("skip", &self.skip)?,
             last: Some(planner.value("last", &self.last)?).filter(|last| *last > 0).unwrap_or(u64::MAX),
-            cutting: Cutting::plan(planner, Held::NOTHING, self.limits, self.encoding.as_ref())?,
+            cutting: Cutting::plan(planner, Held::NOTHING, self.limits, self.encoding.as_ref(), self.encoding_check)?,
             gathering: Gathering::new(fields, Rules::TextFile)?,
         };
         match &self.text_field {

@@ -24,7 +24,7 @@ const FIELDS: usize = 2000;
 pub fn infer(probe: &Probe, planner: &Planner) -> Result<Inference> {
     let (mut step, mut inference) = (probe.config::<XmlInput>()?, Inference::default());
     let files = step.files.to_sample(planner)?;
-    let cutting = Cutting::plan(planner, Held::NOTHING, step.limits, step.encoding.as_ref())?;
+    let cutting = Cutting::plan(planner, Held::NOTHING, step.limits, step.encoding.as_ref(), step.encoding_check)?;
     let mut outer_levels = 0;
     if step.rows.0.is_empty() {
         let start = Cutting { part_bytes: START_BYTES, ..cutting.clone() };

@@ -3,6 +3,7 @@
 use samovar_plugin_api::kettle::Element;
 use samovar_plugin_api::{Result, Template};
 use samovar_reading::{AddedField, Conversions, Files, InputField, Taking};
+use samovar_toolkit::encoding::EncodingCheck;
 
 use super::{PathField, XmlInput};
 
@@ -28,6 +29,7 @@ pub fn read(step: &Element) -> Result<XmlInput> {
         strict_namespaces: !step.flag("namespaceaware"),
         ignore_comments: step.flag("ignorecomments"),
         encoding: step.optional("encoding"),
+        encoding_check: EncodingCheck::from_kettle(step),
         conversions: Conversions::Kettle,
         taking: Taking::from_kettle(step)?,
         ..XmlInput::default()

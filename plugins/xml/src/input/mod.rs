@@ -12,6 +12,7 @@ use samovar_plugin_api::inference::{Inference, Probe};
 use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
 use samovar_plugin_api::{Category, Error, Example, MainInput, Plan, Planner, Result, Step, Template};
 use samovar_reading::{Conversions, Files, Gathering, InputField, ReadField, Taking};
+use samovar_toolkit::encoding::EncodingCheck;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -47,6 +48,8 @@ pub struct XmlInput {
     /// The encoding of a file that declares none, if it is not UTF-8.
     #[schemars(extend("format" = "encoding"))]
     encoding: Option<Template>,
+    #[serde(flatten)]
+    encoding_check: EncodingCheck,
     /// How texts become values.
     conversions: Conversions,
     #[serde(flatten)]
@@ -169,7 +172,7 @@ impl XmlInput {
         let paths: Result<Vec<_>> = self.fields.iter().enumerate().map(path).collect();
         let (rows, paths) = Error::both(self.rows(planner), paths)?;
         let held = xpath::held(&rows, paths.iter().map(|path| &path.expression));
-        let cutting = Cutting::plan(planner, held, self.limits, self.encoding.as_ref())?;
+        let cutting = Cutting::plan(planner, held, self.limits, self.encoding.as_ref(), self.encoding_check)?;
         let rules = self.conversions.rules();
         let gathering = Gathering::new(ReadField::plan_all(self.fields.iter().map(|it| &it.field), rules)?, rules)?;
         Ok(Reader::new(rows, paths, self.matching(), cutting, gathering, planner.host().clone()))

@@ -35,7 +35,13 @@ fn only_what_the_paths_look_into_is_held() {
 
 /// The texts that `field` finds from each row.
 fn read(file: PathBuf, (rows, field): (&Expr, &Expr), held: Held) -> Vec<Vec<String>> {
-    let cutting = Cutting { held, limits: Limits::default(), encoding: Encoding::UTF_8, part_bytes: 1 };
+    let cutting = Cutting {
+        held,
+        limits: Limits::default(),
+        encoding: Encoding::UTF_8,
+        encoding_check: <_>::default(),
+        part_bytes: 1,
+    };
     let (matching, mut found) = (Matching::default(), Vec::new());
     for mut part in cutting.parts(&Listed::from(file)).map(Result::unwrap) {
         part.read(|document, _| {

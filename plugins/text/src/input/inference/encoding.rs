@@ -98,6 +98,7 @@ fn ask_unless_utf8(proposal: &mut Proposal) -> Result<()> {
         let remark =
             "earlier lines hold letters in UTF-8, so the file may mix encodings, and none reads all of it right";
         proposal.inference.remarks.push(remark.into());
+        proposal.set("force-encoding", true);
     }
     Ok(())
 }

@@ -83,14 +83,14 @@ pub struct Loaded {
 pub fn of<'a>(spec: impl Deref<Target = Spec> + Send + 'a, listed: Listed) -> impl Iterator<Item = Block> + Send + 'a {
     let listed = Arc::new(listed);
     listed.open_texts().flat_map(move |opened| -> Box<dyn Iterator<Item = Block> + Send> {
-        match opened.and_then(|opened| Blocks::new(&spec, OpenFile::new(&listed, opened.name.clone()), opened)) {
+        match opened.and_then(|opened| Blocks::new(&spec, &listed, opened)) {
             Ok(blocks) => Box::new(blocks),
             Err(error) if spec.lines.skip_bad_files && listed.within.is_none() => {
                 listed.warn(&format!("{}; passing over it", error.message));
                 Box::new(std::iter::empty())
             }
             Err(error) => {
-                let (file, content) = (OpenFile::new(&listed, listed.name()), Content::Failed(error));
+                let (file, content) = (OpenFile::new(&listed, listed.name(), None), Content::Failed(error));
                 Box::new(std::iter::once(Block {
                     file,
                     first_after: Some(0),
@@ -105,7 +105,9 @@ pub fn of<'a>(spec: impl Deref<Target = Spec> + Send + 'a, listed: Listed) -> im
 }
 
 impl Blocks {
-    fn new(spec: &Spec, file: Arc<OpenFile>, opened: Opened) -> Result<Self> {
+    fn new(spec: &Spec, listed: &Arc<Listed>, opened: Opened) -> Result<Self> {
+        let warning = spec.encoding_check.judge(&opened.name, &opened.start, &spec.encoding)?;
+        let file = OpenFile::new(listed, opened.name.clone(), warning);
         let (mut encoding, mark) = Encoding::from_bom(&opened.start).unwrap_or((spec.encoding.clone(), 0));
         let row = opened.start.len() / (scan::count_lines(&opened.start) as usize).max(1);
         let size = spec.block_size.unwrap_or((row * Split::ROWS as usize).clamp(SMALLEST, LARGEST) * spec.block_scale);

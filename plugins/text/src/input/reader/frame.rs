@@ -104,6 +104,7 @@ pub fn frame(spec: &Spec, block: Block, baton: Baton<Handover>) -> Result<Option
     let (mut taken, mut is_satisfied) = (before.taken, false);
     if let Some((heading, table, _)) = &mut rows {
         if file.heading.set(Arc::clone(heading)).is_ok() {
+            file.warning.iter().for_each(|text| file.listed.warn(text));
             heading.warnings.iter().for_each(|text| file.listed.warn(&format!("{}: {text}", file.name)));
             taken += if spec.lines.limit_counts_header { spec.lines.header_lines as u64 } else { 0 };
         }

@@ -27,7 +27,7 @@ use parking_lot::Mutex;
 use samovar_plugin_api::{Error, Field, Output, Result, Source, Split};
 use samovar_reading::header::Matcher;
 use samovar_reading::{BadValues, Counts, Listed, NoteFiles, Records, Relay, Shape};
-use samovar_toolkit::encoding::Encoding;
+use samovar_toolkit::encoding::{Encoding, EncodingCheck};
 use samovar_toolkit::values::Parser;
 
 use super::filter::Filters;
@@ -44,6 +44,7 @@ pub use unfolding::Unfolding;
 pub struct Spec {
     pub dialect: Dialect,
     pub encoding: Encoding,
+    pub encoding_check: EncodingCheck,
     /// Its `header_lines` is 0 if there is no header.
     pub lines: Lines,
     pub filters: Filters,
@@ -77,13 +78,15 @@ struct OpenFile {
     listed: Arc<Listed>,
     /// For messages.
     name: String,
+    /// About its encoding. It is logged with those of the heading, so that a mere look at the file logs nothing.
+    warning: Option<String>,
     /// Set by the split in which the heading ends.
     heading: OnceLock<Arc<Heading>>,
 }
 
 impl OpenFile {
-    fn new(listed: &Arc<Listed>, name: String) -> Arc<Self> {
-        Arc::new(Self { listed: Arc::clone(listed), name, heading: OnceLock::new() })
+    fn new(listed: &Arc<Listed>, name: String, warning: Option<String>) -> Arc<Self> {
+        Arc::new(Self { listed: Arc::clone(listed), name, warning, heading: OnceLock::new() })
     }
 
     /// Names the file in an error, and in those found with it.

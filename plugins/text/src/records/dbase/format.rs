@@ -40,6 +40,7 @@ impl Format for Dbase {
             Error::all(error.clone().split().into_iter().map(|it| it.with_place(&form.file, 1))).unwrap_or(error)
         };
         let matched = Matcher::of(&self.fields, self.matching).columns(&names, names.len()).map_err(in_file)?;
+        matched.warning.iter().for_each(|warning| file.warn(&format!("{}: {warning}", form.file)));
         let (mut bound, mut memo_columns) = (Vec::new(), Vec::new());
         for ((read, column), wanted) in self.fields.iter().zip(matched.columns).zip(wanted.iter()) {
             let is_needed = *wanted || ![Type::String, Type::Binary].contains(&read.field.kind);
