@@ -158,6 +158,39 @@ fn a_boolean_in_a_file_must_mean_true_or_false() {
 }
 
 #[test]
+fn a_date_in_a_file_must_end_where_its_mask_does() {
+    let reading = |text: &str, options: &str| {
+        let field = format!("{{ name = 'at', type = 'date', mask = 'yyyy-MM-dd HH:mm'{options} }}");
+        csv(format!("at\n{text}\n"), &format!("fields = [{field}]"))
+    };
+    reading("2024-03-01 02:00 PM", "").run().failed_with(&["line 2", "`PM` is left over", "`ignore-after-date`"]);
+    reading("2024-3-1 2:00+05:00 ", ", trim = 'both'").run().failed_with(&["`+05:00` is left over"]);
+    assert_eq!(reading("2024-03-01 02:00  ", "").rows("read"), ["at", "2024-03-01 02:00"]);
+    assert_eq!(reading("2024-03-01 02:00:59", ", ignore-after-date = true").rows("read"), ["at", "2024-03-01 02:00"]);
+}
+
+#[test]
+fn a_kettle_file_cuts_a_time_off_with_a_short_mask() {
+    let file = "<transformation><step>
+          <name>read</name><type>TextFileInput</type><GUI><draw>Y</draw></GUI><file><name>in.txt</name></file>
+          <fields><field><name>day</name><type>Date</type><format>yyyy-MM-dd</format></field></fields>
+        </step></transformation>";
+    let project = Project::new().file("x.ktr", file).file("in.txt", "2024-03-01 14:00\n");
+    assert_eq!(project.samovar(&["preview", "x.ktr", "read", "--plain"]).succeeded().stdout, "day\n2024-03-01\n");
+}
+
+#[test]
+fn a_number_with_an_unknown_symbol_between_its_digits_points_to_grouping() {
+    let reading = |options: &str| {
+        csv("price\n\"1.234,50\"\n", &format!("fields = [{{ name = 'price', type = 'number'{options} }}]"))
+    };
+    reading("").run().failed_with(&["`decimal` and `grouping`"]);
+    reading(", decimal = ','").run().failed_with(&[r#"`grouping = "."`"#]);
+    reading(", decimal = ',', grouping = '.', mask = '0.00'").run().failed_with(&["a `mask` with groups"]);
+    assert_eq!(reading(", decimal = ',', grouping = '.'").rows("read"), ["price", "1234,5"]);
+}
+
+#[test]
 fn each_page_of_a_report_has_its_header_and_footer() {
     let report = "STOCK\ntown,rain\nOslo,1\n# checked\nRome,2\npage 1\n\x0ctown,rain\nBern,x\n";
     let options = format!(

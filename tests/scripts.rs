@@ -33,6 +33,13 @@ fn a_failed_row_shows_its_place_its_value_and_the_line_of_the_script() {
 }
 
 #[test]
+fn parsing_a_date_says_what_its_masks_leave_over() {
+    let parsing = |call: &str| script(&format!(r#"let at = "2024-03-01 02:00 PM".{call};"#), [1]).run();
+    parsing(r#"parse_date("yyyy-MM-dd")"#).failed_with(&["`02:00 PM` is left over", "`parse_leading_date`"]);
+    parsing(r#"parse_date_any("yyyy-MM-dd", "yyyy-MM-dd HH:mm")"#).failed_with(&["HH:mm`, `PM` is left over"]);
+}
+
+#[test]
 fn check_finds_a_misspelt_name() {
     script("let a = n.to_strng();", [1]).samovar(&["check", "p.toml"]).failed_with(&["did you mean `to_string`?"]);
 }

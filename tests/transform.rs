@@ -33,6 +33,26 @@ fn a_row_that_fails_to_convert_is_rejected_for_its_first_bad_field() {
 }
 
 #[test]
+fn text_is_converted_as_strictly_as_a_file_is_read_unless_kettles_way_is_asked_for() {
+    let cases = [
+        ("12,34", "type = 'number'", "1234.0"),
+        ("04.02.24", "type = 'date', mask = 'dd.MM.yyyy'", "04.02.0024"),
+        ("04.02.2024 10:30", "type = 'date', mask = 'dd.MM.yyyy'", "04.02.2024"),
+        ("1.9", "type = 'integer'", "1"),
+        ("maybe", "type = 'boolean'", "N"),
+    ];
+    for (text, target, in_kettle) in cases {
+        let grid = format!("fields = [{{ name = 'a' }}]\nrows = [['{text}']]");
+        for (step, list) in [("select-values", "change"), ("script", "script = 'let a = a;'\noutputs")] {
+            let options = format!("{list} = [{{ name = 'a', {target} }}]");
+            after_grid(&grid, step, &options).run().failed_with(&["`a`", text]);
+            let as_kettle = after_grid(&grid, step, &format!("{options}\nconversions = 'kettle'"));
+            assert_eq!(as_kettle.rows("step"), ["a", in_kettle]);
+        }
+    }
+}
+
+#[test]
 fn a_date_that_becomes_a_number_leaves_its_mask_behind() {
     let grid = "fields = [{ name = 'day', type = 'date', mask = 'yyyy-MM-dd' }]\nrows = [['1970-01-02']]";
     let project = after_grid(grid, "select-values", "change = [{ name = 'day', type = 'integer', length = 12 }]");

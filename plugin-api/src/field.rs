@@ -130,6 +130,8 @@ pub struct Format {
     pub time_zone: Option<String>,
     /// Carry over parts of a date that are out of range, in place of refusing them.
     pub lenient_dates: bool,
+    /// Ignore text that follows the end of a date mask, such as a time, in place of refusing it.
+    pub ignore_after_date: bool,
     /// Ignore text that follows a number, in place of refusing it.
     pub lenient_numbers: bool,
     /// Read any text in a file that does not mean true as false, in place of refusing what means neither.

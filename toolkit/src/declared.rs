@@ -29,6 +29,7 @@ impl DeclaredField {
         let kind = field.field_type("type")?.unwrap_or_default();
         let mut format = field.format();
         format.lenient_booleans = kind == Type::Boolean;
+        format.ignore_after_date = kind.is_instant();
         format.zero_pad &= kind.is_numeric();
         Ok(Self { name: field.required("name")?, kind, format })
     }

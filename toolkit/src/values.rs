@@ -26,7 +26,7 @@ pub use date::{DateMask, Leniency};
 pub use fault::Fault;
 pub use formatter::{Formatter, default_mask, java_double};
 pub use number::{NumberMask, parse_big_number, short_integer, spell_integers};
-pub use parser::{Parser, Rules, trim, trimmed};
+pub use parser::{Conversions, Parser, Rules, trim, trimmed};
 pub use plain::plain_as;
 pub use value::{Value, stored_text};
 

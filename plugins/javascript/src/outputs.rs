@@ -2,6 +2,7 @@
 
 use samovar_expr::{Script, ScriptOutput, is_identifier};
 use samovar_plugin_api::{Error, Field, Format, Layout, Origin, Plan, Planner, Result};
+use samovar_toolkit::values::Conversions;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -39,8 +40,17 @@ impl Outputs {
     pub fn plan(self, lines: &[String], planner: &mut Planner) -> Result<Plan> {
         let made = self.0.iter().filter(|output| output.origin == Origin::Made).map(|output| output.field.clone());
         let outputs = made.map(|field| ScriptOutput { name: field.name, kind: Some(field.kind), format: field.format });
-        let script = Script { outputs: Some(outputs.collect()), ..Script::new(lines.join("\n")) };
-        let mut plan = script.compile(planner).map_err(without_keys)?.into_plan();
+        let mut script = Script {
+            outputs: Some(outputs.collect()),
+            conversions: Conversions::Kettle,
+            ..Script::new(lines.join("\n"))
+        };
+        let program = script.compile(planner).map_err(without_keys)?;
+        // `convert` writes the option only where it matters.
+        if !program.converts_text() {
+            script.conversions = Conversions::default();
+        }
+        let mut plan = program.into_plan();
 
         // A script cannot clear the whole format of a field that it replaces, so then no script is quite the same.
         if std::mem::replace(&mut plan.outline.outputs[0].layout, self.0.clone()) != self.0 {

@@ -9,7 +9,7 @@ use samovar_plugin_api::{
     Batch, Category, Error, Example, Layout, MAIN, Origin, Output, OutputField, Plan, Planner, Result, RowWise, Rows,
     Step,
 };
-use samovar_toolkit::values::{Conversion, compare_text};
+use samovar_toolkit::values::{Conversion, Conversions, compare_text};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -33,6 +33,10 @@ pub struct SelectValues {
     /// The fields to rename, convert or give another format, each in its place.
     #[serde(default)]
     change: Vec<Change>,
+    /// How strictly text is converted to another type. It does not bear on the conversions of other types.
+    #[serde(default)]
+    #[schemars(extend("x-everyday" = false))]
+    conversions: Conversions,
     /// Carry formats through a change as Kettle does. The locale, the time zone and the lenient flags are reset unless
     /// given, a number keeps the default mask of its old type, and a number made from another type gets `zero-pad`.
     #[serde(default)]
@@ -63,6 +67,7 @@ impl Step for SelectValues {
             select: step.each("fields/field", Relabel::from_kettle)?,
             keep_others: step.flag("fields/select_unspecified"),
             remove: step.each("fields/remove", |field| field.required("name"))?,
+            conversions: if change.is_empty() { Conversions::default() } else { Conversions::Kettle },
             kettle_formats: !change.is_empty(),
             change,
         })
@@ -119,7 +124,10 @@ impl SelectValues {
             };
             let (source, target) = change.fields(&fields[output], self.kettle_formats);
             let read = source.kind != target.kind || (change.parse_now && planner.inputs()[MAIN].lazy.contains(&input));
-            let conversion = read.then(|| Conversion::new(&source, target.kind)).transpose().map_err(keyed)?;
+            let conversion = read
+                .then(|| Conversion::under(self.conversions.rules(), &source, target.kind))
+                .transpose()
+                .map_err(keyed)?;
             layout.0[output] =
                 OutputField { field: target, origin: if read { Origin::Made } else { Origin::Carried(input) } };
             Ok(conversion.map(|conversion| Converted { input: planner.read_at(MAIN, input).index, output, conversion }))

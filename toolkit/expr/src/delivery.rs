@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use samovar_plugin_api::{Field, Result, Type};
-use samovar_toolkit::values::{Conversion, Value};
+use samovar_toolkit::values::{Conversion, Rules, Value};
 
 use crate::compile::{Compiler, Ty, VariableId};
 use crate::library::Overload;
@@ -17,15 +17,22 @@ pub(crate) struct Delivery {
     pub field: Field,
     /// The variable's type.
     from: Ty,
+    /// How text is read.
+    rules: Rules,
     /// From each type, under the field's format.
     conversions: [OnceLock<Result<Conversion>>; Type::ALL.len()],
 }
 
 impl Delivery {
     /// Compiles the conversion of `variable`, and gives the variable that then holds the field's values.
-    pub fn compile(compiler: &mut Compiler, variable: VariableId, field: Field) -> Result<(Arc<Self>, VariableId)> {
+    pub fn compile(
+        compiler: &mut Compiler,
+        variable: VariableId,
+        field: Field,
+        rules: Rules,
+    ) -> Result<(Arc<Self>, VariableId)> {
         let (from, to) = (compiler.type_of(variable), field.kind);
-        let delivery = Self::new(from, field);
+        let delivery = Self::new(from, field, rules);
         let overload = match from {
             Ty::Of(from) if from == to => return Ok((delivery, variable)),
             Ty::Of(Type::Integer) if to == Type::Number => widening_overload(Type::Integer, to),
@@ -37,15 +44,20 @@ impl Delivery {
 
     /// The way to the same field from a variable that has come this way.
     pub fn settled(&self) -> Arc<Self> {
-        Self::new(Ty::Of(self.field.kind), self.field.clone())
+        Self::new(Ty::Of(self.field.kind), self.field.clone(), self.rules)
     }
 
-    fn new(from: Ty, field: Field) -> Arc<Self> {
-        Arc::new(Self { field, from, conversions: Default::default() })
+    /// Whether text may have to be read as another type.
+    pub fn reads_text(&self) -> bool {
+        matches!(self.from, Ty::Of(Type::String) | Ty::Any) && self.field.kind != Type::String
+    }
+
+    fn new(from: Ty, field: Field, rules: Rules) -> Arc<Self> {
+        Arc::new(Self { field, from, rules, conversions: Default::default() })
     }
 
     fn conversion(&self, from: Type) -> Result<&Conversion> {
-        let make = || Conversion::new(&Field { kind: from, ..self.field.clone() }, self.field.kind);
+        let make = || Conversion::under(self.rules, &Field { kind: from, ..self.field.clone() }, self.field.kind);
         let conversion = self.conversions[from as usize].get_or_init(make);
         conversion.as_ref().map_err(|error| error.clone().with_field(&self.field.name))
     }

@@ -1,6 +1,7 @@
 //! Fields that are each computed by one expression: what steps such as the calculator are lowered to.
 
 use samovar_plugin_api::{Error, Field, Format, Layout, Planner, Result, Type};
+use samovar_toolkit::values::Rules;
 
 use crate::compile::{Compiler, Ty};
 use crate::delivery::Delivery;
@@ -93,7 +94,7 @@ impl<'a> Formulas<'a> {
             None => self.layout.make(field),
         };
         let field = self.layout[index].field.clone();
-        let (delivery, variable) = Delivery::compile(&mut self.compiler, value, field.clone())?;
+        let (delivery, variable) = Delivery::compile(&mut self.compiler, value, field.clone(), Rules::Kettle)?;
         self.compiler.deliver(variable, &delivery);
         self.made.retain(|made| made.index != index);
         self.temporaries.retain(|known| *known != index);

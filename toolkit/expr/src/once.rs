@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use samovar_plugin_api::{Batch, Error, Field, Host, Input, Layout, Output, Planner, Result, Type};
-use samovar_toolkit::values::Value;
+use samovar_toolkit::values::{Rules, Value};
 
 use crate::compile::Compiler;
 use crate::delivery::Delivery;
@@ -42,7 +42,7 @@ pub(crate) fn compile(planner: &mut Planner, source: &str, field: Field) -> Resu
         let error = Error::new(format!("a condition must be true or false, and this is of type {kind}"));
         return Err(error.with_excerpt(source, 0..source.len()));
     }
-    let (delivery, variable) = Delivery::compile(&mut compiler, value, field)?;
+    let (delivery, variable) = Delivery::compile(&mut compiler, value, field, Rules::Kettle)?;
     compiler.deliver(variable, &delivery);
     let made = Made { index: 0, slot: compiler.slot_to_read(variable), delivery: delivery.settled() };
     Program::new(compiler, planner, Layout::default(), vec![made], Vec::new())

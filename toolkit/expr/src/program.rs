@@ -74,6 +74,12 @@ pub struct Program {
 }
 
 impl Program {
+    /// Whether it may read text as a field of another type, which is all that a script's `conversions` bear on.
+    pub fn converts_text(&self) -> bool {
+        let emitted = self.script.emits.iter().flat_map(|emit| &emit.made);
+        self.script.made.iter().chain(emitted).any(|made| made.delivery.reads_text())
+    }
+
     /// Notes the fields that it reads.
     pub(crate) fn new(
         mut compiler: Compiler,

@@ -4,6 +4,7 @@ mod outputs;
 
 use rhai::{ASTFlags, Position, Stmt};
 use samovar_plugin_api::{Error, Format, Planner, Result, Template, Type};
+use samovar_toolkit::values::Conversions;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -39,6 +40,10 @@ pub struct Script {
     /// of an `emit()`.
     #[serde(default)]
     pub outputs: Option<Vec<ScriptOutput>>,
+    /// How strictly text is converted to another type in `outputs`. It does not bear on the conversions of other types.
+    #[serde(default)]
+    #[schemars(extend("x-everyday" = false))]
+    pub conversions: Conversions,
 }
 
 /// A variable that becomes a field.
@@ -75,7 +80,7 @@ impl Script {
             end.map_or(Ok(()), |end| compiler.add_end(end))?;
             Ok(end_of_script)
         })?;
-        let mut program = outputs::program(self.outputs.as_deref(), compiler, end_of_script, planner)?;
+        let mut program = outputs::program(self, compiler, end_of_script, planner)?;
         program.shows_rows = true;
         Ok(program)
     }

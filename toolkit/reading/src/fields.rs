@@ -51,22 +51,6 @@ impl InputField {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum Conversions {
-    /// A value that its field's type would change is a bad one, such as 2.5 in an Integer.
-    #[default]
-    Exact,
-    /// As Kettle converts: an Integer loses its fraction, and a Boolean is false unless it says true.
-    Kettle,
-}
-
-impl Conversions {
-    pub fn rules(self) -> Rules {
-        if self == Self::Exact { Rules::TextFile } else { Rules::Kettle }
-    }
-}
-
 /// An [`InputField`] that has been planned.
 #[derive(Clone)]
 pub struct ReadField {

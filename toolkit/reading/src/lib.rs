@@ -26,7 +26,7 @@ mod source;
 pub use added::{AddedField, Fact};
 pub use decoded::{Decoded, undecodable};
 pub use documents::Documents;
-pub use fields::{Conversions, InputField, ReadField, UniqueNames};
+pub use fields::{InputField, ReadField, UniqueNames};
 pub use files::{Files, Inputs};
 pub use gathered::{Gathered, Gathering, Lines, Spans, count_lines};
 pub use notes::{NoteFiles, Notes};
@@ -34,6 +34,7 @@ pub use opened::{Opened, cut_short, workbook};
 pub use pieces::{Cut, Within};
 pub use records::{BadValues, Counts, Numbered, Records, Shape, Taking};
 pub use relay::{Baton, Relay};
+pub use samovar_toolkit::values::Conversions;
 pub use search::{FileChoice, Listed, Search, Sought};
 pub use source::{Format, Piece, Pieces, piece};
 

@@ -1,6 +1,6 @@
 //! How dates and times are spelt, and which masks might read them.
 //!
-//! A mask ignores the text that follows it, so a value counts only if all of it has the column's [`Shape`].
+//! A mask takes any count of digits and spaces, so a value counts only if all of it has the column's [`Shape`].
 
 use samovar_plugin_api::{Format, Type};
 

@@ -38,12 +38,18 @@ enum Way {
 }
 
 impl Conversion {
-    /// Fails for a mask that is not valid, and for types between which there is no conversion.
+    /// As [`under`](Self::under) Kettle's rules.
     pub fn new(from: &Field, to: Type) -> Result<Self> {
+        Self::under(Rules::Kettle, from, to)
+    }
+
+    /// `rules` say how text is read. Fails for a mask that is not valid, and for types between which there is no
+    /// conversion.
+    pub fn under(rules: Rules, from: &Field, to: Type) -> Result<Self> {
         let either = |kind| from.kind == kind || to == kind;
         let way = match (from.kind, to) {
             _ if from.kind == to => Way::Same,
-            (Type::String, _) => Way::Parse(Parser::new(&Field { kind: to, ..from.clone() }, Rules::Kettle)?.into()),
+            (Type::String, _) => Way::Parse(Parser::new(&Field { kind: to, ..from.clone() }, rules)?.into()),
             (Type::Binary, Type::String) => {
                 let encoding = Encoding::named_or_utf8(from.format.encoding.as_deref());
                 Way::Decode(encoding.map_err(|error| error.with_field(&from.name))?)
@@ -65,9 +71,10 @@ impl Conversion {
 
     /// Whether no value can fail.
     pub fn is_total(&self) -> bool {
-        match self.way {
+        match &self.way {
             Way::Same | Way::Format(_) => true,
-            Way::Parse(_) | Way::Decode(_) => self.to == Type::Boolean,
+            Way::Parse(parser) => parser.is_total(),
+            Way::Decode(_) => false,
             Way::Direct => !matches!(self.from, Type::Number | Type::BigNumber),
         }
     }

@@ -30,6 +30,20 @@ pub enum Leniency {
     All,
 }
 
+/// What may follow the end of the mask.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Tail {
+    Anything,
+    Spaces,
+}
+
+impl Tail {
+    #[inline(always)]
+    fn allows(self, rest: &[u8]) -> bool {
+        self == Self::Anything || rest.iter().all(u8::is_ascii_whitespace)
+    }
+}
+
 /// A compiled mask such as `yyyy-MM-dd`, with its language and time zone.
 #[derive(Clone, Debug)]
 pub struct DateMask {
@@ -41,6 +55,7 @@ pub struct DateMask {
     leniency: Leniency,
     /// `yyyy` takes no fewer than four digits.
     full_years: bool,
+    tail: Tail,
     /// Where each part stands, if that is the same in every value.
     template: Option<kernel::Template>,
     /// The order of the parts, if they are numbers with one byte between them.
@@ -68,18 +83,21 @@ impl DateMask {
             zone: Zone::named_or_process(format.time_zone.as_deref())?,
             leniency: if format.lenient_dates { Leniency::All } else { Leniency::None },
             full_years: false,
+            tail: Tail::Anything,
             template: kernel::Template::of(&tokens),
             separated: separated::Separated::of(&tokens),
             tokens,
         })
     }
 
-    pub fn with_rules(self, rules: Rules) -> Self {
-        match (rules, self.leniency) {
-            (Rules::Kettle, _) => self,
-            (Rules::TextFile, Leniency::None) => Self { full_years: true, ..self },
-            (Rules::TextFile, _) => Self { full_years: true, leniency: Leniency::Times, ..self },
+    /// It takes `ignore_after_date` from `format`.
+    pub fn with_rules(self, rules: Rules, format: &Format) -> Self {
+        if rules == Rules::Kettle {
+            return self;
         }
+        let leniency = if self.leniency == Leniency::None { Leniency::None } else { Leniency::Times };
+        let tail = if format.ignore_after_date { Tail::Anything } else { Tail::Spaces };
+        Self { full_years: true, leniency, tail, ..self }
     }
 
     pub fn with_leniency(self, leniency: Leniency) -> Self {
@@ -90,7 +108,7 @@ impl DateMask {
         &self.text
     }
 
-    /// Milliseconds since 1970 UTC. Text after the end of the mask is ignored.
+    /// Milliseconds since 1970 UTC. Text after the end of the mask is ignored, or refused by [`Rules::TextFile`].
     #[inline]
     pub fn parse_date<'a>(&self, text: impl Into<Cell<'a>>) -> Result<i64, Fault> {
         let cell = text.into();
@@ -107,8 +125,9 @@ impl DateMask {
     /// The milliseconds, and the nanoseconds past them.
     #[inline(always)]
     fn quick(&self, cell: Cell) -> Option<(i64, u32)> {
-        let fixed = if let Some(template) = &self.template { template.read(cell) } else { None };
-        let (local, nanos) = if let Some(read) = fixed { read } else { (self.separated.as_ref()?.read(cell)?, 0) };
+        let fixed = if let Some(template) = &self.template { template.read(cell, self.tail) } else { None };
+        let (local, nanos) =
+            if let Some(read) = fixed { read } else { (self.separated.as_ref()?.read(cell, self.tail)?, 0) };
         let resolved = self.zone.resolve(local);
         if resolved.skipped { None } else { Some((resolved.instant, nanos)) }
     }

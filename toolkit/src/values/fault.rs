@@ -9,6 +9,8 @@ pub enum Fault {
     Mismatch,
     /// Text follows the number.
     LeftOver,
+    /// This many bytes follow the end of a date mask.
+    AfterDate(usize),
     /// The number is too large for its type.
     OutOfRange,
     /// The digits after the last grouping symbol are no group, as in `12,34`.
@@ -28,6 +30,7 @@ impl fmt::Display for Fault {
         f.write_str(match self {
             Self::Mismatch => "it does not fit the mask",
             Self::LeftOver => "other text follows the number",
+            Self::AfterDate(_) => "other text follows the date",
             Self::OutOfRange => "it is out of range",
             Self::Grouping => "the digits after the last grouping symbol are not a whole group",
             Self::Fraction => "it has a fraction",

@@ -75,6 +75,26 @@ impl NumberMask {
         &self.text
     }
 
+    /// What to set for a text that does not fit, if the symbols between its digits are the cause.
+    pub(super) fn help_with_symbols(&self, text: &str) -> Option<String> {
+        let characters: Vec<char> = text.chars().collect();
+        let between_digits = characters.windows(3).filter(|it| it[0].is_ascii_digit() && it[2].is_ascii_digit());
+        let symbols: Vec<char> =
+            between_digits.map(|it| it[1]).filter(|it| ".,'’ \u{A0}\u{202F}".contains(*it)).collect();
+        let (&first, has_groups) = (symbols.first()?, self.pattern.group > 0);
+        if self.decimal.contains(first) {
+            return (symbols.len() > 1)
+                .then(|| "set the field's `decimal` and `grouping` to the text's symbols".into());
+        }
+        if has_groups && self.grouping.contains(first) {
+            return None;
+        }
+        let mask = if has_groups { "" } else { " and a `mask` with groups, such as `#,##0.###`" };
+        Some(format!(
+            "if `{first}` groups digits, give the field `grouping = \"{first}\"`{mask}; if it starts the fraction, set `decimal`"
+        ))
+    }
+
     /// A fraction is dropped, or refused by [`Rules::TextFile`].
     #[inline]
     pub fn parse_integer<'a>(&self, text: impl Into<Cell<'a>>) -> Result<i64, Fault> {

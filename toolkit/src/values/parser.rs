@@ -9,6 +9,8 @@ use samovar_plugin_api::arrow::array::ArrayRef;
 use samovar_plugin_api::arrow::array::cast::AsArray;
 use samovar_plugin_api::arrow::array::types::{Decimal128Type, Float64Type, Int64Type, TimestampMillisecondType};
 use samovar_plugin_api::{Error, Field, Reject, Result, Trim, Type};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 use self::declined::Declined;
 use super::date::DayTemplate;
@@ -25,8 +27,25 @@ pub enum Rules {
     /// As Kettle converts a String, but that a number too large for an Integer is an error.
     Kettle,
     /// Also refuses a fraction in an Integer, `12,34` where `,` groups digits, a day or month out of range even if
-    /// dates are lenient, and a short year under `yyyy`. In a number, a no-break space counts as a space.
+    /// dates are lenient, a short year under `yyyy`, text after a date, and a Boolean that means neither true nor false.
+    /// In a number, a no-break space counts as a space.
     TextFile,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Conversions {
+    /// A value that its field's type would change is a bad one, such as 2.5 in an Integer.
+    #[default]
+    Exact,
+    /// As Kettle converts: an Integer loses its fraction, and a Boolean is false unless it says true.
+    Kettle,
+}
+
+impl Conversions {
+    pub fn rules(self) -> Rules {
+        if self == Self::Exact { Rules::TextFile } else { Rules::Kettle }
+    }
 }
 
 /// Reads text as values of a field's type. Empty text is null, also after trimming.
@@ -56,7 +75,9 @@ impl Parser {
         let (kind, format) = (field.kind, &field.format);
         let mask = format.mask.as_deref().filter(|mask| !mask.is_empty());
         let number = || NumberMask::new(mask.unwrap_or(ANY_NUMBER), format).map(|mask| mask.with_rules(rules));
-        let date = || DateMask::for_type(kind, mask.unwrap_or(default_mask(kind)), format).map(|m| m.with_rules(rules));
+        let date = || {
+            DateMask::for_type(kind, mask.unwrap_or(default_mask(kind)), format).map(|m| m.with_rules(rules, format))
+        };
         let reading = match kind {
             Type::String => Ok(Reading::String),
             Type::Integer => number().map(Reading::Integer),
@@ -73,6 +94,11 @@ impl Parser {
 
     pub fn kind(&self) -> Type {
         self.kind
+    }
+
+    /// Whether no text can fail.
+    pub(super) fn is_total(&self) -> bool {
+        matches!(self.reading, Reading::String | Reading::Boolean { strict: false })
     }
 
     /// One value. An error names the field and the text.
@@ -215,12 +241,22 @@ impl Parser {
             Reading::Date(mask) | Reading::Timestamp(mask) => mask.as_str(),
             _ => "true/false, t/f, yes/no, y/n, 1/0",
         };
+        let whole = String::from_utf8_lossy(text);
+        let symbols = match &self.reading {
+            Reading::Integer(mask) | Reading::Number(mask) | Reading::BigNumber(mask) => mask.help_with_symbols(&whole),
+            _ => None,
+        };
         let help = match fault {
             _ if self.kind == Type::Boolean => "correct the value, or read the field as text and decide in a script",
+            Fault::Mismatch | Fault::LeftOver if let Some(help) = &symbols => help,
             Fault::Mismatch | Fault::LeftOver if text.trim_ascii().len() < text.len() => {
                 "set the field's `trim` to take off the spaces around the value"
             }
             Fault::Mismatch | Fault::LeftOver => "correct the value, or give the field a `mask` that fits it",
+            Fault::AfterDate(_) => {
+                "extend the mask, as with `HH:mm` for a time, `a` for PM or `XXX` for an offset; to drop the rest, set \
+                 the field's `ignore-after-date`, or call `parse_leading_date` in a script"
+            }
             Fault::OutOfRange if self.kind == Type::Integer => "make the field a BigNumber or a String",
             Fault::Grouping => "if that symbol starts the fraction, set the field's `decimal` and `grouping`",
             Fault::Fraction => "make the field a Number or a BigNumber",
@@ -232,9 +268,14 @@ impl Parser {
         let (article, kind) = (if self.kind == Type::Integer { "an" } else { "a" }, self.kind);
         let message = match fault {
             Fault::Mismatch => format!("the text is not {article} {kind} of the form `{mask}`"),
+            Fault::AfterDate(count) => {
+                let kept = &text[self.kept(text)];
+                let rest = String::from_utf8_lossy(kept[kept.len().saturating_sub(count)..].trim_ascii());
+                format!("the text is not {article} {kind} of the form `{mask}`: `{rest}` is left over")
+            }
             _ => format!("the text is not {article} {kind} of the form `{mask}`: {fault}"),
         };
-        Error::new(message).with_field(&self.name).with_value(String::from_utf8_lossy(text)).with_help(help)
+        Error::new(message).with_field(&self.name).with_value(whole).with_help(help)
     }
 }
 

@@ -38,11 +38,12 @@ proptest! {
     #![proptest_config(seeded(300))]
 
     #[test]
-    fn a_column_converts_as_its_values_do((from, values) in column_of_any_type(), trim: bool) {
+    fn a_column_converts_as_its_values_do((from, values) in column_of_any_type(), trim: bool, exact: bool) {
+        let rules = if exact { Rules::TextFile } else { Rules::Kettle };
         let mut source = field(from, "");
         source.format.trim = if trim { Trim::Both } else { Trim::None };
         let column = Value::column(from, values.clone()).slice(1, values.len() - 1);
-        for conversion in Type::ALL.into_iter().filter_map(|to| Conversion::new(&source, to).ok()) {
+        for conversion in Type::ALL.into_iter().filter_map(|to| Conversion::under(rules, &source, to).ok()) {
             let mut rejects = Vec::new();
             let converted = conversion.column(&column, &mut rejects);
             converted.to_data().validate_full().unwrap();

@@ -33,9 +33,9 @@ pub const FUNCTIONS: &[Function] = &[
 fn parse_date(it: &mut Arguments) -> Result<Value> {
     let (text, mask) = (it.text()?, it.text()?);
     let mut date = match (it.optional(), it.optional()) {
-        (Some(locale), Some(zone)) => call("parse_date", [text, mask, locale.text()?, zone.text()?], Date)?,
-        (Some(locale), None) => call("parse_date", [text, mask, locale.text()?], Date)?,
-        _ => call("parse_date", [text, mask], Date)?,
+        (Some(locale), Some(zone)) => call("parse_leading_date", [text, mask, locale.text()?, zone.text()?], Date)?,
+        (Some(locale), None) => call("parse_leading_date", [text, mask, locale.text()?], Date)?,
+        _ => call("parse_leading_date", [text, mask], Date)?,
     };
     // A blank text gives null.
     date.blanks.is_open = true;

@@ -75,9 +75,12 @@ pub struct Change {
     #[serde(default)]
     #[schemars(extend("format" = "time-zone"))]
     time_zone: Option<String>,
-    /// Carry over parts of a date that are out of range, in place of refusing them.
+    /// Carry over a time that is out of range, in place of refusing it. Under Kettle's `conversions`, also a day or month.
     #[serde(default)]
     lenient_dates: Option<bool>,
+    /// Ignore text that follows the end of a date mask, such as a time, in place of refusing it.
+    #[serde(default)]
+    ignore_after_date: Option<bool>,
     /// Ignore text that follows a number, in place of refusing it.
     #[serde(default)]
     lenient_numbers: Option<bool>,
@@ -103,6 +106,7 @@ impl Change {
             locale: meta.optional("date_format_locale"),
             time_zone: meta.optional("date_format_timezone"),
             lenient_dates: meta.flag("date_format_lenient").then_some(true),
+            ignore_after_date: None,
             lenient_numbers: meta.flag("lenient_string_to_number").then_some(true),
             encoding: meta.optional("encoding"),
             parse_now: meta.text("storage_type") == Some("normal"),
@@ -152,6 +156,7 @@ impl Change {
         }
         format.trim = self.trim.unwrap_or(format.trim);
         format.lenient_dates = self.lenient_dates.unwrap_or(format.lenient_dates);
+        format.ignore_after_date = self.ignore_after_date.unwrap_or(format.ignore_after_date);
         format.lenient_numbers = self.lenient_numbers.unwrap_or(format.lenient_numbers);
     }
 }

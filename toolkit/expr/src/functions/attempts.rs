@@ -1,7 +1,8 @@
 //! Reading text that may not be what it should be, without failing the row.
 
 use bigdecimal::BigDecimal;
-use samovar_plugin_api::{Error, Field, Format, Result, Type};
+use samovar_plugin_api::{Error, Format, Result, Trim, Type};
+use samovar_toolkit::values::{DateMask, Fault, Rules, trim};
 
 use super::conversions::Typed;
 use super::masks::{field_with, iso_date, strict};
@@ -37,17 +38,19 @@ pub(super) fn declare(library: &mut Library) {
         .known_as("is_date")
         .with(|text: &str| iso_date(text).ok().flatten());
     (1..=MASKS.len()).fold(attempt, |declaration, count| {
-        declaration
-            .prepared(&MASKS[..count], |call| first_date(call).map(|read| move |text: &str| read(text).flatten()))
+        declaration.prepared(&MASKS[..count], |call| {
+            date_masks(call).map(|masks| move |text: &str| first_date(&masks, text).flatten())
+        })
     });
-    let about = "`text.parse_date_any(mask, ...)`: as `parse_date`, under the first of up to eight masks that fits.";
+    let about = "`text.parse_date_any(mask, ...)`: as `parse_date`, under the first of up to eight masks that fits \
+        the whole text.";
     let any = library
         .function("parse_date_any", about)
-        .example(r#"parse_date_any("03/01/2024", "yyyy-MM-dd", "MM/dd/yyyy") => 2024-03-01 00:00:00"#);
+        .example(r#"parse_date_any("03/01/2024", "yyyy-MM-dd", "MM/dd/yyyy") => 2024-03-01 00:00:00"#)
+        .example(r#"parse_date_any("1.3.2024 14:00", "d.M.yyyy", "d.M.yyyy HH:mm") => 2024-03-01 14:00:00"#);
     (1..=MASKS.len()).fold(any, |declaration, count| {
         declaration.prepared(&MASKS[..count], |call| {
-            let unfit = |text: &str| Error::new("the text is no date under any of the masks").with_value(text);
-            first_date(call).map(|read| move |text: &str| read(text).ok_or_else(|| unfit(text)))
+            date_masks(call).map(|masks| move |text: &str| first_date(&masks, text).ok_or_else(|| unfit(&masks, text)))
         })
     });
 }
@@ -63,10 +66,32 @@ where
         .prepared(&[Type::String], move |call| lenient(field_with(call, &[|format| &mut format.mask])));
 }
 
-/// The function that gives what the first fitting mask reads, which is null for blank text.
-fn first_date(call: &Call) -> Result<impl Fn(&str) -> Option<Option<Date>> + use<>> {
-    let masked = |index| Format { mask: Some(call.text(index).to_owned()), ..Format::default() };
-    let readers = (0..call.settings.len()).map(|index| strict::<Date>(Field::default().with_format(masked(index))));
-    let readers = readers.collect::<Result<Vec<_>>>()?;
-    Ok(move |text: &str| readers.iter().find_map(|read| read(text).ok()))
+fn date_masks(call: &Call) -> Result<Vec<DateMask>> {
+    let format = Format::default();
+    let mask = |index| Ok(DateMask::new(call.text(index), &format)?.with_rules(Rules::TextFile, &format));
+    (0..call.settings.len()).map(mask).collect()
+}
+
+/// What the first fitting mask reads, which is null for blank text.
+fn first_date(masks: &[DateMask], text: &str) -> Option<Option<Date>> {
+    match trim(text, Trim::Both) {
+        "" => Some(None),
+        text => masks.iter().find_map(|mask| mask.parse_date(text).ok()).map(|millis| Some(Date(millis))),
+    }
+}
+
+/// The error names the mask that reads furthest, if any reads a date.
+fn unfit(masks: &[DateMask], text: &str) -> Error {
+    const UNFIT: &str = "the text is no date under any of the masks";
+    let kept = trim(text, Trim::Both);
+    let rests = masks.iter().filter_map(|mask| match mask.parse_date(kept) {
+        Err(Fault::AfterDate(count)) => Some((kept.get(kept.len() - count..)?.trim_start(), mask.as_str())),
+        _ => None,
+    });
+    let error = match rests.min_by_key(|(rest, _)| rest.len()) {
+        Some((rest, mask)) => Error::new(format!("{UNFIT}: after `{mask}`, `{rest}` is left over"))
+            .with_help("add a mask that covers the whole text, or drop the rest with `parse_leading_date`"),
+        None => Error::new(UNFIT),
+    };
+    error.with_value(text)
 }

@@ -80,7 +80,7 @@ pub(super) fn declare(library: &mut Library) {
     );
 
     let about = "`text.parse_date([mask[, locale[, zone]]])`: the Date in a text, which with no mask is in ISO 8601. \
-        Blank text gives null, and other text that is no date is an error.";
+        Blank text gives null, and other text that is no date, or goes on after the mask, is an error.";
     with_options!(
         library
             .function("parse_date", about)
@@ -93,6 +93,15 @@ pub(super) fn declare(library: &mut Library) {
         strict::<Date>
     )
     .with(iso_date);
+    let about = "`text.parse_leading_date(mask[, locale[, zone]])`: as `parse_date`, but text after the end of the \
+        mask is ignored.";
+    with_options!(
+        library
+            .function("parse_leading_date", about)
+            .example(r#"parse_leading_date("2024-02-29 13:05", "yyyy-MM-dd") => 2024-02-29 00:00:00"#),
+        DATE_OPTIONS,
+        |field: Field| strict::<Date>(Field { format: Format { ignore_after_date: true, ..field.format }, ..field })
+    );
     with_options!(
         library
             .function("parse_timestamp", "As `parse_date`, for a Timestamp.")

@@ -2,8 +2,9 @@
 //! variables, and a field is null for a row that leaves where its variable is not in reach.
 
 use samovar_plugin_api::{Error, Field, Format, MAIN, Planner, Result, Type};
+use samovar_toolkit::values::Rules;
 
-use super::ScriptOutput;
+use super::{Script, ScriptOutput};
 use crate::code::Op;
 use crate::compile::{Compiler, Exit, Phase, Ty};
 use crate::delivery::Delivery;
@@ -11,11 +12,12 @@ use crate::program::{Emit, Made, Program};
 use crate::spelling::variable;
 
 pub(super) fn program(
-    listed: Option<&[ScriptOutput]>,
+    script: &Script,
     mut compiler: Compiler,
     mut end_of_script: Exit,
     planner: &mut Planner,
 ) -> Result<Program> {
+    let (listed, rules) = (script.outputs.as_deref(), script.conversions.rules());
     let emits = std::mem::take(&mut compiler.frame.emits);
     if emits.iter().any(|emit| emit.phase == Phase::Row) {
         end_of_script.scope.clear();
@@ -44,13 +46,13 @@ pub(super) fn program(
         found.is_some_and(|variable| compiler.frame.state.contains(&compiler.frame.variables[variable].slot))
     };
     let gives_state = fields.iter().any(is_state);
-    let made = planner.each(&fields, |_, field| deliver(&mut compiler, &end_of_script, field, gives_state))?;
+    let made = planner.each(&fields, |_, field| deliver(&mut compiler, &end_of_script, field, rules, gives_state))?;
     let mut body = std::mem::take(&mut compiler.ops);
     if gives_state {
         body = vec![Op::InTurn(body)];
     }
     let mut emit = |exit: &Exit| -> Result<Emit> {
-        let made = planner.each(&fields, |_, field| deliver(&mut compiler, exit, field, false))?;
+        let made = planner.each(&fields, |_, field| deliver(&mut compiler, exit, field, rules, false))?;
         Ok(Emit { position: exit.position, phase: exit.phase, conversions: std::mem::take(&mut compiler.ops), made })
     };
     let emits = emits.iter().map(&mut emit).collect::<Result<_>>()?;
@@ -59,12 +61,18 @@ pub(super) fn program(
 }
 
 /// Compiles the way from a variable at `exit` to its field.
-fn deliver(compiler: &mut Compiler, exit: &Exit, (index, field): &(usize, Field), in_turn: bool) -> Result<Made> {
+fn deliver(
+    compiler: &mut Compiler,
+    exit: &Exit,
+    (index, field): &(usize, Field),
+    rules: Rules,
+    in_turn: bool,
+) -> Result<Made> {
     let variable = exit.find(&field.name, &compiler.frame).unwrap_or_else(|| compiler.null(field.kind));
     if exit.phase == Phase::Row && compiler.type_of(variable) == Ty::Any {
         compiler.frame.uncovered.get_or_insert_with(|| format!("the type of `{}`", field.name));
     }
-    let (delivery, variable) = Delivery::compile(compiler, variable, field.clone())?;
+    let (delivery, variable) = Delivery::compile(compiler, variable, field.clone(), rules)?;
     let slot = if in_turn { compiler.copy_state(variable) } else { compiler.slot_to_read(variable) };
     Ok(Made { index: *index, slot, delivery })
 }

@@ -1,5 +1,6 @@
 //! Masks in which every part is a number at a fixed place, such as `dd.MM.yyyy HH:mm` or `yyyyMMdd`.
 
+use super::Tail;
 use super::lanes::DayTemplate;
 use super::pattern::{Part, Token};
 use crate::calendar::{MILLIS_PER_DAY, NANOS_PER_MILLI, civil_from_days, days_from_civil, days_in_month, split_day};
@@ -97,9 +98,9 @@ impl Template {
 
     /// The local milliseconds and the nanoseconds past them, if every part has all its digits and is in range.
     #[inline(always)]
-    pub fn read(&self, cell: Cell) -> Option<(i64, u32)> {
-        if cell.len() != self.width && (cell.len() < self.width || cell.bytes()[self.width].is_ascii_digit()) {
-            return None;
+    pub fn read(&self, cell: Cell, tail: Tail) -> Option<(i64, u32)> {
+        if cell.len() != self.width {
+            cell.bytes().get(self.width..).filter(|rest| !rest[0].is_ascii_digit() && tail.allows(rest))?;
         }
         let head = cell.head::<ROOM>();
         let (mut values, mut strangers) = ([0; ROOM], 0);

@@ -22,9 +22,12 @@ impl DateMask {
                 self.take_text(&mut parts, token, &mut cursor).ok_or(Fault::Mismatch)?;
             }
         }
-        // A short year is the fault only of a text that is otherwise a date.
+        // A short year or a tail is the fault only of a text that is otherwise a date.
         let instant = parts.instant(self, self.leniency)?;
-        if parts.short_year { Err(Fault::ShortYear) } else { Ok(instant) }
+        if parts.short_year {
+            return Err(Fault::ShortYear);
+        }
+        if self.tail.allows(cursor.0) { Ok(instant) } else { Err(Fault::AfterDate(cursor.0.len())) }
     }
 
     fn take_number(&self, parts: &mut Parts, part: Part, width: usize, value: i64, digits: usize) -> Result<(), Fault> {

@@ -1,10 +1,11 @@
 //! Reads masks such as `M/d/yyyy H:mm`, whose numbers have one or two digits and one byte between them.
 
+use super::Tail;
 use super::kernel::{local_millis, slot_of};
 use super::pattern::Token;
 use crate::values::Cell;
 
-/// The slot of each part, and the byte that follows it. Nothing is asked of what follows the last.
+/// The slot of each part, and the byte that follows it. The last has none.
 #[derive(Clone, Debug)]
 pub(super) struct Separated(Vec<(usize, Option<u8>)>);
 
@@ -28,7 +29,7 @@ impl Separated {
     }
 
     /// The local milliseconds, if the year has four digits and every part is in range.
-    pub fn read(&self, cell: Cell) -> Option<i64> {
+    pub fn read(&self, cell: Cell, tail: Tail) -> Option<i64> {
         let text = cell.bytes();
         let digit = |at: usize| if at < text.len() { u32::from(text[at] ^ b'0') } else { 0xFF };
         let (mut values, mut at) = ([1970, 1, 1, 0, 0, 0], 0);
@@ -44,7 +45,7 @@ impl Separated {
             }
             valid &= match separator {
                 Some(byte) => digit(at) == u32::from(byte ^ b'0'),
-                None => digit(at) >= 10,
+                None => at == text.len() || (digit(at) >= 10 && tail.allows(text.get(at..)?)),
             };
             if !valid {
                 return None;

@@ -20,7 +20,12 @@ fn any_mask() -> impl Strategy<Value = DateMask> {
         ["UTC", "Europe/Berlin"].iter().flat_map(|zone| MASKS.map(|text| mask_in(zone, text))).collect()
     });
     let leniency = prop::sample::select(&[Leniency::None, Leniency::Times, Leniency::All][..]);
-    (prop::sample::select(&ALL[..]), leniency).prop_map(|(mask, leniency)| mask.with_leniency(leniency))
+    let tail = prop::sample::select(&[Tail::Anything, Tail::Spaces][..]);
+    (prop::sample::select(&ALL[..]), leniency, tail).prop_map(|(mask, leniency, tail)| DateMask {
+        leniency,
+        tail,
+        ..mask
+    })
 }
 
 fn without_kernels(mask: &DateMask) -> DateMask {
@@ -116,7 +121,7 @@ fn an_unknown_language_matters_only_to_names() {
 
 #[test]
 fn a_short_year_is_the_fault_only_of_a_text_that_is_otherwise_a_date() {
-    let mask = DateMask::new("yyyy-MM-dd", &Format::default()).unwrap().with_rules(Rules::TextFile);
+    let mask = mask_in("UTC", "yyyy-MM-dd").with_rules(Rules::TextFile, &Format::default());
     let faults = ["31/01/2024", "31-01-2024", "24-01-31", "00-02-29"].map(|text| mask.parse_date(text).unwrap_err());
     assert_eq!(faults, [Fault::Mismatch, Fault::NoSuchDate, Fault::ShortYear, Fault::ShortYear]);
 }

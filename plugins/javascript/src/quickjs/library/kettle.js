@@ -114,7 +114,7 @@
 
   // Java's mask where none is given.
   const DATE_MASK = "M/d/yy h:mm a";
-  const [dateIn, localDate] = [native("kettle_str2date", "ss"), native("parse_date", "ssss")];
+  const [dateIn, localDate] = [native("kettle_str2date", "ss"), native("parse_leading_date", "ssss")];
   const str2date = (text, mask = DATE_MASK, ...place) => {
     const isPlain = !place.length || (place.length === 1 && place[0] === "en");
     return date(isPlain ? dateIn(text, mask) : localDate(text, mask, place[0] && unit(place[0]), ...place.slice(1)));
