@@ -7,6 +7,7 @@ pub mod drafts;
 pub mod encoding;
 pub mod guessing;
 pub mod keys;
+pub mod offsets;
 pub mod paths;
 pub mod properties;
 pub mod result_rows;

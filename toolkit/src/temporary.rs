@@ -8,6 +8,8 @@ use std::path::{Path, PathBuf};
 use parking_lot::Mutex;
 use samovar_plugin_api::{Error, Result};
 
+use crate::offsets::ReadAt;
+
 /// Bytes that any thread can append and read. The file loses its name as soon as it is open, so the system frees it
 /// when it is dropped, and also if the process is killed.
 pub struct TemporaryFile {
@@ -36,25 +38,8 @@ impl TemporaryFile {
 
     /// Fills `into` from `start` on.
     pub fn read_at(&self, start: u64, into: &mut [u8]) -> Result<()> {
-        read_exact_at(&self.file, into, start).map_err(|cause| failed("read", &self.path, &cause))
+        self.file.read_exact_at(into, start).map_err(|cause| failed("read", &self.path, &cause))
     }
-}
-
-#[cfg(unix)]
-fn read_exact_at(file: &File, into: &mut [u8], start: u64) -> io::Result<()> {
-    std::os::unix::fs::FileExt::read_exact_at(file, into, start)
-}
-
-#[cfg(windows)]
-fn read_exact_at(file: &File, into: &mut [u8], start: u64) -> io::Result<()> {
-    let mut done = 0;
-    while done < into.len() {
-        match std::os::windows::fs::FileExt::seek_read(file, &mut into[done..], start + done as u64)? {
-            0 => return Err(io::ErrorKind::UnexpectedEof.into()),
-            count => done += count,
-        }
-    }
-    Ok(())
 }
 
 fn failed(action: &str, path: &Path, cause: &io::Error) -> Error {

@@ -35,13 +35,9 @@ impl Temporary {
 
 impl Folder {
     fn new() -> Result<Self> {
-        let (within, mut builder) = (std::env::temp_dir(), std::fs::DirBuilder::new());
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-        let made = Claim::of(&within).and_then(|claim| {
-            let path = claim.name();
-            builder.create(&path).map(|()| Self { path, names: 0, _claim: claim })
-        });
+        let within = std::env::temp_dir();
+        let made =
+            Claim::of(&within).and_then(|claim| Ok(Self { path: claim.private_folder()?, names: 0, _claim: claim }));
         made.map_err(|cause| Error::io("make a folder in", &within, &cause))
     }
 }

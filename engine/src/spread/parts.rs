@@ -65,11 +65,8 @@ impl Parts {
         let make = || {
             let target = resolve(target)?;
             let near = target.ancestors().find(|folder| folder.is_dir()).unwrap_or(folder_of(&target));
-            let (claim, mut builder) = (Claim::of(near)?, fs::DirBuilder::new());
-            let folder = claim.name();
-            #[cfg(unix)]
-            std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-            builder.create(&folder)?;
+            let claim = Claim::of(near)?;
+            let folder = claim.private_folder()?;
             // Executors may run as another user of the group.
             #[cfg(unix)]
             share_with_group_of(near, &folder);

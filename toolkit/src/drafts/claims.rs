@@ -75,6 +75,14 @@ impl Claim {
         self.folder.join(format!("{}-{}.part", self.stem, self.names.fetch_add(1, Relaxed)))
     }
 
+    /// A new folder with such a name, which only this user can enter.
+    pub fn private_folder(&self) -> io::Result<PathBuf> {
+        let (path, builder) = (self.name(), &mut fs::DirBuilder::new());
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(builder, 0o700);
+        builder.create(&path).map(|()| path)
+    }
+
     fn marker(&self) -> PathBuf {
         self.folder.join(format!("{}{MARKER}", self.stem))
     }

@@ -3,7 +3,6 @@
 use std::fs::File;
 use std::io::{self, BufReader, Read};
 use std::ops::Range;
-use std::os::unix::fs::FileExt;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
@@ -18,6 +17,7 @@ use parquet::file::reader::{ChunkReader, Length};
 use parquet::file::serialized_reader::SerializedPageReader;
 use samovar_plugin_api::{Error, Result};
 use samovar_reading::Listed;
+use samovar_toolkit::offsets::ReadAt;
 
 use super::damage::{damaged, decoding, unreadable};
 use super::thrift::{page_sizes, schema_depth};
