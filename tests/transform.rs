@@ -43,12 +43,51 @@ fn text_is_converted_as_strictly_as_a_file_is_read_unless_kettles_way_is_asked_f
     ];
     for (text, target, in_kettle) in cases {
         let grid = format!("fields = [{{ name = 'a' }}]\nrows = [['{text}']]");
-        for (step, list) in [("select-values", "change"), ("script", "script = 'let a = a;'\noutputs")] {
+        for (step, list) in [
+            ("select-values", "change"),
+            ("script", "script = 'let a = a;'\noutputs"),
+            ("split-fields", "field = 'a'\ndelimiter = ';'\ninto"),
+            ("regex-eval", "field = 'a'\npattern = '(.*)'\nreplace = true\ngroups"),
+        ] {
             let options = format!("{list} = [{{ name = 'a', {target} }}]");
             after_grid(&grid, step, &options).run().failed_with(&["`a`", text]);
             let as_kettle = after_grid(&grid, step, &format!("{options}\nconversions = 'kettle'"));
             assert_eq!(as_kettle.rows("step"), ["a", in_kettle]);
         }
+        let typed = format!("fields = [{{ name = 'a', {target} }}]\nrows = [['{text}']]");
+        after_grid(&typed, "dummy", "").run().failed_with(&["`a`", text]);
+        assert_eq!(after_grid(&format!("{typed}\nconversions = 'kettle'"), "dummy", "").rows("step"), ["a", in_kettle]);
+    }
+}
+
+#[test]
+fn steps_that_need_a_number_refuse_doubtful_text_unless_kettles_way_is_asked_for() {
+    let grid = "fields = [{ name = 'n', type = 'integer' }, { name = 'a' }]\nrows = [[1, '12,34']]";
+    let constant = "fields = [{ name = 'b', type = 'number', value = '12,34' }]";
+    for (step, options) in [
+        ("calculator", "calculations = [{ name = 'b', op = 'add', a = 'n', b = 'a' }]"),
+        ("calculator", "calculations = [{ name = 'b', op = 'copy', a = 'a', type = 'number' }]"),
+        ("number-range", "field = 'a'\ninto = 'b'\nranges = [{ from = 1000, label = 'many' }]"),
+        ("switch-case", "field = 'a'\ncompare-as = 'number'\ncases = [{ value = '1' }]"),
+        ("row-normaliser", "label-field = 'of'\nfields = [{ name = 'n', into = 'b' }, { name = 'a', into = 'b' }]"),
+        ("row-denormaliser", "key = 'n'\nfields = [{ name = 'b', when = '1', value = 'a', type = 'number' }]"),
+        ("add-constants", constant),
+        ("get-variables", constant),
+    ] {
+        after_grid(grid, step, options).run().failed_with(&["12,34"]);
+        assert!(after_grid(grid, step, &format!("{options}\nconversions = 'kettle'")).rows("step").len() > 1);
+    }
+}
+
+#[test]
+fn a_script_converts_text_strictly_unless_it_calls_kettles_function() {
+    for (text, function, in_kettle) in
+        [("1.9", "to_integer", "1"), ("12,34", "to_number", "1234.0"), ("maybe", "to_boolean", "N")]
+    {
+        let grid = format!("fields = [{{ name = 'a' }}]\nrows = [['{text}']]");
+        let calling = |prefix| after_grid(&grid, "script", &format!("script = 'let b = a.{prefix}{function}();'"));
+        calling("").run().failed_with(&[text]);
+        assert_eq!(calling("kettle_").rows("step"), ["a|b", &format!("{text}|{in_kettle}")]);
     }
 }
 

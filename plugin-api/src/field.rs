@@ -134,6 +134,8 @@ pub struct Format {
     pub ignore_after_date: bool,
     /// Ignore text that follows a number, in place of refusing it.
     pub lenient_numbers: bool,
+    /// Take `.` for the decimal symbol in a BigNumber that does not fit `decimal`, in place of refusing it.
+    pub lenient_point: bool,
     /// Read any text in a file that does not mean true as false, in place of refusing what means neither.
     pub lenient_booleans: bool,
     /// The encoding between a String and a Binary, if it is not UTF-8.

@@ -30,6 +30,7 @@ impl DeclaredField {
         let mut format = field.format();
         format.lenient_booleans = kind == Type::Boolean;
         format.ignore_after_date = kind.is_instant();
+        format.lenient_point = kind == Type::BigNumber && format.decimal.as_deref().is_some_and(|symbol| symbol != ".");
         format.zero_pad &= kind.is_numeric();
         Ok(Self { name: field.required("name")?, kind, format })
     }

@@ -5,7 +5,7 @@ use samovar_plugin_api::arrow::array::cast::AsArray;
 use samovar_plugin_api::prelude::*;
 use samovar_plugin_api::{Field, Type};
 use samovar_toolkit::keys::{HashKeys, KeyTable};
-use samovar_toolkit::values::{Conversion, Value};
+use samovar_toolkit::values::{Conversion, Conversions, Value};
 
 const DEFAULT: &str = "default";
 /// The outputs that the engine gives every step.
@@ -39,6 +39,10 @@ pub struct SwitchCase {
     /// Their symbol between groups of digits, if it is not `,`.
     #[serde(default)]
     grouping: Option<String>,
+    /// How strictly text is converted to another type.
+    #[serde(default)]
+    #[schemars(extend("x-everyday" = false))]
+    conversions: Conversions,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -95,14 +99,16 @@ impl Step for SwitchCase {
         if wiring.targets.is_empty() {
             return Err(Error::new("the step has no case and no default target"));
         }
+        let kind = step.field_type("case_value_type")?.unwrap_or_default();
         Ok(Self {
             field: step.required("fieldname")?,
             cases,
             contains: step.flag("use_contains"),
-            compare_as: Some(step.field_type("case_value_type")?.unwrap_or_default()),
+            compare_as: Some(kind),
             mask: step.optional("case_value_format"),
             decimal: step.optional("case_value_decimal"),
             grouping: step.optional("case_value_group"),
+            conversions: Conversions::of_kettle_step([kind]),
         })
     }
 
@@ -115,7 +121,8 @@ impl Step for SwitchCase {
             );
         }
         let format = Format { mask: self.mask, decimal: self.decimal, grouping: self.grouping, ..Format::default() };
-        let reading = Conversion::new(&Field::new(&self.field, Type::String).with_format(format), kind)?;
+        let rules = self.conversions.rules();
+        let reading = Conversion::under(rules, &Field::new(&self.field, Type::String).with_format(format), kind)?;
         let values = planner.each(self.cases.iter().enumerate(), |_, (number, case)| {
             let value = match case.output() {
                 name if RESERVED.contains(&name) => {
@@ -139,7 +146,7 @@ impl Step for SwitchCase {
         }
         let switch = Switch {
             column: column.index,
-            conversion: Conversion::new(&column.field, kind)?,
+            conversion: Conversion::under(rules, &column.field, kind)?,
             values: if self.contains { Values::Parts(parts) } else { Values::Whole(table) },
             routes,
             outputs: names.len(),

@@ -9,7 +9,7 @@ use samovar_plugin_api::{
     Result, Step, Type,
 };
 use samovar_toolkit::keys::{HashKeys, KeyTable};
-use samovar_toolkit::values::{Conversion, Value};
+use samovar_toolkit::values::{Conversion, Conversions, Value};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -37,6 +37,10 @@ pub struct RowDenormaliser {
     /// Take a key that comes back for a new run, in place of failing.
     #[serde(default)]
     keys_may_return: bool,
+    /// How strictly text is converted to another type.
+    #[serde(default)]
+    #[schemars(extend("x-everyday" = false))]
+    conversions: Conversions,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -118,13 +122,20 @@ impl Step for RowDenormaliser {
                 function: field.choice("target_aggregation_type", &codes)?.flatten(),
             })
         })?;
-        Ok(Self { by: Key::kettle_group(step)?, key: step.required("key_field")?, fields, keys_may_return: false })
+        let conversions = Conversions::of_kettle_step(fields.iter().filter_map(|target| target.kind));
+        Ok(Self {
+            by: Key::kettle_group(step)?,
+            key: step.required("key_field")?,
+            fields,
+            keys_may_return: false,
+            conversions,
+        })
     }
 
     fn plan(self, planner: &mut Planner) -> Result<Plan> {
         let group = Key::plan(planner, &self.by);
         let group = planner.note(group).unwrap_or_default();
-        let targets = planner.each(&self.fields, |planner, target| target.plan(planner));
+        let targets = planner.each(&self.fields, |planner, target| target.plan(planner, self.conversions));
         let targets = planner.note(targets).unwrap_or_default();
         let key = planner.read(&self.key)?;
 
@@ -172,7 +183,7 @@ fn key_as_written(key: &Field) -> Field {
 }
 
 impl Target {
-    fn plan(&self, planner: &mut Planner) -> Result<(Feed, Planned)> {
+    fn plan(&self, planner: &mut Planner, conversions: Conversions) -> Result<(Feed, Planned)> {
         let Column { index, mut field } = planner.read(&self.value)?;
         let function = self.function.unwrap_or(Function::LastRow);
         let aggregate = Aggregate { name: self.name.clone(), function, field: None, separator: None, percent: None };
@@ -184,7 +195,8 @@ impl Target {
         } else {
             let converted = Column { index, field: Field::new(&field.name, kind) };
             let separator = (function == Function::Concat).then(|| ",".to_owned());
-            (Some(Conversion::new(&field, kind)?), aggregate.plan_over(Some(converted), separator, RowOrder::Input)?)
+            let conversion = Conversion::under(conversions.rules(), &field, kind)?;
+            (Some(conversion), aggregate.plan_over(Some(converted), separator, RowOrder::Input)?)
         };
         planned.field.format = match self.kind {
             None if planned.field.kind == field.kind && conversion.is_some() => field.format,

@@ -8,7 +8,7 @@ use samovar_plugin_api::kettle::{Element, Wiring};
 use samovar_plugin_api::{
     Batch, Category, Error, Example, Field, Format, Output, Plan, Planner, Result, Rows, Step, Type,
 };
-use samovar_toolkit::values::Conversion;
+use samovar_toolkit::values::{Conversion, Conversions};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -30,6 +30,10 @@ pub struct NumberRange {
     /// The length of the new field.
     #[serde(default)]
     length: Option<u32>,
+    /// How strictly text is converted to another type.
+    #[serde(default)]
+    #[schemars(extend("x-everyday" = false))]
+    conversions: Conversions,
 }
 
 /// A range of numbers, and its label.
@@ -82,6 +86,7 @@ impl Step for NumberRange {
             ranges: step.each("rules/rule", range)?,
             otherwise: step.optional("fallBackValue"),
             length: Some(255),
+            conversions: Conversions::Kettle,
         })
     }
 
@@ -90,7 +95,7 @@ impl Step for NumberRange {
             return Err(Error::new(format!("there are more than {MAX_RANGES} ranges")).with_key("ranges"));
         }
         let number = planner.read(&self.field).map_err(|error| error.with_key("field"))?;
-        let conversion = Conversion::new(&number.field, Type::Number)?;
+        let conversion = Conversion::under(self.conversions.rules(), &number.field, Type::Number)?;
         let stretches = Stretches::new(&self.ranges, self.otherwise.as_deref());
         let mut layout = planner.carried();
         let format = Format { length: self.length, ..Format::default() };

@@ -4,7 +4,7 @@ use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
 use samovar_plugin_api::{
     Batch, Category, Example, Field, Format, Layout, Output, Plan, Planner, Result, Rows, Step, Type,
 };
-use samovar_toolkit::values::{Parser, Rules, Value};
+use samovar_toolkit::values::{Conversions, Parser, Rules, Value};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -19,6 +19,10 @@ pub struct AddConstants {
     /// Use masks and symbols only to read the values, and do not leave them on the fields.
     #[serde(default)]
     drop_formats: bool,
+    /// How strictly text is converted to another type.
+    #[serde(default)]
+    #[schemars(extend("x-everyday" = false))]
+    conversions: Conversions,
 }
 
 impl Step for AddConstants {
@@ -45,12 +49,14 @@ impl Step for AddConstants {
     fn from_kettle(step: &Element, _: &mut Wiring) -> Result<Self> {
         let fields: Vec<_> = Constant::all_from_kettle(step)?.into_iter().map(as_kettle_reads).collect();
         let drop_formats = fields.iter().any(|Constant { field, .. }| field.format != sizes(&field.format));
-        Ok(Self { fields, drop_formats })
+        let conversions = Conversions::of_kettle_step(fields.iter().map(|constant| constant.field.kind));
+        Ok(Self { fields, drop_formats, conversions })
     }
 
     fn plan(self, planner: &mut Planner) -> Result<Plan> {
         let constants = planner.each(self.fields.iter().enumerate(), |_, (index, constant)| {
-            let value = value_of(constant).map_err(|error| error.with_key(format!("fields[{index}]")))?;
+            let value =
+                value_of(constant, self.conversions).map_err(|error| error.with_key(format!("fields[{index}]")))?;
             let mut field = constant.field.field();
             if self.drop_formats {
                 field.format = sizes(&field.format);
@@ -76,13 +82,13 @@ pub fn append(mut layout: Layout, constants: Vec<(Field, Value)>) -> Plan {
     })
 }
 
-/// A constant is typed by hand, so a fraction in an Integer or a 30th of February is a slip.
-fn value_of(constant: &Constant) -> Result<Value> {
+/// A constant is typed by hand, so a fraction in an Integer or a 30th of February is a slip under any conversions.
+fn value_of(constant: &Constant, conversions: Conversions) -> Result<Value> {
     match (&constant.value, constant.field.kind) {
         (Some(Literal::Text(text)), Type::Integer | Type::Date) => {
             Parser::new(&constant.field.field(), Rules::TextFile)?.value(text)
         }
-        _ => constant.value(),
+        _ => constant.value(conversions),
     }
 }
 

@@ -6,7 +6,7 @@ use samovar_plugin_api::{
     Category, Error, Example, FinishedRows, Layout, MainInput, Plan, Planner, Result, Step, Type,
 };
 use samovar_toolkit::declared::DeclaredField;
-use samovar_toolkit::values::Value;
+use samovar_toolkit::values::{Conversions, Value};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -22,6 +22,10 @@ pub struct DataGrid {
     #[serde(default)]
     #[schemars(extend("format" = "rows:fields"))]
     rows: Vec<Vec<Literal>>,
+    /// How strictly text is converted to another type.
+    #[serde(default)]
+    #[schemars(extend("x-everyday" = false))]
+    conversions: Conversions,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -62,7 +66,8 @@ impl Step for DataGrid {
         let fields: Vec<_> = named.map(grid_field).collect::<Result<_>>()?;
         let cells =
             |line: &Element| line.all("item").take(fields.len()).map(|item| Literal::Text(item.text.clone())).collect();
-        Ok(Self { rows: step.all("data/line").map(cells).collect(), fields })
+        let conversions = Conversions::of_kettle_step(fields.iter().map(|column| column.field.kind));
+        Ok(Self { rows: step.all("data/line").map(cells).collect(), fields, conversions })
     }
 
     fn plan(self, planner: &mut Planner) -> Result<Plan> {
@@ -84,7 +89,8 @@ impl Step for DataGrid {
 impl DataGrid {
     fn column(&self, index: usize) -> Result<ArrayRef> {
         let GridField { field, blank } = &self.fields[index];
-        let reader = LiteralReader::new(&field.field()).map_err(|error| error.with_key(format!("fields[{index}]")))?;
+        let reader = LiteralReader::new(&field.field(), self.conversions)
+            .map_err(|error| error.with_key(format!("fields[{index}]")))?;
         let spaces = || Ok(if field.kind == Type::String { Value::String(String::new()) } else { Value::Null });
         let value = |(row, cells): (usize, &Vec<Literal>)| match cells.get(index) {
             _ if *blank => spaces(),

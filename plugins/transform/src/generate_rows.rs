@@ -7,7 +7,7 @@ use samovar_plugin_api::{
     Category, Error, Example, Field, Host, Layout, MainInput, Output, Plan, Planner, Result, Rows, Setting, Source,
     Split, Step,
 };
-use samovar_toolkit::values::Value;
+use samovar_toolkit::values::{Conversions, Value};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -21,6 +21,10 @@ pub struct GenerateRows {
     /// The fields of each row. There may be none.
     #[serde(default)]
     fields: Vec<Constant>,
+    /// How strictly text is converted to another type.
+    #[serde(default)]
+    #[schemars(extend("x-everyday" = false))]
+    conversions: Conversions,
 }
 
 impl Step for GenerateRows {
@@ -43,13 +47,15 @@ impl Step for GenerateRows {
 
     fn from_kettle(step: &Element, _: &mut Wiring) -> Result<Self> {
         step.refuse(&["never_ending"])?;
-        Ok(Self { rows: Setting::parse(&step.required::<String>("limit")?), fields: Constant::all_from_kettle(step)? })
+        let fields = Constant::all_from_kettle(step)?;
+        let conversions = Conversions::of_kettle_step(fields.iter().map(|constant| constant.field.kind));
+        Ok(Self { rows: Setting::parse(&step.required::<String>("limit")?), fields, conversions })
     }
 
     fn plan(self, planner: &mut Planner) -> Result<Plan> {
         let len = planner.note(planner.value("rows", &self.rows)).unwrap_or(0);
         let constants = planner.each(self.fields.iter().enumerate(), |_, (index, constant)| {
-            let value = constant.value().map_err(|error| error.with_key(format!("fields[{index}]")))?;
+            let value = constant.value(self.conversions).map_err(|error| error.with_key(format!("fields[{index}]")))?;
             Ok((constant.field.field(), value))
         })?;
         Ok(generate(len, constants).spreading(Spread::Pieces))

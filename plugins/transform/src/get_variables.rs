@@ -3,7 +3,7 @@
 use samovar_plugin_api::kettle::{Element, Wiring};
 use samovar_plugin_api::{Category, Example, MAIN, MainInput, Plan, Planner, Result, Step, Template};
 use samovar_toolkit::declared::DeclaredField;
-use samovar_toolkit::values::{Parser, Rules};
+use samovar_toolkit::values::{Conversions, Parser};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -19,6 +19,10 @@ pub struct GetVariables {
     /// Give each field that has no `length` that of the longest of all the values.
     #[serde(default)]
     length_of_longest: bool,
+    /// How strictly text is converted to another type.
+    #[serde(default)]
+    #[schemars(extend("x-everyday" = false))]
+    conversions: Conversions,
 }
 
 /// A field that holds a text with its variables filled in.
@@ -51,7 +55,8 @@ impl Step for GetVariables {
             let value = field.optional("variable").unwrap_or_default();
             Ok(VariableField { field: DeclaredField::from_kettle(field)?, value })
         })?;
-        Ok(Self { fields, length_of_longest: true })
+        let conversions = Conversions::of_kettle_step(fields.iter().map(|listed| listed.field.kind));
+        Ok(Self { fields, length_of_longest: true, conversions })
     }
 
     fn plan(self, planner: &mut Planner) -> Result<Plan> {
@@ -60,7 +65,7 @@ impl Step for GetVariables {
         let constants = planner.each(self.fields.iter().zip(texts).enumerate(), |_, (index, (listed, text))| {
             let mut field = listed.field.field();
             field.format.length = field.format.length.or(longest.filter(|_| self.length_of_longest));
-            let value = Parser::new(&field, Rules::Kettle).and_then(|parser| parser.value(&text));
+            let value = Parser::new(&field, self.conversions.rules()).and_then(|parser| parser.value(&text));
             Ok((field, value.map_err(|error| error.with_key(format!("fields[{index}]")))?))
         })?;
         let has_input = !planner.inputs()[MAIN].steps.is_empty();

@@ -3,7 +3,7 @@
 use samovar_plugin_api::kettle::Element;
 use samovar_plugin_api::{Field, Result, Type};
 use samovar_toolkit::declared::DeclaredField;
-use samovar_toolkit::values::{Parser, Rules, Value};
+use samovar_toolkit::values::{Conversions, Parser, Rules, Value};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -25,8 +25,8 @@ pub struct LiteralReader {
 }
 
 impl LiteralReader {
-    pub fn new(field: &Field) -> Result<Self> {
-        let text = Parser::new(field, Rules::Kettle)?;
+    pub fn new(field: &Field, conversions: Conversions) -> Result<Self> {
+        let text = Parser::new(field, conversions.rules())?;
         let unformatted = || Parser::new(&Field::new(&field.name, field.kind), Rules::TextFile);
         Ok(Self { bare: if field.kind.is_numeric() { unformatted()? } else { text.clone() }, text })
     }
@@ -62,13 +62,13 @@ impl Constant {
         step.all("fields/field").filter(|field| field.text("name").is_some()).map(constant).collect()
     }
 
-    pub fn value(&self) -> Result<Value> {
+    pub fn value(&self, conversions: Conversions) -> Result<Value> {
         match &self.value {
             None => Ok(Value::Null),
             Some(Literal::Text(text)) if text.is_empty() && self.field.kind == Type::String => {
                 Ok(Value::String(String::new()))
             }
-            Some(literal) => LiteralReader::new(&self.field.field())?.value(literal),
+            Some(literal) => LiteralReader::new(&self.field.field(), conversions)?.value(literal),
         }
     }
 }

@@ -6,7 +6,7 @@ use samovar_plugin_api::{
     Batch, Category, Error, Example, Field, Format, Origin, Output, Plan, Planner, Result, RowWise, Rows, Split, Step,
     Type,
 };
-use samovar_toolkit::values::{Conversion, Value};
+use samovar_toolkit::values::{Conversion, Conversions, Value};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -19,6 +19,10 @@ pub struct RowNormaliser {
     label_field: String,
     /// The fields to turn into rows. Labels and new fields come in the order in which they are first named.
     fields: Vec<Unpivoted>,
+    /// How strictly text is converted to another type.
+    #[serde(default)]
+    #[schemars(extend("x-everyday" = false))]
+    conversions: Conversions,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -59,7 +63,7 @@ impl Step for RowNormaliser {
                 into: field.required("norm")?,
             })
         })?;
-        Ok(Self { label_field: step.required("typefield")?, fields })
+        Ok(Self { label_field: step.required("typefield")?, fields, conversions: Conversions::Kettle })
     }
 
     fn plan(self, planner: &mut Planner) -> Result<Plan> {
@@ -86,7 +90,8 @@ impl Step for RowNormaliser {
                 targets.push(Target { index: layout.make(column.field.clone().renamed(&listed.into)), kind, sources });
             }
             let Target { kind, sources, .. } = &mut targets[target];
-            if sources[label].replace((column.index, Conversion::new(&column.field, *kind)?)).is_some() {
+            let conversion = Conversion::under(self.conversions.rules(), &column.field, *kind)?;
+            if sources[label].replace((column.index, conversion)).is_some() {
                 let message = format!("two fields with the label `{}` go into `{}`", labels[label], listed.into);
                 return Err(Error::new(message).with_field(&listed.name));
             }

@@ -7,7 +7,7 @@ use samovar_plugin_api::{
     Batch, Category, Error, Example, Origin, Output, Plan, Planner, Result, RowWise, Rows, Step, Template, Type,
 };
 use samovar_toolkit::declared::DeclaredPart;
-use samovar_toolkit::values::{Parser, Rules};
+use samovar_toolkit::values::{Conversions, Parser};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -29,6 +29,10 @@ pub struct SplitFields {
     quote: Template,
     /// The new fields. They take the parts in order, or by prefix if the first has a `prefix`.
     into: Vec<Part>,
+    /// How strictly text is converted to another type.
+    #[serde(default)]
+    #[schemars(extend("x-everyday" = false))]
+    conversions: Conversions,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -81,7 +85,14 @@ impl Step for SplitFields {
             into.iter_mut().for_each(|part| (part.prefix, part.keep_prefix) = (None, false));
         }
         let text = |tag| step.optional(tag).unwrap_or_default();
-        Ok(Self { field: step.required("splitfield")?, delimiter: text("delimiter"), quote: text("enclosure"), into })
+        let conversions = Conversions::of_kettle_step(into.iter().map(|part| part.declared.field.kind));
+        Ok(Self {
+            field: step.required("splitfield")?,
+            delimiter: text("delimiter"),
+            quote: text("enclosure"),
+            into,
+            conversions,
+        })
     }
 
     fn plan(self, planner: &mut Planner) -> Result<Plan> {
@@ -102,8 +113,8 @@ impl Step for SplitFields {
         layout.0.remove(source.index);
         let parts = planner.each(self.into.into_iter().enumerate(), |_, (number, part)| {
             let field = part.declared.field.field();
-            let parser =
-                Parser::new(&field, Rules::Kettle).map_err(|error| error.with_key(format!("into[{number}]")))?;
+            let parser = Parser::new(&field, self.conversions.rules())
+                .map_err(|error| error.with_key(format!("into[{number}]")))?;
             layout.insert(source.index + number, field, Origin::Made);
             Ok((part, parser))
         })?;

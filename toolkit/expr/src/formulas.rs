@@ -1,7 +1,7 @@
 //! Fields that are each computed by one expression: what steps such as the calculator are lowered to.
 
 use samovar_plugin_api::{Error, Field, Format, Layout, Planner, Result, Type};
-use samovar_toolkit::values::Rules;
+use samovar_toolkit::values::Conversions;
 
 use crate::compile::{Compiler, Ty};
 use crate::delivery::Delivery;
@@ -14,6 +14,7 @@ pub struct Formula {
     source: String,
     kind: Option<Type>,
     format: Format,
+    conversions: Conversions,
     replaced: Option<String>,
     temporary: bool,
 }
@@ -27,6 +28,11 @@ impl Formula {
     /// Converts the value to this type, under the field's format.
     pub fn of_type(self, kind: Type) -> Self {
         Self { kind: Some(kind), ..self }
+    }
+
+    /// How strictly text is converted to its type.
+    pub fn under(self, conversions: Conversions) -> Self {
+        Self { conversions, ..self }
     }
 
     pub fn with_format(self, format: Format) -> Self {
@@ -80,7 +86,7 @@ impl<'a> Formulas<'a> {
 
     /// Compiles a formula, and gives its field.
     pub fn add(&mut self, formula: Formula) -> Result<Field> {
-        let Formula { name, source, kind, format, replaced, temporary } = formula;
+        let Formula { name, source, kind, format, conversions, replaced, temporary } = formula;
         let replaced = replaced.map(|replaced| self.position(&replaced)).transpose()?;
         let value = self.compiler.add(&source, Some(&name))?;
         let kind = match (kind, self.compiler.type_of(value)) {
@@ -94,7 +100,7 @@ impl<'a> Formulas<'a> {
             None => self.layout.make(field),
         };
         let field = self.layout[index].field.clone();
-        let (delivery, variable) = Delivery::compile(&mut self.compiler, value, field.clone(), Rules::Kettle)?;
+        let (delivery, variable) = Delivery::compile(&mut self.compiler, value, field.clone(), conversions.rules())?;
         self.compiler.deliver(variable, &delivery);
         self.made.retain(|made| made.index != index);
         self.temporaries.retain(|known| *known != index);

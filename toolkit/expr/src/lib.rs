@@ -69,7 +69,7 @@ pub use condition::{Condition, Selector};
 pub use formulas::{Formula, Formulas};
 pub use functions::{Pattern, similarity};
 pub use once::{check_syntax, evaluate};
-pub use operand::{plain_text, variable_as};
+pub use operand::{plain_text, variable_as, variable_under};
 pub use program::Program;
 pub use rule::Rule;
 pub use script::{Script, ScriptOutput};

@@ -1,12 +1,17 @@
 //! Fields as operands of generated Rhai, converted as Kettle's steps convert them.
 
 use samovar_plugin_api::{Field, Result, Type};
-use samovar_toolkit::values::{Conversion, default_mask};
+use samovar_toolkit::values::{Conversion, Conversions, default_mask};
 
 use crate::{quote, variable};
 
-/// The field's value as a `kind`, converted under the field's own format. It fails if there is no such conversion.
+/// As [`variable_under`] Kettle's conversions.
 pub fn variable_as(field: &Field, kind: Type) -> Result<String> {
+    variable_under(Conversions::Kettle, field, kind)
+}
+
+/// The field's value as a `kind`, converted under the field's own format. It fails if there is no such conversion.
+pub fn variable_under(conversions: Conversions, field: &Field, kind: Type) -> Result<String> {
     Conversion::new(field, kind)?;
     let function = match kind {
         _ if kind == field.kind => return Ok(variable(&field.name)),
@@ -19,7 +24,9 @@ pub fn variable_as(field: &Field, kind: Type) -> Result<String> {
         Type::Timestamp => "to_timestamp",
         Type::Binary => "to_binary",
     };
-    Ok(format!("{}.{function}()", variable(&field.name)))
+    let is_lax = conversions == Conversions::Kettle && field.kind == Type::String && kind != Type::Binary;
+    let prefix = if is_lax { "kettle_" } else { "" };
+    Ok(format!("{}.{prefix}{function}()", variable(&field.name)))
 }
 
 /// The field's value as text. An Integer, a Number and a Date ignore the field's mask.

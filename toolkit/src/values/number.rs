@@ -30,6 +30,8 @@ pub struct NumberMask {
     grouping: String,
     /// Text after the number is ignored.
     lenient: bool,
+    /// A `.` may start the fraction of a BigNumber that does not fit the mask.
+    takes_point: bool,
     rules: Rules,
     /// The decimal symbol, if a number is just a minus sign, digits and that one byte.
     bare_point: Option<u8>,
@@ -40,7 +42,7 @@ pub struct NumberMask {
 }
 
 impl NumberMask {
-    /// Takes the symbols and `lenient_numbers` from `format`, but not its mask.
+    /// Takes the symbols and the lenient flags from `format`, but not its mask.
     pub fn new(mask: &str, format: &Format) -> Result<Self> {
         let symbol =
             |given: &Option<String>, absent| given.as_ref().and_then(|text| text.chars().next()).unwrap_or(absent);
@@ -62,6 +64,7 @@ impl NumberMask {
             decimal: decimal.into(),
             grouping: grouping.into(),
             lenient: format.lenient_numbers,
+            takes_point: decimal == '.' || format.lenient_point,
             rules: Rules::Kettle,
             bare_point,
         })
@@ -111,10 +114,12 @@ impl NumberMask {
         quick.map_or_else(|| self.read_number(cell.bytes()), Ok)
     }
 
-    /// Keeps the scale. Text that does not fit the mask is tried as a plain literal.
+    /// Keeps the scale. Text that does not fit the mask is tried as a plain literal, unless [`Rules::TextFile`]
+    /// finds a `.` in it that may as well group digits.
     pub fn parse_big_number<'a>(&self, text: impl Into<Cell<'a>>) -> Result<BigDecimal, Fault> {
         let text = text.into().bytes();
         self.read_big_number(text).or_else(|fault| match fault {
+            _ if self.rules == Rules::TextFile && !self.takes_point && text.contains(&b'.') => Err(fault),
             Fault::Mismatch | Fault::LeftOver => str::from_utf8(text).ok().and_then(parse_big_number).ok_or(fault),
             _ => Err(fault),
         })

@@ -43,6 +43,11 @@ pub enum Conversions {
 }
 
 impl Conversions {
+    /// Those of a Kettle step that reads text as `kinds`. Where all stays text, `convert` need not write the option.
+    pub fn of_kettle_step(kinds: impl IntoIterator<Item = Type>) -> Self {
+        if kinds.into_iter().all(|kind| kind == Type::String) { Self::Exact } else { Self::Kettle }
+    }
+
     pub fn rules(self) -> Rules {
         if self == Self::Exact { Rules::TextFile } else { Rules::Kettle }
     }

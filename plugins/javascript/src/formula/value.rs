@@ -230,6 +230,11 @@ impl Value {
                 self.delivered(Type::BigNumber)?.with("to_text", Code::text(default_mask(Type::BigNumber)), Kind::Text)
             }
             (_, Type::String) => self.with("to_text", Code::text(default_mask(Type::Date)), Kind::Text),
+            (Kind::Text, Type::Integer) => self.through("kettle_to_integer", Kind::Integer),
+            (Kind::Text, Type::Number) => self.through("kettle_to_number", Kind::Number),
+            (Kind::Text, Type::BigNumber) => self.through("kettle_to_big_number", Kind::Decimal),
+            (Kind::Text, Type::Boolean) => self.through("kettle_to_boolean", Kind::Boolean),
+            (Kind::Text, Type::Date) => self.through("kettle_to_date", Kind::Date),
             (_, Type::Integer) => self.through("to_integer", Kind::Integer),
             (_, Type::Number) => self.through("to_number", Kind::Number),
             (_, Type::BigNumber) => self.through("to_big_number", Kind::Decimal),

@@ -1,7 +1,8 @@
 //! Turns one calculation into a Rhai expression, with the conversions that its operands need.
 
-use samovar_expr::{plain_text, quote, variable, variable_as};
+use samovar_expr::{plain_text, quote, variable, variable_under};
 use samovar_plugin_api::{Error, Field, Result, Type};
+use samovar_toolkit::values::Conversions;
 
 use super::Calculation;
 use super::operation::{Operand, Operation};
@@ -9,7 +10,11 @@ use super::operation::{Operand, Operation};
 const KEYS: [&str; 3] = ["a", "b", "c"];
 
 /// `find` gives the field that an operand names.
-pub fn lower(calculation: &Calculation, find: impl Fn(&str) -> Result<Field>) -> Result<String> {
+pub fn lower(
+    calculation: &Calculation,
+    conversions: Conversions,
+    find: impl Fn(&str) -> Result<Field>,
+) -> Result<String> {
     let op = calculation.op;
     let (mut operands, mut rhai) = op.form();
     match op {
@@ -30,6 +35,7 @@ pub fn lower(calculation: &Calculation, find: impl Fn(&str) -> Result<Field>) ->
     }
 
     let numeric = arithmetic_type(calculation, operands, &fields)?;
+    let variable_as = |field: &Field, kind| variable_under(conversions, field, kind);
     let sources = operands.iter().zip(&fields).map(|(operand, field)| match operand {
         Operand::Numeric => variable_as(field, numeric),
         Operand::Any => Ok(variable(&field.name)),
@@ -98,7 +104,9 @@ mod tests {
         let fields = [("i", Type::Integer), ("n", Type::Number), ("big", Type::BigNumber), ("{b}", Type::String)];
         let fields: Fields = fields.into_iter().map(|(name, kind)| Field::new(name, kind)).collect();
         let calculation = json!({ "name": "result", "op": op, "a": a, "b": b, "type": kind });
-        lower(&serde_json::from_value(calculation).unwrap(), |name| Ok(fields[fields.find(name)?].clone()))
+        lower(&serde_json::from_value(calculation).unwrap(), Conversions::Exact, |name| {
+            Ok(fields[fields.find(name)?].clone())
+        })
     }
 
     #[test]

@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use samovar_expr::{Formula, Formulas, Program};
 use samovar_plugin_api::kettle::{Element, Harmless, Wiring};
 use samovar_plugin_api::{Category, Error, Example, Field, Fields, Format, Plan, Planner, Result, Step, Type};
-use samovar_toolkit::values::{Parser, Rules};
+use samovar_toolkit::values::{Conversions, Parser};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -23,6 +23,10 @@ use crate::retell::retold;
 pub struct Calculator {
     /// The calculations, in order. Each may use the results of those before it.
     calculations: Vec<Calculation>,
+    /// How strictly text is converted to another type.
+    #[serde(default)]
+    #[schemars(extend("x-everyday" = false))]
+    conversions: Conversions,
 }
 
 /// One new field.
@@ -81,14 +85,14 @@ impl Step for Calculator {
         if step.all("calculation").filter_map(|calculation| calculation.text("calc_type")).any(reads_file) {
             step.refuse(&["failIfNoFile"])?;
         }
-        Ok(Self { calculations: step.each("calculation", Calculation::from_kettle)? })
+        Ok(Self { calculations: step.each("calculation", Calculation::from_kettle)?, conversions: Conversions::Kettle })
     }
 
     fn plan(self, planner: &mut Planner) -> Result<Plan> {
         let mut formulas = Formulas::new(planner);
         let (mut described, mut errors, mut unmade) = (HashMap::new(), Vec::new(), Fields::default());
         for (index, calculation) in self.calculations.iter().enumerate() {
-            match calculation.add_to(&mut formulas) {
+            match calculation.add_to(&mut formulas, self.conversions) {
                 Ok(field) => _ = described.insert(field.name, calculation.describe()),
                 Err(mut error) => {
                     // To miss the result of a faulty calculation is no further fault.
@@ -136,16 +140,16 @@ impl Calculation {
         format!("`{}` of `{}`", self.op.name(), operands.join("` and `"))
     }
 
-    fn add_to(&self, formulas: &mut Formulas) -> Result<Field> {
-        let source = lower::lower(self, |name| formulas.field(name))?;
+    fn add_to(&self, formulas: &mut Formulas, conversions: Conversions) -> Result<Field> {
+        let source = lower::lower(self, conversions, |name| formulas.field(name))?;
         let mut formula = Formula::new(&self.name, source).with_format(self.format.clone());
         if let Some(kind) = self.kind {
             if self.op == Operation::Constant {
                 // A constant that is not of its type is a fault of the plan, not of each row.
                 let field = Field::new(&self.name, kind).with_format(self.format.clone());
-                Parser::new(&field, Rules::Kettle)?.value(&self.a)?;
+                Parser::new(&field, conversions.rules())?.value(&self.a)?;
             }
-            formula = formula.of_type(kind);
+            formula = formula.of_type(kind).under(conversions);
         }
         formulas.add(if self.temporary { formula.temporary() } else { formula })
     }

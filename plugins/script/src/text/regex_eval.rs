@@ -13,7 +13,7 @@ use samovar_plugin_api::{
 };
 use samovar_toolkit::columns::Pieces;
 use samovar_toolkit::declared::DeclaredPart;
-use samovar_toolkit::values::{Conversion, Parser, Rules};
+use samovar_toolkit::values::{Conversion, Conversions, Parser};
 use samovar_toolkit::writing::{Cells, Formatting};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -44,6 +44,10 @@ pub struct RegexEval {
     /// where the group has no match.
     #[serde(default)]
     replace: bool,
+    /// How strictly text is converted to another type.
+    #[serde(default)]
+    #[schemars(extend("x-everyday" = false))]
+    conversions: Conversions,
 }
 
 impl Step for RegexEval {
@@ -85,12 +89,14 @@ impl Step for RegexEval {
             Some(_) => DeclaredPart::from_kettle(group),
             None => Ok(DeclaredPart { field: Default::default(), null_if: None, if_null: None }),
         };
+        let groups = if step.flag("allowcapturegroups") { step.each("fields/field", group)? } else { Vec::new() };
         Ok(Self {
             field: step.required("matcher")?,
             pattern: if flags.is_empty() { script.to_owned() } else { format!("(?{flags}){script}") },
             variables: step.flag("usevar"),
             into: step.optional("resultfieldname"),
-            groups: if step.flag("allowcapturegroups") { step.each("fields/field", group)? } else { Vec::new() },
+            conversions: Conversions::of_kettle_step(groups.iter().map(|group| group.field.kind)),
+            groups,
             replace: step.flag("replacefields"),
         })
     }
@@ -104,7 +110,7 @@ impl Step for RegexEval {
         let named = self.groups.iter().zip(1..).filter(|(group, _)| !group.field.name.is_empty());
         let groups = planner.each(named, |planner, (declared, number)| {
             let field = declared.field.field();
-            let parser = Parser::new(&field, Rules::Kettle)
+            let parser = Parser::new(&field, self.conversions.rules())
                 .map_err(|error| error.with_key(format!("groups[{}]", number - 1)))?;
             let old = planner.fields().position(&field.name);
             let old = old.filter(|old| self.replace && planner.fields()[*old].kind == field.kind);

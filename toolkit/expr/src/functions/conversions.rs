@@ -11,7 +11,7 @@ use crate::library::{Call, Date, Library, Text, Timestamp};
 macro_rules! convert {
     ($declaration:expr, $to:ty: $($from:ty),*) => {
         $declaration
-            .prepared(&[], |call| parser_of::<$to>(call.field(0).clone(), Rules::Kettle))
+            .prepared(&[], |call| parser_of::<$to>(call.field(0).clone(), Rules::TextFile))
             $(.prepared(&[], |call| converter::<$to>(call).map(|convert| move |x: $from| convert(x.to_owned().value()))))*
     };
 }
@@ -39,8 +39,8 @@ pub(super) fn declare(library: &mut Library) {
     )
     .with(|text: Option<&str>| text.is_none_or(str::is_empty));
 
-    let about =
-        "The value as an Integer. A Number is rounded, a BigNumber or a text is cut, a date gives milliseconds.";
+    let about = "The value as an Integer. A Number is rounded, a BigNumber is cut, a date gives milliseconds. Text \
+        with a fraction is an error.";
     let to_integer = library
         .function("to_integer", about)
         .example("to_integer(2.5) => 3")
@@ -56,8 +56,8 @@ pub(super) fn declare(library: &mut Library) {
     let to_big_number =
         library.function("to_big_number", about).example("to_big_number(0.1) * 3 => 0.3").known_as("to_decimal");
     convert!(to_big_number, BigDecimal: i64, f64, &BigDecimal, bool, Date, Timestamp);
-    let about =
-        "True for `Y`, `YES`, `TRUE` and `1` in any letter case, and for a number whose whole part is not zero.";
+    let about = "True for `true`, `t`, `yes`, `y` and `1` in any letter case, and for a number whose whole part is not \
+        zero. Other text than `false`, `f`, `no`, `n` and `0` is an error.";
     let to_boolean =
         library.function("to_boolean", about).example(r#"to_boolean("yes") => true"#).known_as("to_bool parse_bool");
     convert!(to_boolean, bool: i64, f64, &BigDecimal, bool);
@@ -72,6 +72,7 @@ pub(super) fn declare(library: &mut Library) {
         .function("to_timestamp", about)
         .example(r#"to_timestamp(1500).to_text("ss.SSSSSSSSS") => "00.000001500""#);
     convert!(to_timestamp, Timestamp: i64, f64, &BigDecimal, Date, Timestamp);
+    declare_kettles(library);
     let to_binary = library
         .function("to_binary", "The bytes of a text, in its field's encoding or UTF-8.")
         .example(r#"to_binary("é").to_hex() => "c3a9""#)
@@ -103,6 +104,29 @@ pub(super) fn declare(library: &mut Library) {
                 substitute(text, &|name| host.variable(name)).map(|it| out.push_str(&it))
             })
         });
+}
+
+/// What Kettle's formulas and conditions convert text with.
+fn declare_kettles(library: &mut Library) {
+    macro_rules! lax {
+        ($function:literal, $to:ty, $example:literal) => {
+            let about = concat!("As `", $function, "` of a text, but as lax as Kettle.");
+            library
+                .function(concat!("kettle_", $function), about)
+                .example($example)
+                .prepared(&[], |call| parser_of::<$to>(call.field(0).clone(), Rules::Kettle));
+        };
+    }
+    lax!("to_integer", i64, r#"kettle_to_integer("1.9") => 1"#);
+    lax!("to_number", f64, r#"kettle_to_number("12,34") => 1234"#);
+    lax!("to_big_number", BigDecimal, r#"kettle_to_big_number("12,34") => 1234"#);
+    lax!("to_boolean", bool, r#"kettle_to_boolean("maybe") => false"#);
+    lax!("to_date", Date, r#"kettle_to_date("2024/02/29 13:05:00.000 h") => 2024-02-29 13:05:00"#);
+    lax!(
+        "to_timestamp",
+        Timestamp,
+        r#"kettle_to_timestamp("2024/02/29 13:05:00.123456789 h") => 2024-02-29 13:05:00.123456789"#
+    );
 }
 
 fn converter<T: Typed>(call: &Call) -> Result<impl Fn(Value) -> Result<Option<T>> + use<T>> {

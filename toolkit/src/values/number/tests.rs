@@ -168,6 +168,17 @@ fn integers_reach_both_ends_and_no_further() {
 }
 
 #[test]
+fn a_point_is_no_decimal_symbol_in_a_big_number_that_has_another() {
+    let parse = |rules, lenient_point| {
+        let format = Format { decimal: Some(",".into()), lenient_point, ..Format::default() };
+        let mask = NumberMask::new("#,##0.#", &format).unwrap().with_rules(rules);
+        mask.parse_big_number("1.234").map(|big| big.to_plain_string())
+    };
+    assert_eq!(parse(Rules::TextFile, false), Err(Fault::LeftOver));
+    assert_eq!([parse(Rules::TextFile, true).unwrap(), parse(Rules::Kettle, false).unwrap()], ["1.234", "1.234"]);
+}
+
+#[test]
 fn a_big_number_keeps_its_scale_and_bounds_its_exponent() {
     let parse = |text: &str| mask("#,##0.#").parse_big_number(text).map(|big| big.to_plain_string());
     assert_eq!([parse("1,234.50").unwrap(), parse("+1e3").unwrap()], ["1234.50", "1000"]);

@@ -5,7 +5,7 @@
   const { native, kettle, date, inRange } = kit;
 
   const DATE_MASK = "yyyy/MM/dd HH:mm:ss.SSS";
-  const [javaText, toBoolean] = [native("java_string", "n"), native("to_boolean", "s")];
+  const [javaText, toBoolean] = [native("java_string", "n"), native("kettle_to_boolean", "s")];
   const [rounded, monthEnd] = [native("round", "nis"), native("days_in_month", "d")];
   const typeOf = (value) =>
     value instanceof Date ? "Date" : ({ number: "Number", boolean: "Boolean" }[typeof value] ?? "String");
