@@ -92,6 +92,8 @@ fn each_toml_block_has_only_what_exists() {
         "has no value",
         "cannot read",
         "not checked",
+        "has no `type`",
+        "is no Kettle file here",
     ];
     let (mut checked, mut faults) = (0, Vec::new());
     for (path, page) in pages().iter().filter(|(path, _)| !GENERATED.iter().any(|name| path.ends_with(name))) {
@@ -105,6 +107,11 @@ fn each_toml_block_has_only_what_exists() {
                     "samovar.toml"
                 }
                 _ => "p.toml",
+            };
+            let content = match () {
+                _ if has(&["fields"]) => format!("[steps.read]\ntype = 'csv-input'\npath = 'in.csv'\n{content}"),
+                _ if has(&["schedule"]) && !has(&["entries"]) => format!("{content}\n[entries.stop]\ntype = 'abort'"),
+                _ => content.to_owned(),
             };
             let outcome = Project::new().file(name, content).samovar(&["check", "--offline", name]);
             let mut errors = outcome.stderr.lines().filter(|line| line.starts_with("error"));

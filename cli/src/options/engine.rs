@@ -16,8 +16,7 @@ pub struct EngineChoice {
     /// The run configuration of the project's samovar.toml to use
     #[arg(long, value_name = "NAME")]
     pub(super) run_configuration: Option<String>,
-    /// Where transformations run. `local` holds also for a job's entries that name a run configuration [default: as
-    /// the run configuration says, or local]
+    /// Where transformations run [default: as their run configuration says, or local]
     #[arg(long, value_name = "ENGINE", env = "SAMOVAR_ENGINE")]
     engine: Option<Engine>,
     /// Spark's master, such as spark://HOST:7077, yarn or 'local[4]' [default: the run configuration's, or Spark's own]

@@ -66,6 +66,7 @@ pub fn mode_of(_: &fs::Metadata) -> u32 {
     super::ORDINARY
 }
 
+#[cfg_attr(not(unix), expect(unused_variables, reason = "only Unix has such rights"))]
 fn set_mode(file: &File, mode: u32) -> io::Result<()> {
     #[cfg(unix)]
     super::set_permissions(file, std::os::unix::fs::PermissionsExt::from_mode(mode))?;

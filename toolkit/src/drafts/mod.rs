@@ -30,6 +30,7 @@ pub struct Draft {
 
 impl Draft {
     /// A new file in `folder`, with `mode` less the user's mask.
+    #[cfg_attr(not(unix), expect(unused_variables, reason = "only Unix has such rights"))]
     pub fn within(folder: &Path, mode: u32) -> io::Result<(Self, File)> {
         let claim = Claim::of(folder)?;
         let (path, mut options) = (claim.name(), File::options());
@@ -116,6 +117,7 @@ fn has_other_names(_: &Path) -> bool {
     false
 }
 
+#[cfg_attr(not(unix), expect(unused_variables, reason = "only Unix has such rights"))]
 fn take_rights(file: &File, target: &Path, existing: &Metadata) -> io::Result<()> {
     #[cfg(unix)]
     {
