@@ -212,7 +212,7 @@ class Driver:
             result = getattr(self, request["ask"])(request, line)
             done.set()
             say(line, done=result)
-        except Exception as error:
+        except Exception as error:  # noqa: BLE001 - Samovar is told of it.
             done.set()
             with contextlib.suppress(OSError):
                 say(line, failed=explained(error))
@@ -296,7 +296,7 @@ def main(path: str) -> None:
     requests = map(json.loads, lifeline.makefile("rb"))
     try:
         driver = Driver(next(requests))
-    except Exception as error:
+    except Exception as error:  # noqa: BLE001 - Samovar is told of it.
         say(lifeline, failed=explained(error))
         return
     try:
