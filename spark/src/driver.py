@@ -229,7 +229,7 @@ class Driver:
         line.close()
 
     def has_no_executor(self) -> bool:
-        is_local = re.fullmatch(r"local(\[.*\])?", self.context.master)
+        is_local = re.fullmatch(r"local(\[.*\])?", self.context.master or "")
         tracker: Any = self.context.statusTracker()
         return not is_local and len(tracker._jtracker.getExecutorInfos()) < 2
 
