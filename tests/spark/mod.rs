@@ -96,7 +96,7 @@ fn counts(project: &Project) -> Vec<String> {
 fn orders(count: usize) -> String {
     let mut random = fastrand::Rng::with_seed(7);
     let order = |id: usize| {
-        let note = if id % 9 == 0 { format!("\"see\n{id},c1,5,\"\"x\"\"\n\"") } else { "é".repeat(id % 3) };
+        let note = if id.is_multiple_of(9) { format!("\"see\n{id},c1,5,\"\"x\"\"\n\"") } else { "é".repeat(id % 3) };
         format!("{id},c{},{},{note}\n", random.usize(..count * 2), random.usize(..50))
     };
     "id,customer,amount,note\n".to_owned() + &(0..count).map(order).collect::<String>()
