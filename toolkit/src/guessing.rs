@@ -13,6 +13,7 @@ mod verdict;
 #[cfg(test)]
 mod tests;
 
+use parking_lot::Mutex;
 use samovar_plugin_api::Result;
 use samovar_plugin_api::inference::{Inference, Options};
 
@@ -28,8 +29,9 @@ pub struct Subject {
     pub is_declared: bool,
 }
 
-/// Takes the position of a column, one of its texts, and what says where that stands, such as `line 7`.
-pub type Visit<'a> = &'a mut dyn FnMut(usize, &str, &dyn Fn() -> String);
+/// Takes the position of a column, some of its texts with their rows, and what says where a row stands, such as `line 7`.
+/// Threads may visit different columns at once.
+pub type Visit<'a> = &'a (dyn Fn(usize, &mut dyn Iterator<Item = (usize, &str)>, &dyn Fn(usize) -> String) + Sync);
 
 /// Adds the `columns` and their `questions` to `inference`. Each call of `sample` must visit the same texts.
 pub fn guess(
@@ -37,13 +39,24 @@ pub fn guess(
     inference: &mut Inference,
     mut sample: impl FnMut(Visit) -> Result<()>,
 ) -> Result<()> {
-    let mut surveys: Vec<Survey> = subjects.iter().map(|_| Survey::default()).collect();
-    sample(&mut |column, text, _| surveys[column].see(text))?;
-    let mut trials = subjects.iter().zip(&surveys).map(Trials::new).collect::<Result<Vec<_>>>()?;
-    if !trials.iter().all(Trials::is_empty) {
-        sample(&mut |column, text, place| trials[column].see(text, place))?;
+    let surveys: Vec<Mutex<Survey>> = subjects.iter().map(|_| Mutex::default()).collect();
+    sample(&|column, texts, _| {
+        let mut survey = surveys[column].lock();
+        texts.for_each(|(_, text)| survey.see(text));
+    })?;
+    let surveys: Vec<Survey> = surveys.into_iter().map(Mutex::into_inner).collect();
+    let trials = subjects.iter().zip(&surveys).map(|column| Trials::new(column).map(Mutex::new));
+    let trials = trials.collect::<Result<Vec<_>>>()?;
+    if !trials.iter().all(|trials| trials.lock().is_empty()) {
+        sample(&|column, texts, place| {
+            let mut trials = trials[column].lock();
+            if !trials.is_empty() {
+                texts.for_each(|(row, text)| trials.see(text, &|| place(row)));
+            }
+        })?;
     }
-    for ((subject, survey), trials) in subjects.into_iter().zip(&surveys).zip(trials) {
+    for ((subject, survey), trials) in subjects.into_iter().zip(&surveys).zip(trials.into_iter().map(Mutex::into_inner))
+    {
         let (column, question) = verdict::of(subject, survey, trials, inference.columns.len());
         inference.columns.push(column);
         inference.questions.extend(question);

@@ -140,8 +140,9 @@ impl Sample<'_> {
             }
             let mut out = Output::default();
             reader.read(split, &mut out)?;
+            let files = self.files.len();
             let place = |row: usize| match out.locator.as_ref().and_then(|lines| lines.locate(&[row as u32]).pop()) {
-                Some(place) if self.files.len() > 1 => format!("line {} of {}", place.line, place.file),
+                Some(place) if files > 1 => format!("line {} of {}", place.line, place.file),
                 Some(place) => format!("line {}", place.line),
                 None => "some line".into(),
             };
@@ -158,16 +159,19 @@ impl Sample<'_> {
                     .first_rejected
                     .get_or_insert_with(|| format!("{}: {}", place(reject.row), reject.error.message));
             }
-            for (index, column) in columns.into_iter().enumerate() {
+            let look_at = |index: usize| {
                 let column = match typed.get(&index) {
-                    Some(field) if field.kind == Type::Binary => continue,
-                    Some(field) => Formatter::new(field)?.column(column),
-                    None => column.clone(),
+                    Some(field) if field.kind == Type::Binary => return Ok(()),
+                    Some(field) => Formatter::new(field)?.column(columns[index]),
+                    None => columns[index].clone(),
                 };
-                for (row, text) in column.as_string_view().iter().take(len).enumerate().filter(|(row, _)| is_good[*row])
-                {
-                    visit(index, text.unwrap_or_default(), &|| place(row));
-                }
+                let texts = column.as_string_view().iter().take(len).map(Option::unwrap_or_default);
+                visit(index, &mut texts.enumerate().filter(|(row, _)| is_good[*row]), &place);
+                Ok(())
+            };
+            match &self.files[0].host {
+                Some(host) => host.parallel(columns.len(), &look_at)?,
+                None => (0..columns.len()).try_for_each(look_at)?,
             }
         }
         Ok(reading)

@@ -8,7 +8,7 @@ fn guessed(name: &str, texts: &str) -> String {
     let subject = Subject { field: [("name".into(), json!(name))].into_iter().collect(), is_declared: false };
     let mut inference = Inference::default();
     guess(vec![subject], &mut inference, |visit| {
-        texts.split('|').zip(1..).for_each(|(text, line)| visit(0, text, &|| format!("line {line}")));
+        visit(0, &mut texts.split('|').enumerate(), &|row| format!("line {}", row + 1));
         Ok(())
     })
     .unwrap();
