@@ -14,7 +14,7 @@ use crate::plan::graph::{Graph, NodeId};
 pub fn describe(graph: &Graph, resources: &Resources, metrics: &Metrics) -> Result<Vec<String>> {
     let Some(settings) = &resources.settings.cluster else { return Ok(Vec::new()) };
     let (seating, mut lines, mut number) = (Seating::of(graph, settings), Vec::new(), 0);
-    parts::check_targets(graph, &seating, settings)?;
+    parts::check_targets(graph, &seating)?;
     let name = |node: &NodeId| metrics.0[graph.nodes[*node].step].name.as_str();
     for &stage in &graph.stage_order {
         let all = &graph.stages[stage].nodes;

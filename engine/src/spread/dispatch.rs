@@ -12,7 +12,7 @@ use super::feeds::{Dealing, Output, bounds};
 use super::legs::{Leg, ONWARD, Sharing, Start};
 use super::parts::Parts;
 use super::receiving::Receiver;
-use super::rounds::{Running, Tasks};
+use super::rounds::{Running, Tasks, blame};
 use super::seating::Site;
 use super::sketch::{OpSketch, Places, Route, Sending, Sketch};
 use super::{SPEAKER, pieces};
@@ -118,7 +118,7 @@ impl Running<'_> {
                 let (source, is_one) = (&self.graph.instances[*source], leg.site == Site::One);
                 let sizing = if is_one { Sizing { slots: 1, bytes: u64::MAX } } else { self.sizing()? };
                 let pieces = pieces::divide(self.graph, source, sizing);
-                let pieces = pieces.map_err(|error| Problem::new(Some(source.host.name()), error))?;
+                let pieces = pieces.map_err(|error| blame(source, error))?;
                 return Ok(Tasks { count: pieces.len() as u32, pieces, ..Tasks::default() });
             }
             (_, Some(before)) if leg.site == Site::Many => {

@@ -47,7 +47,7 @@ pub(crate) fn spread(graph: &mut Graph, resources: &Arc<Resources>, metrics: &Me
     let Some((cluster, launcher)) = settings.cluster.clone().zip(settings.launcher.clone()) else { return Ok(()) };
     let seating = Seating::of(graph, &cluster);
     let legs = legs::cut(graph, &seating, metrics);
-    parts::check_targets(graph, &seating, &cluster)?;
+    parts::check_targets(graph, &seating)?;
     if let Some(log) = settings.log.as_ref().filter(|_| legs.iter().all(Vec::is_empty) && !graph.nodes.is_empty()) {
         log(LogLevel::Warning, SPEAKER, "all steps run on this machine; `samovar check --engine spark` says why");
     }

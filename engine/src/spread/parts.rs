@@ -37,8 +37,9 @@ fn number_of(name: &str) -> Option<u32> {
 }
 
 /// Refuses a run whose parts could not take the place of what is there.
-pub fn check_targets(graph: &Graph, seating: &Seating, settings: &ClusterSettings) -> Result<()> {
-    let away = graph.nodes.iter().zip(&seating.sites).filter(|(_, site)| settings.parts && **site != Site::Here);
+pub fn check_targets(graph: &Graph, seating: &Seating) -> Result<()> {
+    let away =
+        graph.nodes.iter().zip(&seating.sites).filter(|(_, site)| seating.settings.parts && **site != Site::Here);
     for instance in away.filter_map(|(node, _)| node.instance()) {
         if let Spread::File { path, .. } = &graph.instances[instance].outline.spread
             && path.is_file()

@@ -41,7 +41,7 @@ impl Receiver {
     }
 
     pub fn next(&mut self) -> Result<Option<Crossing>, Box<Problem>> {
-        match self.morsel().map_err(|error| Box::new(Problem::new(None, error)))? {
+        match self.morsel()? {
             None => self.senders.failure.take().map_or(Ok(None), |failure| Err(Box::new(failure))),
             morsel => Ok(morsel),
         }

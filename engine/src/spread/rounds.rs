@@ -57,7 +57,7 @@ impl Tasks {
     }
 }
 
-fn blame(step: &Instance, error: Error) -> Box<Problem> {
+pub fn blame(step: &Instance, error: Error) -> Box<Problem> {
     Box::new(Problem::new(Some(step.host.name()), error))
 }
 

@@ -4,7 +4,6 @@
 //! which is gathered here and shipped to each task that needs it.
 
 use std::collections::HashMap;
-use std::path::Path;
 
 use samovar_plugin_api::spread::Spread;
 use samovar_plugin_api::{Kind, MAIN};
@@ -175,15 +174,14 @@ impl<'a> Seating<'a> {
     /// What ties a step to this machine.
     fn ties(&self, instance: &Instance, is_evidence: bool) -> Option<&'static str> {
         let outline = &instance.outline;
-        let is_pipe = |path: &Path| takes_rows_as_they_come(path);
         Some(match &outline.spread {
             _ if !instance.host.databases.lock().is_empty() => "uses a database, in the run's one transaction",
             _ if instance.host.asked(|asked| asked.what_was_handed) => "takes what its caller hands it",
-            _ if outline.needs_files.iter().any(|path| is_pipe(path)) => "reads a pipe",
+            _ if outline.needs_files.iter().any(|path| takes_rows_as_they_come(path)) => "reads a pipe",
             _ if outline.kind == Kind::Global && instance.errors.is_some() => "needs all rows, and rejects some",
             Spread::Here => "works with what is on this machine",
             Spread::File { .. } if is_evidence => "keeps its file after a failure",
-            Spread::File { path, .. } if is_pipe(path) => "writes a pipe",
+            Spread::File { path, .. } if takes_rows_as_they_come(path) => "writes a pipe",
             Spread::File { .. } if self.settings.parts => return None,
             Spread::File { path, joined: true } if !is_remote(path) => return None,
             Spread::File { .. } => "writes a file that cannot be joined from parts; see `parts`",

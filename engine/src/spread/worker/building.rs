@@ -78,9 +78,10 @@ impl Building<'_> {
             (.., Some(piece)) if is_source => Some(Task::Read { piece: piece.clone(), seam: ticket.seam }),
             _ => None,
         };
-        let shipped = self.assignment.briefing.parent().unwrap_or(self.assignment.briefing);
         let mut files = self.briefing.staged.clone();
-        files.extend(told.files.iter().map(|(path, name)| (path.clone(), shipped.join(name))));
+        files.extend(
+            told.files.iter().map(|(path, name)| (path.clone(), self.assignment.briefing.with_file_name(name))),
+        );
         Arc::new(TaskHost {
             plain: StepHost::new(self.resources, &self.briefing.sketch.names[step.step], told.surroundings.copy),
             resources: self.resources.clone(),

@@ -42,9 +42,8 @@ pub fn work(assignment: &Assignment, mut registry: Registry) -> Result<Vec<u8>> 
     let briefing =
         briefing.ok_or_else(|| Error::new("the worker is another version of Samovar than has started the run"))?;
     let ticket: Ticket = serde_json::from_slice(assignment.ticket).map_err(Error::new)?;
-    let folder = path.parent().unwrap_or(path);
     for library in &briefing.libraries {
-        registry.add_library(&Library::load(&folder.join(library))?)?;
+        registry.add_library(&Library::load(&path.with_file_name(library))?)?;
     }
 
     let registry = Arc::new(registry);
